@@ -12,8 +12,8 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
-from kuberoom.kube import schema
-from kuberoom.kube.listing import Listing
+from kuberoom.kube.schema import objects as schema
+from kuberoom.kube.build.listing import Listing
 from kuberoom.model.cluster import Identity
 from kuberoom.model.workload import WorkloadKey
 from kuberoom.sizing.policies import all_policies, wanted_by

@@ -8,7 +8,7 @@ import pytest
 from kuberoom.api.inputs import Cluster
 from kuberoom.api.snapshot import take_snapshot
 from kuberoom.errors import InputError
-from kuberoom.kube.kubelet_config import DEFAULT_EVICTION_HARD, HEADER
+from kuberoom.kube.kubelet.config import DEFAULT_EVICTION_HARD, HEADER
 from tests.support.apiserver import TOKEN, forbidding, serving
 from tests.support.command import kuberoom, kuberoom_json
 from tests.support.objects import (

@@ -7,7 +7,7 @@ import pytest
 from tests.differential.judging import cost_errors, install_errors
 from tests.differential.observe import observe
 from tests.differential.summary import errors, undecided
-from tests.kube.test_validation import CASES as REFUSALS
+from tests.kube.rules.test_validation import CASES as REFUSALS
 
 pytestmark = pytest.mark.cluster
 

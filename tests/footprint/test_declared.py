@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kuberoom.errors import InputError
-from kuberoom.footprint.expressions import evaluate
+from kuberoom.kube.operators.expressions import evaluate
 from tests.footprint.helpers import HELM_RELEASE, ROOT, SHOP_YAML, footprint, settings, workloads
 from tests.support.command import kuberoom_json
 from tests.support.objects import MI, api_object, container, deployment, pod, pod_spec

@@ -6,7 +6,7 @@ import pytest
 import yaml
 
 from kuberoom.api.release import load_release
-from kuberoom.kube.assemble import assemble_snapshot
+from kuberoom.kube.build.assemble import assemble_snapshot
 from kuberoom.sources.manifests import read_manifests
 from kuberoom.sources.operator_rules import RULES_FILE
 from kuberoom.sources.settings import Settings

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from kuberoom.kube import schema
-from kuberoom.kube.listing import Listing, Unread
+from kuberoom.kube.schema import objects as schema
+from kuberoom.kube.build.listing import Listing, Unread
 from kuberoom.sources.decoding import convert
 from kuberoom.sources.snapshot_file import encode_snapshot
 from tests.footprint.helpers import SHOP, SHOP_YAML, workloads

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kuberoom.kube.allocatable import pods_cgroup, waterfall
-from kuberoom.kube.kubelet_config import KubeletConfig
+from kuberoom.kube.kubelet.allocatable import pods_cgroup, waterfall
+from kuberoom.kube.kubelet.config import KubeletConfig
 from kuberoom.model.resources import Resources
 from tests.reservation.merge_cases import CASES, REFUSED
 from tests.reservation.support import EXAMPLES, kubelet_file, kubelet_options

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from kuberoom.api.inputs import PathLike, as_paths
 from kuberoom.errors import InputError
-from kuberoom.kube.kubelet_config import Layer, load_config
-from kuberoom.kube.kubelet_flags import FLAGS, split_flag
+from kuberoom.kube.kubelet.config import Layer, load_config
+from kuberoom.kube.kubelet.flags import FLAGS, split_flag
 from kuberoom.model.report import Finding, some
 from kuberoom.model.resources import Resources, parse_pairs, parse_resources
 from kuberoom.quantity import parse_supply

@@ -15,7 +15,7 @@ from kuberoom.budget.report import BudgetReport
 from kuberoom.budget.settings import RESOURCES
 from kuberoom.budget.verdict import budget_report
 from kuberoom.errors import InputError
-from kuberoom.kube.listing import WITH_KUBELETS
+from kuberoom.kube.build.listing import WITH_KUBELETS
 from kuberoom.model.cluster import Snapshot
 from kuberoom.model.progress import Progress, silent
 from kuberoom.model.report import Finding, plural

@@ -10,12 +10,12 @@ from kuberoom.api.inputs import Cluster, as_paths
 from kuberoom.api.loading import collector_paused
 from kuberoom.api.machine_inputs import parse_vm
 from kuberoom.errors import InputError
-from kuberoom.kube.assemble import assemble_snapshot
-from kuberoom.kube.catalog import Batch, Catalog
-from kuberoom.kube.listing import EVERYTHING, WITH_KUBELETS, Listing, Scope, narrowed
-from kuberoom.kube.redaction import redact
-from kuberoom.kube.selectors import matches, parse_selector
-from kuberoom.kube.unread import with_unread
+from kuberoom.kube.build.assemble import assemble_snapshot
+from kuberoom.kube.build.catalog import Batch, Catalog
+from kuberoom.kube.build.listing import EVERYTHING, WITH_KUBELETS, Listing, Scope, narrowed
+from kuberoom.kube.schema.redaction import redact
+from kuberoom.kube.rules.selectors import matches, parse_selector
+from kuberoom.kube.build.coverage import with_unread
 from kuberoom.model.cluster import Snapshot
 from kuberoom.model.progress import Progress, silent
 from kuberoom.model.resources import Resources

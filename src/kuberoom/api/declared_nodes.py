@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from kuberoom.errors import InputError
-from kuberoom.kube.allocatable import waterfall
-from kuberoom.kube.kubelet_config import DEFAULT_MAX_PODS, load_config
-from kuberoom.kube.kubelet_refusals import refusals
-from kuberoom.kube.platforms import preset
+from kuberoom.kube.kubelet.allocatable import waterfall
+from kuberoom.kube.kubelet.config import DEFAULT_MAX_PODS, load_config
+from kuberoom.kube.kubelet.refusals import refusals
+from kuberoom.kube.kubelet.platforms import preset
 from kuberoom.model.cluster import HOSTNAME, Node, Snapshot
 from kuberoom.model.resources import Resources, parse_pairs, parse_resources
 from kuberoom.quantity import parse_supply

@@ -9,8 +9,8 @@ from kuberoom.api.inputs import Cluster, HelmOptions, PathLike, as_paths
 from kuberoom.api.machine_inputs import load_platform, parse_size, parse_vm, topology_settings
 from kuberoom.api.release import load_release
 from kuberoom.errors import InputError
-from kuberoom.kube.findings import request_findings
-from kuberoom.kube.listing import EVERYTHING, NODES_AND_PODS
+from kuberoom.kube.build.findings import request_findings
+from kuberoom.kube.build.listing import EVERYTHING, NODES_AND_PODS
 from kuberoom.model.cluster import Release, Snapshot
 from kuberoom.model.progress import Progress, silent
 from kuberoom.model.resources import Resources, parse_pairs, parse_resources

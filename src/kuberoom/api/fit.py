@@ -9,8 +9,8 @@ from kuberoom.api.inputs import Cluster, HelmOptions, PathLike, as_paths
 from kuberoom.api.loading import collector_paused
 from kuberoom.api.release import read_profiles, read_sources, release_of
 from kuberoom.errors import InputError
-from kuberoom.kube.findings import request_findings
-from kuberoom.kube.listing import Scope
+from kuberoom.kube.build.findings import request_findings
+from kuberoom.kube.build.listing import Scope
 from kuberoom.model.cluster import SCENARIOS, Release, Snapshot
 from kuberoom.model.progress import Progress, silent
 from kuberoom.placement.doubts import dump_gaps, second_install_findings

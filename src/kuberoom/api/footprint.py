@@ -14,10 +14,10 @@ from kuberoom.footprint.ledger import NO_PROFILE
 from kuberoom.footprint.loads import Loads, loads_of
 from kuberoom.footprint.report import FootprintReport, Yardsticks, footprint_report, ledgers_of
 from kuberoom.footprint.seen import installed_release, with_cluster_gaps
-from kuberoom.kube import schema
-from kuberoom.kube.catalog import Catalog
-from kuberoom.kube.listing import ADMISSION, EVERYTHING, Scope
-from kuberoom.kube.nodes import read_nodes
+from kuberoom.kube.schema import objects as schema
+from kuberoom.kube.build.catalog import Catalog
+from kuberoom.kube.build.listing import ADMISSION, EVERYTHING, Scope
+from kuberoom.kube.build.nodes import read_nodes
 from kuberoom.model.cluster import Snapshot
 from kuberoom.model.progress import Progress, silent
 from kuberoom.model.resources import Resources, parse_resources

@@ -5,8 +5,8 @@ from msgspec.structs import replace
 from kuberoom.api.cluster import load_cluster, require_nodes
 from kuberoom.api.inputs import Cluster, PathLike
 from kuberoom.api.loading import collector_paused
-from kuberoom.kube.findings import request_findings
-from kuberoom.kube.listing import NODES_AND_PODS
+from kuberoom.kube.build.findings import request_findings
+from kuberoom.kube.build.listing import NODES_AND_PODS
 from kuberoom.model.progress import Progress, silent
 from kuberoom.reservation.findings import reservation_findings
 from kuberoom.sources.settings import load_settings

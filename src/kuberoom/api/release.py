@@ -6,15 +6,15 @@ from pathlib import Path
 
 from kuberoom.api.inputs import HelmOptions, PathLike, as_paths
 from kuberoom.api.loading import collector_paused
-from kuberoom.footprint.additions import extra_workloads, with_sidecars
-from kuberoom.footprint.derive import combined, derive_workloads
-from kuberoom.footprint.rules import Interpreter
-from kuberoom.kube.autoscalers import read_autoscalers, with_autoscalers
-from kuberoom.kube.catalog import Catalog
-from kuberoom.kube.findings import cost_gaps
-from kuberoom.kube.pods import read_pods
-from kuberoom.kube.policies import read_policies
-from kuberoom.kube.workloads import read_workloads
+from kuberoom.kube.operators.additions import extra_workloads, with_sidecars
+from kuberoom.kube.operators.derive import combined, derive_workloads
+from kuberoom.kube.operators.rules import Interpreter
+from kuberoom.kube.build.autoscalers import read_autoscalers, with_autoscalers
+from kuberoom.kube.build.catalog import Catalog
+from kuberoom.kube.build.findings import cost_gaps
+from kuberoom.kube.build.pods import read_pods
+from kuberoom.kube.build.policies import read_policies
+from kuberoom.kube.build.workloads import read_workloads
 from kuberoom.model.cluster import Release, Snapshot
 from kuberoom.model.report import Finding
 from kuberoom.sources.decoding import convert

@@ -10,7 +10,7 @@ from kuberoom.api.reservations import load_reservations
 from kuberoom.api.reserve_emit import Emission, emission
 from kuberoom.api.reserve_files import FORM_NAMES, FormFile, open_form_file
 from kuberoom.errors import InputError
-from kuberoom.kube.kubelet_config import Values
+from kuberoom.kube.kubelet.config import Values
 from kuberoom.model.cluster import Snapshot
 from kuberoom.model.progress import Progress, silent
 from kuberoom.model.report import Finding, Verdict, by_severity, some, worst_verdict
@@ -146,7 +146,7 @@ def _snapshot(cluster: Cluster | None, settings: Settings, progress: Progress) -
     if cluster is None:
         return None
     from kuberoom.api.cluster import load_cluster, require_nodes
-    from kuberoom.kube.listing import NODES_AND_PODS, WITH_KUBELETS
+    from kuberoom.kube.build.listing import NODES_AND_PODS, WITH_KUBELETS
 
     scope = NODES_AND_PODS if cluster.is_live else WITH_KUBELETS
     snapshot = load_cluster(cluster, settings=settings, progress=progress, scope=scope)

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from kuberoom.api.reserve_files import FormFile
-from kuberoom.kube.kubelet_config import DEFAULTS, Layer, Values, merge_patch
-from kuberoom.kube.platforms import PLATFORMS, preset
+from kuberoom.kube.kubelet.config import DEFAULTS, Layer, Values, merge_patch
+from kuberoom.kube.kubelet.platforms import PLATFORMS, preset
 from kuberoom.model.report import Finding
 from kuberoom.model.resources import NOTHING
 from kuberoom.render.kubelet_forms import form_text

@@ -9,7 +9,7 @@ import yaml
 
 from kuberoom.api.inputs import PathLike
 from kuberoom.errors import InputError
-from kuberoom.kube.kubelet_config import RESERVING_MAPS, Layer, Values, gets_default_thresholds
+from kuberoom.kube.kubelet.config import RESERVING_MAPS, Layer, Values, gets_default_thresholds
 from kuberoom.render.block_yaml import dump_yaml
 from kuberoom.render.flag_files import is_flag_file, read_flags, with_flags, without_comments
 from kuberoom.render.kubelet_forms import FORMS, form_text

@@ -8,8 +8,8 @@ from kuberoom.api.cluster import load_cluster, require_nodes
 from kuberoom.api.inputs import Cluster, as_paths
 from kuberoom.api.machine_inputs import parse_vm
 from kuberoom.errors import InputError
-from kuberoom.kube.listing import WITH_KUBELETS, Scope
-from kuberoom.kube.selectors import matches, parse_selector
+from kuberoom.kube.build.listing import WITH_KUBELETS, Scope
+from kuberoom.kube.rules.selectors import matches, parse_selector
 from kuberoom.model.cluster import Node, Snapshot
 from kuberoom.model.report import Finding, some
 from kuberoom.reservation.kubelet import Kubelet

@@ -6,7 +6,7 @@ from kuberoom.api.inputs import Cluster, PathLike
 from kuberoom.api.reserve_files import open_form_file
 from kuberoom.api.reserve_nodes import load_kubelets
 from kuberoom.errors import InputError
-from kuberoom.kube.kubelet_config import RESERVING_MAPS, KubeletConfig
+from kuberoom.kube.kubelet.config import RESERVING_MAPS, KubeletConfig
 from kuberoom.reservation.kubelet import CgroupReading, Kubelet
 from kuberoom.reservation.verify import VerifyReport, verify
 from kuberoom.sources import cgroups

@@ -17,7 +17,7 @@ from kuberoom.api.review_reservations import pool_reservations
 from kuberoom.api.usage import load_usage
 from kuberoom.budget.verdict import budget_report
 from kuberoom.errors import InputError
-from kuberoom.kube.listing import WITH_KUBELETS
+from kuberoom.kube.build.listing import WITH_KUBELETS
 from kuberoom.model.cluster import Snapshot
 from kuberoom.model.progress import Progress, silent
 from kuberoom.render.review.files import report_files

@@ -11,8 +11,8 @@ from kuberoom.api.inputs import Cluster, PathLike, as_paths
 from kuberoom.api.prometheus import Prometheus
 from kuberoom.api.usage import check_sources, load_usage, with_window
 from kuberoom.errors import InputError
-from kuberoom.kube import schema
-from kuberoom.kube.listing import Listing
+from kuberoom.kube.schema import objects as schema
+from kuberoom.kube.build.listing import Listing
 from kuberoom.model.progress import Progress, silent
 from kuberoom.model.saved import SnapshotReport, snapshot_report
 from kuberoom.sizing.usage import encode_usage

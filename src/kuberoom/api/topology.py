@@ -7,9 +7,9 @@ from msgspec.structs import replace
 from kuberoom.api.inputs import PathLike
 from kuberoom.api.machine_inputs import load_platform, parse_vm, topology_settings
 from kuberoom.errors import InputError
-from kuberoom.kube.allocatable import Waterfall
-from kuberoom.kube.kubelet_config import Values
-from kuberoom.kube.platforms import preset
+from kuberoom.kube.kubelet.allocatable import Waterfall
+from kuberoom.kube.kubelet.config import Values
+from kuberoom.kube.kubelet.platforms import preset
 from kuberoom.model.report import Step
 from kuberoom.model.resources import Resources, parse_resources
 from kuberoom.render.kubelet_forms import FORMS

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from kuberoom.budget.pools import Pools
 from kuberoom.budget.settings import AUTOSCALER, CRONJOBS, RESOURCES, STEADY, SURGE
-from kuberoom.kube.selectors import is_eligible
+from kuberoom.kube.rules.selectors import is_eligible
 from kuberoom.model.resources import Resources
 from kuberoom.model.workload import Workload, WorkloadKey
 from kuberoom.placement.overlap import job_overlap

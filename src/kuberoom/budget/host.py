@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from kuberoom.budget.settings import RESOURCES
-from kuberoom.kube.allocatable import Waterfall, threshold_bytes
-from kuberoom.kube.kubelet_config import MEMORY_SIGNAL
+from kuberoom.kube.kubelet.allocatable import Waterfall, threshold_bytes
+from kuberoom.kube.kubelet.config import MEMORY_SIGNAL
 from kuberoom.model.cluster import Node
 from kuberoom.model.resources import NOTHING, Amounts, Resources
 

@@ -11,7 +11,7 @@ from kuberoom.budget.demand import charged
 from kuberoom.budget.ledger import SCENARIO_OF, Ledger, add_up, lack, left
 from kuberoom.budget.report import Ceiling, Sheet
 from kuberoom.budget.settings import AUTOSCALER, CRONJOBS, STEADY, SURGE
-from kuberoom.kube.cost import pod_cost
+from kuberoom.kube.rules.pod_resources import pod_cost
 from kuberoom.model.cluster import Release, Snapshot
 from kuberoom.model.constraints import Constraints, NodeTerm, Requirement, Toleration
 from kuberoom.model.pod import Container, PodShape, Sizing, exact_amounts

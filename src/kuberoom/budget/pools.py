@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
 
 from kuberoom.budget.settings import RESOURCES
-from kuberoom.kube.selectors import is_eligible
+from kuberoom.kube.rules.selectors import is_eligible
 from kuberoom.model.cluster import Node, Snapshot
 from kuberoom.model.constraints import Constraints
 from kuberoom.model.resources import Resources

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from kuberoom.footprint.derive import BUILT_IN
+from kuberoom.kube.operators.derive import BUILT_IN
 from kuberoom.footprint.loads import SCENARIOS, Loads
-from kuberoom.kube.cost import explain_cost
+from kuberoom.kube.rules.pod_resources import explain_cost
 from kuberoom.model.report import Basis, Derivation, Step, plural
 from kuberoom.model.resources import unknown_amounts
 from kuberoom.model.workload import Workload

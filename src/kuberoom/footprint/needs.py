@@ -6,8 +6,8 @@ from itertools import islice
 from typing import NamedTuple
 
 from kuberoom.footprint.loads import Loads, Upgrade, as_running
-from kuberoom.kube.rollout import pace
-from kuberoom.kube.selectors import matches
+from kuberoom.kube.rules.rollout import pace
+from kuberoom.kube.rules.selectors import matches
 from kuberoom.model.cluster import HOSTNAME, Node
 from kuberoom.model.pod import PodShape
 from kuberoom.model.report import Record

@@ -10,7 +10,7 @@ from kuberoom.footprint.explain import explain_pod, explain_totals
 from kuberoom.footprint.ledger import Ledgers, ledger_of
 from kuberoom.footprint.loads import SCENARIOS, Loads, as_running
 from kuberoom.footprint.needs import Quota, SmallestNode, has_limit, quotas, smallest_node
-from kuberoom.kube.findings import refusal_findings, request_findings
+from kuberoom.kube.build.findings import refusal_findings, request_findings
 from kuberoom.model.report import Derivation, Finding, Record, Report, by_severity
 from kuberoom.model.resources import Amounts, Resources, unknown_amounts
 from kuberoom.model.workload import Workload

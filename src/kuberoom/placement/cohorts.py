@@ -6,8 +6,8 @@ from functools import cached_property
 
 from msgspec import Struct
 
-from kuberoom.kube.constraints import ANY_ADDRESS
-from kuberoom.kube.selectors import matches
+from kuberoom.kube.rules.constraints import ANY_ADDRESS
+from kuberoom.kube.rules.selectors import matches
 from kuberoom.model.constraints import HostPort, Labels, PodTerm, Requirement, Selector, Spread
 from kuberoom.model.pod import PodShape
 from kuberoom.model.resources import Resources

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from msgspec.structs import replace
 
-from kuberoom.kube.rollout import pace
+from kuberoom.kube.rules.rollout import pace
 from kuberoom.model.constraints import Constraints
 from kuberoom.model.resources import Resources
 from kuberoom.placement.cohorts import Cohort

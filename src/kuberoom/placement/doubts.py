@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Set
 
-from kuberoom.kube.findings import cost_gaps
+from kuberoom.kube.build.findings import cost_gaps
 from kuberoom.model.cluster import SCENARIOS, Gap, Release, Snapshot
 from kuberoom.model.report import Finding, some
 from kuberoom.model.workload import Workload, WorkloadKey

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
-from kuberoom.kube.cost import explain_cost
+from kuberoom.kube.rules.pod_resources import explain_cost
 from kuberoom.model.report import Derivation, Step, plural
 from kuberoom.model.resources import Resources
 from kuberoom.model.workload import Workload

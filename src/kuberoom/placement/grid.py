@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from kuberoom.kube.selectors import holds, repelling_taint, tolerates
+from kuberoom.kube.rules.selectors import holds, repelling_taint, tolerates
 from kuberoom.model.cluster import Node
 from kuberoom.model.constraints import Constraints, NodeTerm, Requirement, Selector, Taint
 from kuberoom.model.policies import Policies

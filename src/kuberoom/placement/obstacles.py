@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 from msgspec import Struct
 
-from kuberoom.kube.selectors import CORDON, NOT_READY, repelling_taint
+from kuberoom.kube.rules.selectors import CORDON, NOT_READY, repelling_taint
 from kuberoom.model.constraints import Constraints
 from kuberoom.model.report import Record, plural, some
 from kuberoom.model.resources import describe_amount

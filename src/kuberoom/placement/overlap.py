@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
-from kuberoom.kube.cron import parse_schedule
+from kuberoom.kube.rules.cron import parse_schedule
 from kuberoom.model.report import Finding, some
 from kuberoom.model.workload import Batch, Workload
 from kuberoom.placement.peaks import Group, Load

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from kuberoom.kube.rollout import pace
-from kuberoom.kube.selectors import is_eligible
+from kuberoom.kube.rules.rollout import pace
+from kuberoom.kube.rules.selectors import is_eligible
 from kuberoom.model.cluster import Node
 from kuberoom.model.resources import Resources
 from kuberoom.model.workload import Workload

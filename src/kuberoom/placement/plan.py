@@ -7,8 +7,8 @@ import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
-from kuberoom.kube.autoscalers import with_autoscalers
-from kuberoom.kube.cost import with_injected
+from kuberoom.kube.build.autoscalers import with_autoscalers
+from kuberoom.kube.rules.pod_resources import with_injected
 from kuberoom.model.cluster import Machine, Release, Snapshot
 from kuberoom.model.constraints import Constraints, Toleration
 from kuberoom.model.pod import Pod, PodShape

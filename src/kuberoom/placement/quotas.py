@@ -6,7 +6,7 @@ import copy
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
-from kuberoom.kube.quota import charge, term_resource, unstated_terms, usage
+from kuberoom.kube.rules.quota import charge, term_resource, unstated_terms, usage
 from kuberoom.model.pod import Pod
 from kuberoom.model.policies import Quota
 from kuberoom.model.report import plural, some

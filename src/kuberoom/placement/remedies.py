@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from msgspec.structs import replace
 
-from kuberoom.kube.selectors import is_eligible
+from kuberoom.kube.rules.selectors import is_eligible
 from kuberoom.model.cluster import HOSTNAME, Node, Release, Snapshot
 from kuberoom.model.report import Record, plural, some
 from kuberoom.model.resources import Resources

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from kuberoom.kube.rollout import pace
+from kuberoom.kube.rules.rollout import pace
 from kuberoom.model.workload import Workload
 from kuberoom.placement.cohorts import Cohort
 from kuberoom.placement.filters import rules_for

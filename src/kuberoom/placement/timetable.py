@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kuberoom.errors import InputError
-from kuberoom.kube.cron import Schedule, parse_schedule
+from kuberoom.kube.rules.cron import Schedule, parse_schedule
 from kuberoom.model.report import Finding
 from kuberoom.model.workload import Batch, Workload
 from kuberoom.placement.peaks import Group, Load

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from kuberoom.kube.rollout import pace
+from kuberoom.kube.rules.rollout import pace
 from kuberoom.model.report import Finding, plural, some
 from kuberoom.placement import peaks
 from kuberoom.placement.deadlock import Deadlock, find_deadlocks

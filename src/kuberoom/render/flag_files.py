@@ -4,8 +4,8 @@ import re
 from typing import NamedTuple
 
 from kuberoom.errors import InputError
-from kuberoom.kube.kubelet_config import Values
-from kuberoom.kube.kubelet_flags import as_flags, flag_values, split_flag
+from kuberoom.kube.kubelet.config import Values
+from kuberoom.kube.kubelet.flags import as_flags, flag_values, split_flag
 
 _FLAG_FILE = re.compile(r"(?:\s*#.*\n)*\s*(?:--[a-z]|(?:export )?\w+=|\[(?:Service|Unit)\])")
 _FLAG = re.compile(r"""--[a-z][a-z_-]*(?:=(?:"[^"]*"|'[^']*'|[^\s"']*)| (?!-)[^\s"'\\#]+)?""")

@@ -8,8 +8,8 @@ import yaml
 from msgspec import Struct
 
 from kuberoom.errors import InputError
-from kuberoom.kube.kubelet_config import HEADER, RESERVING_MAPS, Values, merge_patch
-from kuberoom.kube.kubelet_flags import as_flags, flag_values, split_flag
+from kuberoom.kube.kubelet.config import HEADER, RESERVING_MAPS, Values, merge_patch
+from kuberoom.kube.kubelet.flags import as_flags, flag_values, split_flag
 from kuberoom.render.block_yaml import dump_yaml
 from kuberoom.render.flag_files import with_flags
 

@@ -2,8 +2,8 @@
 
 import shlex
 
-from kuberoom.kube.kubelet_config import Values, merge_patch
-from kuberoom.kube.kubelet_flags import as_flags
+from kuberoom.kube.kubelet.config import Values, merge_patch
+from kuberoom.kube.kubelet.flags import as_flags
 from kuberoom.model.report import plural
 from kuberoom.model.resources import Amounts, describe, describe_amount
 from kuberoom.quantity import MI, format_amount

@@ -6,8 +6,8 @@ from typing import ClassVar
 
 from msgspec.structs import replace
 
-from kuberoom.kube.allocatable import SIGNALS, Waterfall, pods_cgroup, waterfall
-from kuberoom.kube.kubelet_config import (
+from kuberoom.kube.kubelet.allocatable import SIGNALS, Waterfall, pods_cgroup, waterfall
+from kuberoom.kube.kubelet.config import (
     DEFAULTS,
     DISK_SIGNAL,
     FIELDS,
@@ -16,8 +16,8 @@ from kuberoom.kube.kubelet_config import (
     Loaded,
     load_config,
 )
-from kuberoom.kube.kubelet_refusals import refusals
-from kuberoom.kube.platforms import PLATFORMS, find_platform, preset
+from kuberoom.kube.kubelet.refusals import refusals
+from kuberoom.kube.kubelet.platforms import PLATFORMS, find_platform, preset
 from kuberoom.model.report import Basis, Derivation, Finding, Record, Report, Step, by_severity
 from kuberoom.model.resources import Amounts, Resources, in_order, unknown_amounts
 from kuberoom.reservation.findings import (

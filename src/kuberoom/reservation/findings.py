@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Mapping
 
-from kuberoom.kube.allocatable import Waterfall, is_disabled
-from kuberoom.kube.kubelet_config import MEMORY_SIGNAL
+from kuberoom.kube.kubelet.allocatable import Waterfall, is_disabled
+from kuberoom.kube.kubelet.config import MEMORY_SIGNAL
 from kuberoom.model.cluster import Node, Snapshot
 from kuberoom.model.report import Finding
 from kuberoom.model.workload import Workload

@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from kuberoom.kube.kubelet_config import KubeletConfig
+from kuberoom.kube.kubelet.config import KubeletConfig
 from kuberoom.model.cluster import Node
 from kuberoom.model.report import Basis
 from kuberoom.quantity import MI

@@ -6,7 +6,7 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
-from kuberoom.kube.kubelet_config import KubeletConfig
+from kuberoom.kube.kubelet.config import KubeletConfig
 from kuberoom.model.report import Basis, Record
 from kuberoom.reservation.samples import (
     Dropped,

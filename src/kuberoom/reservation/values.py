@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from kuberoom.kube.allocatable import SIGNALS
-from kuberoom.kube.kubelet_config import Values
+from kuberoom.kube.kubelet.allocatable import SIGNALS
+from kuberoom.kube.kubelet.config import Values
 from kuberoom.model.resources import Resources
 from kuberoom.quantity import InvalidQuantity, format_quantity, parse_nanos
 

@@ -5,15 +5,15 @@ from typing import ClassVar, NamedTuple
 
 from msgspec.structs import replace
 
-from kuberoom.kube.allocatable import SIGNALS, pods_cgroup, waterfall
-from kuberoom.kube.kubelet_config import (
+from kuberoom.kube.kubelet.allocatable import SIGNALS, pods_cgroup, waterfall
+from kuberoom.kube.kubelet.config import (
     DEFAULT_EVICTION_HARD,
     DISK_SIGNAL,
     MEMORY_SIGNAL,
     KubeletConfig,
     Values,
 )
-from kuberoom.kube.platforms import PLATFORMS
+from kuberoom.kube.kubelet.platforms import PLATFORMS
 from kuberoom.model.report import (
     Derivation,
     Finding,

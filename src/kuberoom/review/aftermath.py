@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from msgspec.structs import replace
 
 from kuberoom.budget.settings import RESOURCES
-from kuberoom.kube.nodes import requested_by_node
+from kuberoom.kube.build.nodes import requested_by_node
 from kuberoom.model.cluster import Snapshot
 from kuberoom.model.pod import Pod
 from kuberoom.model.resources import Resources

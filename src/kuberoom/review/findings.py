@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import get_args
 
 from kuberoom.budget.report import BudgetReport
-from kuberoom.kube.findings import request_findings
+from kuberoom.kube.build.findings import request_findings
 from kuberoom.model.report import Finding, by_severity, plural, some
 from kuberoom.model.settings import format_duration
 from kuberoom.review.report import ReviewFinding, Topic, Wave

@@ -7,9 +7,9 @@ from math import ceil
 from kuberoom.budget.host import host_use, reserved
 from kuberoom.budget.settings import RESOURCES
 from kuberoom.budget.words import both
-from kuberoom.kube.cost import deciding_init_containers, with_containers
-from kuberoom.kube.findings import request_findings
-from kuberoom.kube.selectors import is_eligible
+from kuberoom.kube.rules.pod_resources import deciding_init_containers, with_containers
+from kuberoom.kube.build.findings import request_findings
+from kuberoom.kube.rules.selectors import is_eligible
 from kuberoom.model.cluster import Node
 from kuberoom.model.pod import Pod
 from kuberoom.model.report import Finding, plural, some

@@ -6,7 +6,7 @@ from functools import cached_property
 from kuberoom.budget.demand import Charge, Demand, charged
 from kuberoom.budget.ledger import Ledger, known
 from kuberoom.budget.settings import RESOURCES, STEADY
-from kuberoom.kube.nodes import requested_by_node
+from kuberoom.kube.build.nodes import requested_by_node
 from kuberoom.model.pod import Pod
 from kuberoom.model.resources import NOTHING, Amounts, Resources, unknown_amounts
 from kuberoom.model.workload import Workload, WorkloadKey

@@ -6,7 +6,7 @@ from math import ceil
 
 from msgspec import Struct
 
-from kuberoom.kube.selectors import matches, parse_selector
+from kuberoom.kube.rules.selectors import matches, parse_selector
 from kuberoom.model.pod import Container, whole_amounts
 from kuberoom.model.policies import LimitRule
 from kuberoom.model.report import Basis, Derivation, Step

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
-from kuberoom.kube.cost import deciding_init_containers, with_containers, with_injected
-from kuberoom.kube.validation import refusals
+from kuberoom.kube.rules.pod_resources import deciding_init_containers, with_containers, with_injected
+from kuberoom.kube.rules.validation import refusals
 from kuberoom.model.cluster import Release, Snapshot
 from kuberoom.model.pod import Container, PodShape, exact_amounts
 from kuberoom.model.policies import Policies

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from msgspec import Meta
 
 from kuberoom.errors import InputError
-from kuberoom.kube.selectors import parse_selector
+from kuberoom.kube.rules.selectors import parse_selector
 from kuberoom.model.settings import Bytes, Millicores, Seconds, Section
 
 Resource = Literal["cpu", "memory"]

@@ -6,8 +6,8 @@ from typing import Any
 import msgspec
 
 from kuberoom.errors import InputError
-from kuberoom.kube import schema
-from kuberoom.kube.pod_schema import Metadata
+from kuberoom.kube.schema import objects as schema
+from kuberoom.kube.schema.pod import Metadata
 from kuberoom.model.workload import Origin, WorkloadKey
 from kuberoom.sources.settings import located_cause
 

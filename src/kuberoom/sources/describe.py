@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator
 
 from kuberoom.errors import InputError
-from kuberoom.kube import pod_schema, schema
-from kuberoom.kube.catalog import Batch
+from kuberoom.kube.schema import pod as pod_schema
+from kuberoom.kube.schema import objects as schema
+from kuberoom.kube.build.catalog import Batch
 from kuberoom.model.workload import Origin
 
 _HEADING = re.compile(r"([A-Z][\w -]*):(.*)")

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from kuberoom.errors import InputError
-from kuberoom.kube import schema
+from kuberoom.kube.schema import objects as schema
 from kuberoom.model.workload import Origin
 from kuberoom.sources.decoding import check_complete, item_kind, objects_in
 

@@ -7,9 +7,9 @@ from typing import Any
 import msgspec
 
 from kuberoom.errors import InputError
-from kuberoom.kube.allocatable import parse_cpu_set, parse_percentage
-from kuberoom.kube.kubelet_config import HEADER, RESERVING_MAPS, KubeletConfig, Layer, Values
-from kuberoom.kube.kubelet_flags import flag_values
+from kuberoom.kube.kubelet.allocatable import parse_cpu_set, parse_percentage
+from kuberoom.kube.kubelet.config import HEADER, RESERVING_MAPS, KubeletConfig, Layer, Values
+from kuberoom.kube.kubelet.flags import flag_values
 from kuberoom.quantity import parse_amount
 from kuberoom.sources.files import PathLike, display_name, read_text
 from kuberoom.sources.settings import located_cause

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from kuberoom.errors import InputError
-from kuberoom.kube.catalog import Batch, Catalog
-from kuberoom.kube.listing import Listing
+from kuberoom.kube.build.catalog import Batch, Catalog
+from kuberoom.kube.build.listing import Listing
 from kuberoom.sources.files import STDIN, display_name
 from kuberoom.sources.objects import (
     folder_files,

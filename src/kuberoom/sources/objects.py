@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from kuberoom.errors import InputError
-from kuberoom.kube import schema
-from kuberoom.kube.catalog import Batch
-from kuberoom.kube.nodes import kubelet_reading, kubelet_settings
+from kuberoom.kube.schema import objects as schema
+from kuberoom.kube.build.catalog import Batch
+from kuberoom.kube.build.nodes import kubelet_reading, kubelet_settings
 from kuberoom.model.workload import Origin
 from kuberoom.sources.decoding import is_kubernetes, is_list, objects_in
 from kuberoom.sources.describe import is_describe_text, read_describe

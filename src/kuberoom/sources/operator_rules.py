@@ -6,7 +6,7 @@ from pathlib import Path
 
 import msgspec
 
-from kuberoom.footprint.settings import FootprintSettings
+from kuberoom.kube.operators.settings import FootprintSettings
 
 RULES_FILE = Path(__file__).with_suffix(".toml")
 

@@ -12,7 +12,7 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 
 from kuberoom.errors import InputError, KuberoomError
-from kuberoom.kube.pod_schema import Quantities
+from kuberoom.kube.schema.pod import Quantities
 from kuberoom.model.cluster import Node
 from kuberoom.model.resources import Resources
 from kuberoom.reservation.kubelet import Kubelet

@@ -12,7 +12,7 @@ from msgspec import inspect
 
 from kuberoom.budget.settings import BudgetSettings
 from kuberoom.errors import InputError
-from kuberoom.footprint.settings import FootprintSettings
+from kuberoom.kube.operators.settings import FootprintSettings
 from kuberoom.model.resources import Resources, parse_resources
 from kuberoom.model.settings import Bytes, Millicores, Seconds, Section, parse_duration
 from kuberoom.placement.settings import JobSettings

@@ -7,8 +7,9 @@ from collections.abc import Iterator
 import msgspec
 
 from kuberoom.errors import InputError
-from kuberoom.kube import pod_schema, schema
-from kuberoom.kube.listing import Listing, Unread, in_stable_order
+from kuberoom.kube.schema import pod as pod_schema
+from kuberoom.kube.schema import objects as schema
+from kuberoom.kube.build.listing import Listing, Unread, in_stable_order
 from kuberoom.model.cluster import Identity
 from kuberoom.model.report import API_VERSION, Record
 from kuberoom.sources.settings import located_cause

@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from kuberoom.kube.allocatable import Waterfall
+from kuberoom.kube.kubelet.allocatable import Waterfall
 from kuberoom.model.report import Basis
 from kuberoom.model.resources import NOTHING, Resources
 

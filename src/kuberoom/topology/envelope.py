@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
-from kuberoom.kube.nodes import requested_by_node
+from kuberoom.kube.build.nodes import requested_by_node
 from kuberoom.model.cluster import Machine, Node, Release, Snapshot
 from kuberoom.model.report import Finding, plural, some
 from kuberoom.model.resources import Resources

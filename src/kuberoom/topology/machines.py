@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from msgspec.structs import replace
 
-from kuberoom.kube.nodes import requested_by_node
+from kuberoom.kube.build.nodes import requested_by_node
 from kuberoom.model.cluster import Machine, Node, Snapshot
 from kuberoom.model.resources import NOTHING, Resources
 

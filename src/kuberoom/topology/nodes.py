@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from typing import ClassVar
 
-from kuberoom.kube.nodes import requested_by_node
+from kuberoom.kube.build.nodes import requested_by_node
 from kuberoom.model.cluster import Machine, Node, Snapshot
 from kuberoom.model.pod import Pod
 from kuberoom.model.report import Basis, Derivation, Finding, Record, Report, Step, by_severity

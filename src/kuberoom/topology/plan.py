@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import ClassVar
 
-from kuberoom.kube.allocatable import Waterfall
+from kuberoom.kube.kubelet.allocatable import Waterfall
 from kuberoom.model.report import (
     Basis,
     Derivation,

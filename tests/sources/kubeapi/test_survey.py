@@ -7,8 +7,8 @@ import yaml
 
 from kuberoom.api.cluster import load_cluster
 from kuberoom.api.inputs import Cluster
-from kuberoom.kube import schema
-from kuberoom.kube.listing import EVERYTHING, RESOURCES, WITH_KUBELETS, Scope
+from kuberoom.kube.schema import objects as schema
+from kuberoom.kube.build.listing import EVERYTHING, RESOURCES, WITH_KUBELETS, Scope
 from kuberoom.model.cluster import SCENARIOS
 from kuberoom.sources.settings import Settings
 from tests.support.apiserver import forbidding, serving, write_kubeconfig

@@ -5,7 +5,7 @@ from importlib.resources import files
 
 from msgspec import Struct
 
-from kuberoom.kube.kubelet_config import Values
+from kuberoom.kube.kubelet.config import Values
 from kuberoom.render.kubelet_forms import form_text
 from kuberoom.topology.daemons import Daemons
 from kuberoom.topology.scripts import BEGIN, END, Language

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from msgspec import field
 
 from kuberoom.errors import InputError
-from kuberoom.kube.pod_schema import Part
+from kuberoom.kube.schema.pod import Part
 from kuberoom.model.report import some
 from kuberoom.sources.decoding import convert
 from kuberoom.sources.files import PathLike, read_text

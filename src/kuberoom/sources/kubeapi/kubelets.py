@@ -6,9 +6,10 @@ from urllib.parse import quote
 import msgspec
 from msgspec.structs import replace
 
-from kuberoom.kube import pod_schema, schema
-from kuberoom.kube.listing import Scope, kubelets_to_ask
-from kuberoom.kube.nodes import kubelet_reading, kubelet_settings
+from kuberoom.kube.schema import pod as pod_schema
+from kuberoom.kube.schema import objects as schema
+from kuberoom.kube.build.listing import Scope, kubelets_to_ask
+from kuberoom.kube.build.nodes import kubelet_reading, kubelet_settings
 from kuberoom.model.progress import Progress, silent
 from kuberoom.sources.kubeapi.connection import Connection
 from kuberoom.sources.kubeapi.errors import ClusterError

@@ -8,7 +8,7 @@ from typing import Any, Generic, TypeVar
 
 import msgspec
 
-from kuberoom.kube import schema
+from kuberoom.kube.schema import objects as schema
 from kuberoom.model.workload import Origin
 from kuberoom.sources.decoding import objects_in
 from kuberoom.sources.kubeapi.connection import Connection

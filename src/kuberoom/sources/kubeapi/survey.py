@@ -5,8 +5,8 @@ import re
 from typing import NamedTuple
 
 from kuberoom.errors import InputError
-from kuberoom.kube import schema
-from kuberoom.kube.listing import RESOURCES, Listing, Scope, Unread, in_stable_order
+from kuberoom.kube.schema import objects as schema
+from kuberoom.kube.build.listing import RESOURCES, Listing, Scope, Unread, in_stable_order
 from kuberoom.model.progress import Progress
 from kuberoom.sources.kubeapi.connection import Connection
 from kuberoom.sources.kubeapi.errors import ClusterError, ForbiddenError, NotFoundError

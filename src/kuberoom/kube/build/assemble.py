@@ -1,0 +1,87 @@
+"""From a catalog of a cluster's objects to a snapshot."""
+
+from collections.abc import Iterator, Mapping
+
+from msgspec.structs import replace
+
+from kuberoom.kube.build.autoscalers import read_autoscalers, with_autoscalers
+from kuberoom.kube.build.catalog import Catalog
+from kuberoom.kube.build.nodes import adopt_described_pods, read_nodes, requested_by_node
+from kuberoom.kube.build.pods import read_pods
+from kuberoom.kube.build.policies import read_policies
+from kuberoom.kube.build.workloads import read_workloads
+from kuberoom.model.cluster import Node, Snapshot
+from kuberoom.model.report import Finding, plural, some
+from kuberoom.model.resources import Resources
+
+
+def assemble_snapshot(catalog: Catalog, *, pods_were_listed: bool = False) -> Snapshot:
+    """`pods_were_listed` vouches that no pods means none, as in a live read or a snapshot file."""
+    described = adopt_described_pods(catalog)
+    policies, members, nodes = read_policies(catalog), list(read_pods(catalog)), read_nodes(catalog)
+    workloads = read_workloads(catalog, members, policies, installed=True)
+    # A node that no kubelet has reported on was written by hand, and is as empty as it looks.
+    occupied = {pod.node for pod, _ in members} | described.keys()
+    empty = [node.name for node in nodes if node.kubelet_version and node.name not in occupied]
+    unseen = [] if pods_were_listed else empty
+    snapshot = Snapshot(
+        tuple(nodes),
+        tuple(pod for pod, _ in members),
+        with_autoscalers(workloads, read_autoscalers(catalog)),
+        policies,
+        pods_listed=not unseen or any(node.name in occupied for node in nodes),
+    )
+    if described:
+        snapshot = replace(snapshot, nodes=tuple(_with_printed_totals(snapshot, described)))
+    return replace(snapshot, findings=tuple(_findings(snapshot, unseen)))
+
+
+def _with_printed_totals(
+    snapshot: Snapshot, described: Mapping[str, Resources | None]
+) -> Iterator[Node]:
+    """Pod rows show only CPU and memory; the printed total also has GPUs and storage."""
+    from_rows = requested_by_node(snapshot)
+    for node in snapshot.nodes:
+        if node.name in described:
+            rest = (described[node.name] or Resources()) - from_rows[node.name]
+            yield replace(node, approximate=True, unlisted=rest.positive())
+        else:
+            yield node
+
+
+def _findings(snapshot: Snapshot, unseen: list[str]) -> Iterator[Finding]:
+    if not snapshot.pods_listed:
+        yield Finding(
+            "pods-not-listed",
+            "warning",
+            "cluster",
+            "The input has nodes but none of their pods, so what already runs there is unknown. "
+            "A SOURCE is placed on these nodes as if they were empty.",
+            "Dump both: kubectl get nodes,pods -A -o json.",
+        )
+    elif unseen:
+        yield Finding(
+            "node-without-pods",
+            "info",
+            "cluster",
+            f"No pod in the input is on {some(unseen)}, which is rare for a running node.",
+            "Check that the dump has every namespace: kubectl get pods -A -o json.",
+        )
+    if approximate := [node.name for node in snapshot.nodes if node.approximate]:
+        yield Finding(
+            "approximate",
+            "warning",
+            "cluster",
+            f"Requests on {plural(len(approximate), 'node')} ({some(approximate)}) come from "
+            "describe text, which leaves out pod-level requests, pod labels and owners.",
+            "Add the pods as objects: kubectl get pods -A -o json.",
+        )
+    for node in snapshot.nodes:
+        if missing := [name for name in ("cpu", "memory", "pods") if name not in node.allocatable]:
+            yield Finding(
+                "no-allocatable",
+                "warning",
+                f"Node/{node.name}",
+                f"It reports no allocatable {some(missing)}, which the scheduler takes as none.",
+                "Check that its kubelet has registered, or that the dump has its status.",
+            )

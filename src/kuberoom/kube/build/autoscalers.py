@@ -1,0 +1,81 @@
+"""HorizontalPodAutoscalers and KEDA ScaledObjects."""
+
+from collections.abc import Iterable, Iterator
+
+from msgspec.structs import replace
+
+from kuberoom.errors import InputError
+from kuberoom.kube.schema import objects as schema
+from kuberoom.kube.build.catalog import Catalog, located
+from kuberoom.model.workload import Autoscaler, UtilizationTarget, Workload, WorkloadKey
+
+_DEFAULT_CPU_TARGET = 80
+
+
+def read_autoscalers(catalog: Catalog) -> tuple[Autoscaler, ...]:
+    """One for each target: a ScaledObject stands for the HPA that KEDA makes from it."""
+    found: dict[WorkloadKey, Autoscaler] = {}
+    for origin, key, hpa in catalog.of(schema.HorizontalPodAutoscaler):
+        spec = hpa.spec
+        with located(origin, key, "spec.maxReplicas: "):
+            bounds = _bounds(spec.min_replicas, spec.max_replicas)
+        target = _target(key, spec.scale_target_ref)
+        if target not in found or spec.max_replicas > (found[target].maximum or 0):
+            found[target] = Autoscaler(key, target, *bounds, tuple(_hpa_targets(spec)))
+    for origin, key, scaled in catalog.of(schema.ScaledObject):
+        with located(origin, key, "spec.maxReplicaCount: "):
+            bounds = _bounds(scaled.spec.min_replica_count, scaled.spec.max_replica_count)
+        target = _target(key, scaled.spec.scale_target_ref)
+        found[target] = Autoscaler(key, target, *bounds, tuple(_keda_targets(scaled.spec)))
+    return tuple(found.values())
+
+
+def with_autoscalers(
+    workloads: Iterable[Workload], autoscalers: Iterable[Autoscaler]
+) -> tuple[Workload, ...]:
+    """Attach each to its target, which rests at the minimum where it states no replicas."""
+    by_target = {autoscaler.target: autoscaler for autoscaler in autoscalers}
+
+    def attached(workload: Workload) -> Workload:
+        found = by_target.get(workload.key) or by_target.get(workload.alias or workload.key)
+        if found is None or not workload.resident or workload.behaviour == "daemonset":
+            return workload
+        replicas = workload.replicas if workload.replicas_stated else found.minimum
+        return replace(workload, autoscaler=found, replicas=replicas)
+
+    return tuple(map(attached, workloads))
+
+
+def _target(key: WorkloadKey, reference: schema.ScaleTarget) -> WorkloadKey:
+    return WorkloadKey(reference.kind or "Deployment", key.namespace, reference.name)
+
+
+def _bounds(minimum: int, maximum: int) -> tuple[int, int]:
+    if maximum < minimum:
+        raise InputError(f"{maximum} is below the minimum of {minimum}")
+    return minimum, maximum
+
+
+def _hpa_targets(spec: schema.AutoscalerSpec) -> Iterator[UtilizationTarget]:
+    if not spec.metrics:
+        pointer = "/spec/targetCPUUtilizationPercentage" if spec.cpu_percent else ""
+        yield UtilizationTarget("cpu", spec.cpu_percent or _DEFAULT_CPU_TARGET, pointer=pointer)
+    for index, entry in enumerate(spec.metrics):
+        metric = entry.resource or entry.container_resource or schema.ResourceMetric()
+        current = metric.target.average_utilization
+        if percent := current or metric.target_average_utilization:
+            field = "target/averageUtilization" if current else "targetAverageUtilization"
+            source = "resource" if entry.resource else "containerResource"
+            pointer = f"/spec/metrics/{index}/{source}/{field}"
+            yield UtilizationTarget(metric.name, percent, metric.container, pointer)
+
+
+def _keda_targets(spec: schema.ScaledObjectSpec) -> Iterator[UtilizationTarget]:
+    for index, trigger in enumerate(spec.triggers):
+        value, measure = str(trigger.metadata.value), trigger.metric_type or trigger.metadata.type
+        if trigger.type in {"cpu", "memory"} and measure == "Utilization" and value.isdecimal():
+            container, pointer = (
+                trigger.metadata.container_name,
+                f"/spec/triggers/{index}/metadata/value",
+            )
+            yield UtilizationTarget(trigger.type, int(value), container, pointer)

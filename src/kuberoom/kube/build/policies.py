@@ -1,0 +1,107 @@
+"""Reading LimitRanges, quotas, classes, volumes and namespaces."""
+
+from collections.abc import Iterator
+
+from kuberoom.errors import InputError
+from kuberoom.kube.schema import pod as pod_schema
+from kuberoom.kube.schema import objects as schema
+from kuberoom.kube.rules.admission import exact
+from kuberoom.kube.build.catalog import Catalog, located
+from kuberoom.kube.rules.constraints import read_node_terms, read_tolerations
+from kuberoom.kube.rules.selectors import equal_to
+from kuberoom.model.constraints import Requirement
+from kuberoom.model.policies import Claim, LimitRule, Policies, PriorityClass, Quota, RuntimeClass
+from kuberoom.model.resources import Resources
+from kuberoom.quantity import parse_amount
+
+
+def read_policies(catalog: Catalog, base: Policies | None = None) -> Policies:
+    """The catalog's policies, laid over those of the cluster that it would be applied to."""
+    base = base or Policies()
+    quotas = {(quota.namespace, quota.name): quota for quota in (*base.quotas, *_quotas(catalog))}
+    namespaces = {key.name: item.metadata for _, key, item in catalog.of(schema.Namespace)}
+    claims = {
+        (key.namespace, key.name): Claim(
+            item.spec.volume_name, "ReadWriteOncePod" in item.spec.access_modes
+        )
+        for _, key, item in catalog.of(schema.PersistentVolumeClaim)
+    }
+    priorities = {
+        key.name: PriorityClass(item.value, item.preemption_policy != "Never", item.global_default)
+        for _, key, item in catalog.of(schema.PriorityClass)
+    }
+    volumes = {
+        key.name: read_node_terms(item.spec.node_affinity.required)
+        for _, key, item in catalog.of(schema.PersistentVolume)
+    }
+    return Policies(
+        limit_rules=_limit_rules(catalog, base),
+        quotas=tuple(quotas[key] for key in sorted(quotas)),
+        runtime_classes={**base.runtime_classes, **dict(_runtime_classes(catalog))},
+        priority_classes={**base.priority_classes, **priorities},
+        # Applying a claim again does not unbind it.
+        claims={**claims, **base.claims},
+        volumes={**base.volumes, **volumes},
+        namespace_labels={**base.namespace_labels, **{n: m.labels for n, m in namespaces.items()}},
+        namespace_annotations={
+            **base.namespace_annotations,
+            **{name: metadata.annotations for name, metadata in namespaces.items()},
+        },
+    )
+
+
+def _limit_rules(catalog: Catalog, base: Policies) -> dict[str, tuple[LimitRule, ...]]:
+    rules = dict(base.limit_rules)
+    for origin, key, item in catalog.of(schema.LimitRange):
+        with located(origin, key, "spec.limits."):
+            own = [_limit_rule(key.name, entry) for entry in item.spec.limits]
+        others = [rule for rule in rules.get(key.namespace, ()) if rule.range_name != key.name]
+        rules[key.namespace] = tuple(sorted(others + own, key=lambda rule: rule.range_name))
+    return rules
+
+
+def _limit_rule(name: str, entry: schema.LimitRangeItem) -> LimitRule:
+    minimum, maximum = exact(entry.min, "min"), exact(entry.max, "max")
+    limits = Resources({**maximum, **exact(entry.default, "default")})
+    requests = Resources({**minimum, **limits, **exact(entry.default_request, "defaultRequest")})
+    ratio = exact(entry.max_limit_request_ratio, "maxLimitRequestRatio")
+    return LimitRule(name, entry.type, requests, limits, minimum, maximum, ratio)
+
+
+def _quotas(catalog: Catalog) -> Iterator[Quota]:
+    for origin, key, item in catalog.of(schema.ResourceQuota):
+        with located(origin, key):
+            hard = _pod_terms(item.spec.hard, "spec.hard")
+            used = _pod_terms(item.status.used, "status.used") if item.status.used else None
+        selected = item.spec.scope_selector.match_expressions
+        scopes = (
+            *(Requirement(scope, "Exists") for scope in item.spec.scopes),
+            *(Requirement(e.scope_name, e.operator, e.values) for e in selected),
+        )
+        yield Quota(key.namespace, key.name, hard, used, scopes)
+
+
+def _pod_terms(quantities: pod_schema.Quantities, field: str) -> Resources:
+    """The entries of a quota that pods are charged to. Of two spellings, the lower binds."""
+    terms: dict[str, int] = {}
+    for name, value in quantities.items():
+        bare = name in {"cpu", "memory", "ephemeral-storage"} or name.startswith("hugepages-")
+        term = f"requests.{name}" if bare else name
+        side, _, resource = term.partition(".")
+        try:
+            amount = parse_amount(resource, value)
+        except InputError as error:
+            raise InputError(f"{field}.{name}: {error}") from None
+        if side in {"pods", "count/pods"} or (
+            side in {"requests", "limits"} and resource != "storage"
+        ):
+            terms[term] = min(amount, terms.get(term, amount))
+    return Resources(terms)
+
+
+def _runtime_classes(catalog: Catalog) -> Iterator[tuple[str, RuntimeClass]]:
+    for origin, key, item in catalog.of(schema.RuntimeClass):
+        with located(origin, key):
+            overhead = exact(item.overhead.pod_fixed, "overhead.podFixed")
+        selector, tolerations = item.scheduling.node_selector, item.scheduling.tolerations
+        yield key.name, RuntimeClass(overhead, equal_to(selector), read_tolerations(tolerations))

@@ -1,0 +1,1 @@
+"""The kubelet's configuration, and the allocatable that follows from it."""

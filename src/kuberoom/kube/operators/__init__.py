@@ -1,0 +1,1 @@
+"""The pods that operators and webhooks add, which no manifest spells out."""

@@ -1,0 +1,1 @@
+"""The formulas of the API server, the scheduler and the controllers."""

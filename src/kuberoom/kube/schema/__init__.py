@@ -1,0 +1,1 @@
+"""The fields of API objects that we read."""

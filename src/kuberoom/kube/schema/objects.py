@@ -1,0 +1,385 @@
+"""The API objects that we read, reduced to the fields that we compute from.
+
+Encoding one of these gives a valid, partial API object, which decodes to the same value.
+"""
+
+from typing import Annotated, Any, ClassVar, TypeVar, get_args
+
+from msgspec import Meta, Struct, field
+
+from kuberoom.kube.schema.pod import (
+    Condition,
+    Count,
+    LabelSelector,
+    Metadata,
+    NodeSelector,
+    Part,
+    PodSpec,
+    PodStatus,
+    PodTemplate,
+    Quantities,
+    Toleration,
+)
+
+Decoded = TypeVar("Decoded", bound=Part)
+CountOrPercent = Count | Annotated[str, Meta(pattern=r"^[0-9]{1,9}%$")]
+
+
+class ApiObject(Part, frozen=True, kw_only=True, tag_field="kind", tag=True):
+    """`groups` are the API groups in which this kind has this meaning; "" is the core group."""
+
+    groups: ClassVar[tuple[str, ...]] = ("",)
+    namespaced: ClassVar[bool] = True
+
+    api_version: str = ""
+    metadata: Metadata = Metadata()
+
+    @property
+    def kind(self) -> str:
+        return type(self).__name__
+
+
+class Pod(ApiObject, frozen=True):
+    spec: PodSpec = PodSpec()
+    status: PodStatus = PodStatus()
+
+
+class Taint(Part, frozen=True):
+    key: str
+    effect: str
+    value: str = ""
+
+
+class NodeSpec(Part, frozen=True):
+    taints: tuple[Taint, ...] = ()
+    unschedulable: bool = False
+
+
+class NodeInfo(Part, frozen=True):
+    boot_id: str = field(default="", name="bootID")
+    kubelet_version: str = ""
+
+
+class NodeStatus(Part, frozen=True):
+    capacity: Quantities = {}
+    allocatable: Quantities = {}
+    conditions: tuple[Condition, ...] = ()
+    node_info: NodeInfo = NodeInfo()
+
+
+class Node(ApiObject, frozen=True):
+    namespaced: ClassVar[bool] = False
+    spec: NodeSpec = NodeSpec()
+    status: NodeStatus = NodeStatus()
+
+
+class Namespace(ApiObject, frozen=True):
+    namespaced: ClassVar[bool] = False
+
+
+class RollingUpdate(Part, frozen=True):
+    max_surge: CountOrPercent | None = None
+    max_unavailable: CountOrPercent | None = None
+    partition: Count = 0
+
+
+class Strategy(Part, frozen=True):
+    type: str = ""
+    rolling_update: RollingUpdate = RollingUpdate()
+
+
+class ClaimTemplate(Part, frozen=True):
+    metadata: Metadata = Metadata()
+
+
+class ControllerSpec(Part, frozen=True):
+    replicas: Count | None = None
+    selector: LabelSelector | None = None
+    template: PodTemplate = PodTemplate()
+    strategy: Strategy = Strategy()
+    update_strategy: Strategy = Strategy()
+    volume_claim_templates: tuple[ClaimTemplate, ...] = ()
+
+
+class Controller(ApiObject, frozen=True):
+    groups: ClassVar[tuple[str, ...]] = ("apps", "extensions")
+    spec: ControllerSpec = ControllerSpec()
+
+
+class Deployment(Controller, frozen=True):
+    pass
+
+
+class StatefulSet(Controller, frozen=True):
+    pass
+
+
+class DaemonSet(Controller, frozen=True):
+    pass
+
+
+class ReplicaSet(Controller, frozen=True):
+    pass
+
+
+class ReplicationController(Controller, frozen=True):
+    groups: ClassVar[tuple[str, ...]] = ("",)
+
+
+class JobSpec(Part, frozen=True):
+    template: PodTemplate = PodTemplate()
+    parallelism: Count | None = None
+    completions: Count | None = None
+    suspend: bool = False
+    active_deadline_seconds: int | None = None
+
+
+class JobStatus(Part, frozen=True):
+    succeeded: int = 0
+    start_time: str | None = None
+    completion_time: str | None = None
+    conditions: tuple[Condition, ...] = ()
+
+
+class Job(ApiObject, frozen=True):
+    groups: ClassVar[tuple[str, ...]] = ("batch",)
+    spec: JobSpec = JobSpec()
+    status: JobStatus = JobStatus()
+
+
+class JobTemplate(Part, frozen=True):
+    spec: JobSpec = JobSpec()
+
+
+class CronJobSpec(Part, frozen=True):
+    schedule: str = ""
+    time_zone: str = ""
+    concurrency_policy: str = "Allow"
+    suspend: bool = False
+    job_template: JobTemplate = JobTemplate()
+
+
+class CronJob(ApiObject, frozen=True):
+    groups: ClassVar[tuple[str, ...]] = ("batch",)
+    spec: CronJobSpec = CronJobSpec()
+
+
+class ScaleTarget(Part, frozen=True):
+    name: str
+    kind: str = "Deployment"
+
+
+class MetricTarget(Part, frozen=True):
+    average_utilization: int | None = None
+
+
+class ResourceMetric(Part, frozen=True):
+    name: str = ""
+    container: str = ""
+    target: MetricTarget = MetricTarget()
+    target_average_utilization: int | None = None
+
+
+class Metric(Part, frozen=True):
+    resource: ResourceMetric | None = None
+    container_resource: ResourceMetric | None = None
+
+
+class AutoscalerSpec(Part, frozen=True):
+    scale_target_ref: ScaleTarget
+    max_replicas: Count
+    min_replicas: Count = 1
+    metrics: tuple[Metric, ...] = ()
+    cpu_percent: int | None = field(default=None, name="targetCPUUtilizationPercentage")
+
+
+class HorizontalPodAutoscaler(ApiObject, frozen=True):
+    groups: ClassVar[tuple[str, ...]] = ("autoscaling",)
+    spec: AutoscalerSpec
+
+
+class TriggerMetadata(Part, frozen=True):
+    type: str = ""
+    value: str | int | float = ""
+    container_name: str = ""
+
+
+class Trigger(Part, frozen=True):
+    type: str = ""
+    metric_type: str = ""
+    metadata: TriggerMetadata = TriggerMetadata()
+
+
+class ScaledObjectSpec(Part, frozen=True):
+    scale_target_ref: ScaleTarget
+    min_replica_count: Count = 0
+    max_replica_count: Count = 100
+    triggers: tuple[Trigger, ...] = ()
+
+
+class ScaledObject(ApiObject, frozen=True):
+    groups: ClassVar[tuple[str, ...]] = ("keda.sh",)
+    spec: ScaledObjectSpec
+
+
+class LimitRangeItem(Part, frozen=True):
+    type: str = ""
+    default: Quantities = {}
+    default_request: Quantities = {}
+    min: Quantities = {}
+    max: Quantities = {}
+    max_limit_request_ratio: Quantities = {}
+
+
+class LimitRangeSpec(Part, frozen=True):
+    limits: tuple[LimitRangeItem, ...] = ()
+
+
+class LimitRange(ApiObject, frozen=True):
+    spec: LimitRangeSpec = LimitRangeSpec()
+
+
+class ScopeExpression(Part, frozen=True):
+    scope_name: str
+    operator: str = "Exists"
+    values: tuple[str, ...] = ()
+
+
+class ScopeSelector(Part, frozen=True):
+    match_expressions: tuple[ScopeExpression, ...] = ()
+
+
+class QuotaSpec(Part, frozen=True):
+    hard: Quantities = {}
+    scopes: tuple[str, ...] = ()
+    scope_selector: ScopeSelector = ScopeSelector()
+
+
+class QuotaStatus(Part, frozen=True):
+    used: Quantities = {}
+
+
+class ResourceQuota(ApiObject, frozen=True):
+    spec: QuotaSpec = QuotaSpec()
+    status: QuotaStatus = QuotaStatus()
+
+
+class Overhead(Part, frozen=True):
+    pod_fixed: Quantities = {}
+
+
+class Scheduling(Part, frozen=True):
+    node_selector: dict[str, str] = {}
+    tolerations: tuple[Toleration, ...] = ()
+
+
+class RuntimeClass(ApiObject, frozen=True):
+    groups: ClassVar[tuple[str, ...]] = ("node.k8s.io",)
+    namespaced: ClassVar[bool] = False
+    overhead: Overhead = Overhead()
+    scheduling: Scheduling = Scheduling()
+
+
+class PriorityClass(ApiObject, frozen=True):
+    groups: ClassVar[tuple[str, ...]] = ("scheduling.k8s.io",)
+    namespaced: ClassVar[bool] = False
+    value: int = 0
+    global_default: bool = False
+    preemption_policy: str = ""
+
+
+class ClaimSpec(Part, frozen=True):
+    volume_name: str = ""
+    access_modes: tuple[str, ...] = ()
+
+
+class PersistentVolumeClaim(ApiObject, frozen=True):
+    spec: ClaimSpec = ClaimSpec()
+
+
+class VolumeAffinity(Part, frozen=True):
+    required: NodeSelector | None = None
+
+
+class VolumeSpec(Part, frozen=True):
+    node_affinity: VolumeAffinity = VolumeAffinity()
+
+
+class PersistentVolume(ApiObject, frozen=True):
+    namespaced: ClassVar[bool] = False
+    spec: VolumeSpec = VolumeSpec()
+
+
+class KubeletReading(ApiObject, frozen=True):
+    """What a node's kubelet said, under the node's name. Our own kind, so snapshots can hold it."""
+
+    groups: ClassVar[tuple[str, ...]] = ("kuberoom",)
+    namespaced: ClassVar[bool] = False
+    memory_total: int | None = None
+    memory_working_set: int | None = None
+    non_pod: dict[str, int] = {}
+    max_pids: int | None = None
+
+
+class KubeletSettings(ApiObject, frozen=True):
+    """From a node's `/configz`. It has no name when a saved reply does not say whose it is."""
+
+    groups: ClassVar[tuple[str, ...]] = ("kuberoom",)
+    namespaced: ClassVar[bool] = False
+    eviction_hard: dict[str, str] = {}
+    config: dict[str, Any] = {}
+
+
+Known = (
+    Pod
+    | Node
+    | Namespace
+    | Deployment
+    | StatefulSet
+    | DaemonSet
+    | ReplicaSet
+    | ReplicationController
+    | Job
+    | CronJob
+    | HorizontalPodAutoscaler
+    | ScaledObject
+    | LimitRange
+    | ResourceQuota
+    | RuntimeClass
+    | PriorityClass
+    | PersistentVolumeClaim
+    | PersistentVolume
+    | KubeletReading
+    | KubeletSettings
+)
+KINDS: dict[str, type[ApiObject]] = {kind.__name__: kind for kind in get_args(Known)}
+
+
+class Other(Struct, frozen=True):
+    """An object of any other kind, with its whole `body`, which may be secret."""
+
+    api_version: str
+    kind: str
+    metadata: Metadata
+    body: dict[str, Any]
+
+
+class DescribedNode(Struct, frozen=True):
+    """A node in `kubectl describe nodes` text, with its pod rows and their printed total."""
+
+    node: Node
+    pods: tuple[Pod, ...]
+    requested: Quantities
+
+
+Object = ApiObject | Other | DescribedNode
+
+
+def api_group(api_version: str) -> str:
+    return api_version.rpartition("/")[0]
+
+
+def belongs(kind: type[ApiObject], api_version: str) -> bool:
+    """Operators reuse built-in names: a Volcano Job is no batch Job, nor a Longhorn Node a node."""
+    group = api_group(api_version)
+    return not group or group in kind.groups
