@@ -32,7 +32,7 @@ if TYPE_CHECKING:
     from kuberoom.model.report import Finding as Finding
     from kuberoom.model.report import Report as Report
     from kuberoom.model.saved import SnapshotReport as SnapshotReport
-    from kuberoom.placement.report import FitReport as FitReport
+    from kuberoom.analysis.fit.report import FitReport as FitReport
     from kuberoom.render.data import report_data as report_data
     from kuberoom.reservation.allocatable import AllocatableReport as AllocatableReport
     from kuberoom.reservation.derive_report import DeriveReport as DeriveReport
@@ -53,7 +53,7 @@ _MODULES = {
     "EmbedReport": "topology.embed",
     "EnvelopeReport": "topology.waterfall",
     "Finding": "model.report",
-    "FitReport": "placement.report",
+    "FitReport": "analysis.fit.report",
     "FootprintReport": "footprint.report",
     "HelmOptions": "api.inputs",
     "InputError": "errors",

@@ -14,7 +14,7 @@ from kuberoom.kube.build.listing import EVERYTHING, NODES_AND_PODS
 from kuberoom.model.cluster import Release, Snapshot
 from kuberoom.model.progress import Progress, silent
 from kuberoom.model.resources import Resources, parse_pairs, parse_resources
-from kuberoom.placement.peaks import steady_load, total_requests
+from kuberoom.scenarios.peaks import steady_load, total_requests
 from kuberoom.sources.settings import load_settings
 from kuberoom.topology.envelope import cluster_envelope, without_replaced_pods
 from kuberoom.topology.overhead import Overhead, choose_overhead, release_derivation

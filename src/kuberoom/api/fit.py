@@ -13,9 +13,9 @@ from kuberoom.kube.build.findings import request_findings
 from kuberoom.kube.build.listing import Scope
 from kuberoom.model.cluster import SCENARIOS, Release, Snapshot
 from kuberoom.model.progress import Progress, silent
-from kuberoom.placement.doubts import dump_gaps, second_install_findings
-from kuberoom.placement.report import FitReport, fit_report, worst_profile
-from kuberoom.placement.scenarios import SMALL_CLUSTER, judge
+from kuberoom.scenarios.unknowns import dump_gaps, second_install_findings
+from kuberoom.analysis.fit.report import FitReport, fit_report, worst_profile
+from kuberoom.scenarios.judge import SMALL_CLUSTER, judge
 from kuberoom.reservation.findings import reservation_findings
 from kuberoom.sources.files import STDIN
 from kuberoom.sources.profiles import find_profiles

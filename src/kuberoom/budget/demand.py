@@ -12,9 +12,9 @@ from kuberoom.budget.settings import AUTOSCALER, CRONJOBS, RESOURCES, STEADY, SU
 from kuberoom.kube.rules.selectors import is_eligible
 from kuberoom.model.resources import Resources
 from kuberoom.model.workload import Workload, WorkloadKey
-from kuberoom.placement.overlap import job_overlap
-from kuberoom.placement.peaks import Load, autoscale_load, rollout_stages
-from kuberoom.placement.settings import JobSettings
+from kuberoom.scenarios.overlap import job_overlap
+from kuberoom.scenarios.peaks import Load, autoscale_load, rollout_stages
+from kuberoom.scenarios.settings import JobSettings
 
 _RELEASE_ANNOTATION = "meta.helm.sh/release-name"
 _RELEASE_LABEL = "app.kubernetes.io/instance"

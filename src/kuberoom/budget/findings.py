@@ -8,7 +8,7 @@ from kuberoom.budget.unseen import events_left_out
 from kuberoom.budget.words import both
 from kuberoom.model.report import Finding, plural, some
 from kuberoom.model.resources import Resources
-from kuberoom.placement.peaks import without_ceiling
+from kuberoom.scenarios.peaks import without_ceiling
 
 _DECLARE_HOST = (
     'add to kuberoom.toml a [[budget.item]] with name = "host", replaces = "host", and the cpu '

@@ -30,8 +30,8 @@ from kuberoom.model.cluster import Node, Snapshot
 from kuberoom.model.report import Basis, plural, some
 from kuberoom.model.resources import Amounts, Resources, unknown_amounts
 from kuberoom.model.workload import Workload, WorkloadKey
-from kuberoom.placement.peaks import without_ceiling
-from kuberoom.placement.settings import JobSettings
+from kuberoom.scenarios.peaks import without_ceiling
+from kuberoom.scenarios.settings import JobSettings
 
 SCENARIO_OF = {STEADY: "steady", SURGE: "rollout", AUTOSCALER: "autoscale", CRONJOBS: "jobs"}
 

@@ -17,11 +17,11 @@ from kuberoom.model.constraints import Constraints, NodeTerm, Requirement, Toler
 from kuberoom.model.pod import Container, PodShape, Sizing, exact_amounts
 from kuberoom.model.resources import NOTHING, Resources
 from kuberoom.model.workload import Autoscaler, Hook, Workload, WorkloadKey
-from kuberoom.placement import peaks
-from kuberoom.placement.growth import Trials, groups_of, place_beside_steady
-from kuberoom.placement.outcome import Outcome, doubt
-from kuberoom.placement.remedies import Inputs, RemedySearch
-from kuberoom.placement.scenarios import SMALL_CLUSTER, judge
+from kuberoom.scenarios import peaks
+from kuberoom.scenarios.steady import Trials, groups_of, place_beside_steady
+from kuberoom.scenarios.outcome import Outcome, doubt
+from kuberoom.scenarios.remedies import Inputs, RemedySearch
+from kuberoom.scenarios.judge import SMALL_CLUSTER, judge
 from kuberoom.quantity import divide_up
 
 CONCURRENT, SERIALIZED = "concurrent", "serialized"

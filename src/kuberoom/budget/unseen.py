@@ -2,7 +2,7 @@
 
 from kuberoom.budget.settings import AUTOSCALER, CRONJOBS, STEADY, SURGE
 from kuberoom.model.cluster import Snapshot
-from kuberoom.placement.doubts import lacks_controllers
+from kuberoom.scenarios.unknowns import lacks_controllers
 
 _EVERY_LINE = (STEADY, SURGE, AUTOSCALER, CRONJOBS)
 _LINES_FROM = {

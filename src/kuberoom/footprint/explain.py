@@ -10,7 +10,7 @@ from kuberoom.kube.rules.pod_resources import explain_cost
 from kuberoom.model.report import Basis, Derivation, Step, plural
 from kuberoom.model.resources import unknown_amounts
 from kuberoom.model.workload import Workload
-from kuberoom.placement.peaks import Group, Load, total_requests
+from kuberoom.scenarios.peaks import Group, Load, total_requests
 
 
 def explain_totals(loads: Loads, prefix: str) -> Iterator[Derivation]:

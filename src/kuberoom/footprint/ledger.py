@@ -8,7 +8,7 @@ from kuberoom.model.pod import Role, whole_amounts
 from kuberoom.model.resources import NOTHING, Resources
 from kuberoom.model.settings import Section
 from kuberoom.model.workload import Workload, WorkloadKey
-from kuberoom.placement.peaks import Load
+from kuberoom.scenarios.peaks import Load
 
 NO_PROFILE = "default"
 

@@ -11,8 +11,8 @@ from kuberoom.model.cluster import Node, Release
 from kuberoom.model.report import Finding
 from kuberoom.model.resources import Resources
 from kuberoom.model.workload import Workload
-from kuberoom.placement.overlap import job_overlap
-from kuberoom.placement.peaks import (
+from kuberoom.scenarios.overlap import job_overlap
+from kuberoom.scenarios.peaks import (
     Group,
     Load,
     autoscale_load,
@@ -23,7 +23,7 @@ from kuberoom.placement.peaks import (
     total_requests,
     without_ceiling,
 )
-from kuberoom.placement.settings import JobSettings
+from kuberoom.scenarios.settings import JobSettings
 
 SCENARIOS = ("steady", "rollout", "autoscale", "jobs")
 

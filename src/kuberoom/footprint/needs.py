@@ -13,7 +13,7 @@ from kuberoom.model.pod import PodShape
 from kuberoom.model.report import Record
 from kuberoom.model.resources import Amounts, Resources, in_order
 from kuberoom.model.workload import Workload
-from kuberoom.placement.peaks import (
+from kuberoom.scenarios.peaks import (
     Group,
     Load,
     hook_stages,

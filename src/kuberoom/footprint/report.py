@@ -14,7 +14,7 @@ from kuberoom.kube.build.findings import refusal_findings, request_findings
 from kuberoom.model.report import Derivation, Finding, Record, Report, by_severity
 from kuberoom.model.resources import Amounts, Resources, unknown_amounts
 from kuberoom.model.workload import Workload
-from kuberoom.placement.peaks import Group, Load, pods_at_rest, total_requests
+from kuberoom.scenarios.peaks import Group, Load, pods_at_rest, total_requests
 
 Role = Literal["resident", "job", "hook"]
 

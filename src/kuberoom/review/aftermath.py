@@ -11,8 +11,8 @@ from kuberoom.model.cluster import Snapshot
 from kuberoom.model.pod import Pod
 from kuberoom.model.resources import Resources
 from kuberoom.model.workload import Workload, WorkloadKey
-from kuberoom.placement.plan import Plan, Target
-from kuberoom.placement.state import State
+from kuberoom.simulator.state.setup import Plan, Target
+from kuberoom.simulator.state.cluster import State
 
 
 def after_release(snapshot: Snapshot, plan: Plan, state: State) -> Snapshot:

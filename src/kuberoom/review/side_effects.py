@@ -8,8 +8,8 @@ from msgspec.structs import replace
 from kuberoom.model.cluster import Snapshot
 from kuberoom.model.report import Finding, some, worst_verdict
 from kuberoom.model.workload import Workload, WorkloadKey
-from kuberoom.placement.outcome import Outcome
-from kuberoom.placement.scenarios import judge
+from kuberoom.scenarios.outcome import Outcome
+from kuberoom.scenarios.judge import judge
 from kuberoom.review.study import Study
 
 EVENTS = ("rollout", "autoscale", "jobs")

@@ -16,7 +16,7 @@ from kuberoom.model.report import Finding, plural, some
 from kuberoom.model.resources import NOTHING, Amounts, Resources
 from kuberoom.model.settings import format_duration
 from kuberoom.model.workload import Workload
-from kuberoom.placement.peaks import autoscale_load, total_requests
+from kuberoom.scenarios.peaks import autoscale_load, total_requests
 from kuberoom.quantity import MI
 from kuberoom.review.report import ReviewFinding
 from kuberoom.review.study import Study, demand_of

@@ -13,8 +13,8 @@ from kuberoom.model.cluster import Release, Snapshot
 from kuberoom.model.report import Finding, Verdict, by_severity, plural, some, worst_verdict
 from kuberoom.model.resources import NOTHING, Resources
 from kuberoom.model.workload import Workload, WorkloadKey
-from kuberoom.placement.outcome import Outcome
-from kuberoom.placement.scenarios import judge
+from kuberoom.scenarios.outcome import Outcome
+from kuberoom.scenarios.judge import judge
 from kuberoom.review.aftermath import after_release, after_reserving
 from kuberoom.review.report import PoolReservation, Wave, WaveName
 from kuberoom.review.side_effects import EVENTS, WholeCluster, manual_restarts, unselected

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from kuberoom.model.cluster import Node, Snapshot
 from kuberoom.model.resources import Resources
 from kuberoom.model.workload import Workload
-from kuberoom.placement.peaks import steady_load, total_requests
+from kuberoom.scenarios.peaks import steady_load, total_requests
 from kuberoom.sizing.proposal import Change
 from kuberoom.sizing.report import Effect
 from kuberoom.sizing.settings import RESOURCES

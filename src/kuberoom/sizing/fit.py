@@ -8,8 +8,8 @@ from msgspec.structs import replace
 from kuberoom.model.cluster import Node, Release, Snapshot
 from kuberoom.model.report import Finding, Verdict, worst_verdict
 from kuberoom.model.resources import describe_amount
-from kuberoom.placement.scenarios import judge
-from kuberoom.placement.settings import JobSettings
+from kuberoom.scenarios.judge import judge
+from kuberoom.scenarios.settings import JobSettings
 from kuberoom.quantity import format_amount
 from kuberoom.sizing.proposal import Proposal
 from kuberoom.sizing.report import ContainerAdvice, FitCheck

@@ -15,7 +15,7 @@ from kuberoom.errors import InputError
 from kuberoom.kube.operators.settings import FootprintSettings
 from kuberoom.model.resources import Resources, parse_resources
 from kuberoom.model.settings import Bytes, Millicores, Seconds, Section, parse_duration
-from kuberoom.placement.settings import JobSettings
+from kuberoom.scenarios.settings import JobSettings
 from kuberoom.quantity import parse_amount
 from kuberoom.reservation.settings import ReserveSettings
 from kuberoom.review.settings import ReviewSettings

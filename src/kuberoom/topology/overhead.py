@@ -7,7 +7,7 @@ from msgspec import Struct
 from kuberoom.model.cluster import Release
 from kuberoom.model.report import Derivation, Finding, Step
 from kuberoom.model.resources import Resources
-from kuberoom.placement.peaks import steady_load, total_requests
+from kuberoom.scenarios.peaks import steady_load, total_requests
 from kuberoom.topology.settings import DEFAULT_OVERHEAD, EnvelopeSettings, node_minimum
 from kuberoom.topology.waterfall import Line, total
 

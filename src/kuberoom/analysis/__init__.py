@@ -1,0 +1,1 @@
+"""One question to a package, each with its settings and its report."""

@@ -1,0 +1,1 @@
+"""Whether software schedules, upgrades and scales on a cluster."""

@@ -1,0 +1,146 @@
+"""The answer of `fit`."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import ClassVar
+
+from msgspec.structs import replace
+
+from kuberoom.model.report import (
+    Finding,
+    Record,
+    Report,
+    Verdict,
+    by_severity,
+    worst_verdict,
+)
+from kuberoom.model.resources import Amounts, unknown_amounts
+from kuberoom.analysis.fit.explain import explain_fit
+from kuberoom.simulator.scheduler.rejection import Shortfall
+from kuberoom.scenarios.outcome import Outcome
+from kuberoom.scenarios.peaks import steady_load, total_requests
+from kuberoom.simulator.state.setup import Plan
+from kuberoom.scenarios.remedies import Remedy
+from kuberoom.scenarios.judge import Judgement
+from kuberoom.simulator.state.cluster import State
+
+_SHOWN = ("cpu", "memory", "pods")
+
+
+class ScenarioResult(Record, frozen=True):
+    """A scenario that is not `judged` is shown, but has no say in the verdict."""
+
+    verdict: Verdict
+    judged: bool
+    summary: str
+    shortfalls: tuple[Shortfall, ...]
+    remedies: tuple[Remedy, ...]
+    worst_node: str | None
+
+
+class NodePlacement(Record, frozen=True):
+    """A node in the steady state. `placed` counts the new pods on it, by workload."""
+
+    name: str
+    allocatable: Amounts
+    requested: Amounts
+    placed: dict[str, int]
+
+
+class ProfileFit(Record, frozen=True):
+    verdict: Verdict
+    scenarios: dict[str, ScenarioResult]
+
+
+class FitReport(Report, frozen=True):
+    """`requested` is the judged workloads at rest, and `free` the room before their new pods."""
+
+    kind: ClassVar[str] = "Fit"
+
+    scenarios: dict[str, ScenarioResult]
+    requested: Amounts
+    free: Amounts
+    placement: tuple[NodePlacement, ...]
+    profiles: dict[str, ProfileFit] = {}
+
+
+def fit_report(
+    judgement: Judgement,
+    judged_by: Sequence[str],
+    findings: Iterable[Finding],
+    *,
+    pods_known: bool,
+    explain: bool,
+) -> FitReport:
+    plan, outcomes, remedies = judgement
+    results = {
+        name: ScenarioResult(
+            outcome.verdict,
+            name in judged_by,
+            outcome.summary,
+            tuple(outcome.shortfalls),
+            tuple(remedies.get(name, ())),
+            outcome.worst_node,
+        )
+        for name, outcome in outcomes.items()
+    }
+    state = outcomes["steady"].state if "steady" in outcomes else None
+    requested = total_requests(steady_load((t.workload for t in plan.judged), plan.grid.nodes))
+    sized = plan.is_release or pods_known
+    known = pods_known and plan.grid.nodes
+    return FitReport(
+        verdict=worst_verdict(outcomes[name].verdict for name in judged_by),
+        findings=by_severity([*_scenario_findings(outcomes, judged_by), *findings]),
+        explanations=tuple(explain_fit(plan, outcomes)) if explain else (),
+        scenarios=results,
+        requested=requested.amounts("pods") if sized else unknown_amounts("pods"),
+        free=plan.cleared[0].total_free().amounts() if known else unknown_amounts("pods"),
+        placement=tuple(_placement(plan, state)) if state else (),
+    )
+
+
+def worst_profile(reports: Mapping[str, FitReport]) -> FitReport:
+    """Each scenario at its worst over the profiles, and the rest from the worst profile."""
+    verdict = worst_verdict(report.verdict for report in reports.values())
+    worst = max(
+        (report for report in reports.values() if report.verdict == verdict),
+        key=lambda report: (report.requested["cpu"], report.requested["memory"]),
+    )
+    scenarios = {}
+    for name in worst.scenarios:
+        results = {profile: report.scenarios[name] for profile, report in reports.items()}
+        lowest = worst_verdict(result.verdict for result in results.values())
+        profile, result = next(pair for pair in results.items() if pair[1].verdict == lowest)
+        named = replace(result, summary=f"{result.summary} (profile {profile})")
+        scenarios[name] = worst.scenarios[name] if lowest == "pass" else named
+    return replace(
+        worst,
+        scenarios=scenarios,
+        findings=by_severity(f for report in (worst, *reports.values()) for f in report.findings),
+        profiles={name: ProfileFit(r.verdict, r.scenarios) for name, r in reports.items()},
+    )
+
+
+def _scenario_findings(outcomes: dict[str, Outcome], judged_by: Sequence[str]) -> Iterator[Finding]:
+    """What a scenario that is only shown finds is for information, so `--strict` passes it over."""
+    seen = set()
+    for name in sorted(outcomes, key=lambda name: name not in judged_by):
+        for finding in outcomes[name].findings:
+            if finding not in seen:
+                seen.add(finding)
+                if name in {"autoscale", "jobs"} and finding.severity == "error":
+                    finding = replace(finding, message=f"In {name}: {finding.message}")
+                yield finding if name in judged_by else replace(finding, severity="info")
+
+
+def _placement(plan: Plan, state: State) -> Iterator[NodePlacement]:
+    placed: list[dict[str, int]] = [{} for _ in plan.grid.nodes]
+    for cohort in dict.fromkeys(group.cohort for group in plan.missing):
+        name = str(cohort)
+        for index, pods in state.spots(cohort).items():
+            placed[index][name] = placed[index].get(name, 0) + pods
+    used = (plan.grid.allocatable - state.free)[:3].T.tolist()
+    for node, amounts, pods_here in zip(plan.grid.nodes, used, placed, strict=True):
+        requested: Amounts = dict(zip(_SHOWN, amounts, strict=True))
+        yield NodePlacement(
+            node.name, node.allocatable.only(*_SHOWN).amounts(), requested, pods_here
+        )

@@ -1,0 +1,1 @@
+"""A cluster that can be changed, with its scheduler and controllers."""

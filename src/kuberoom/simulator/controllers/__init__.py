@@ -1,0 +1,1 @@
+"""The controllers that create, replace and remove pods."""

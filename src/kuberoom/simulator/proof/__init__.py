@@ -1,0 +1,1 @@
+"""Proofs that no order of scheduling can succeed."""

@@ -1,0 +1,133 @@
+"""Quick proofs that pods cannot fit: by sums, and by what each workload could get on its own."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from kuberoom.model.report import plural, some
+from kuberoom.model.resources import describe_amount
+from kuberoom.simulator.state.pod_classes import Cohort
+from kuberoom.simulator.scheduler.filters import Apart, Near, Rule, Skew, by_domain
+from kuberoom.simulator.state.nodes import Ints, Mask
+from kuberoom.simulator.scheduler.rejection import (
+    Obstacle,
+    Shortfall,
+    constraint_remedy,
+    rejection,
+    shortfall,
+)
+from kuberoom.simulator.proof.relaxation import Demand, node_caps
+from kuberoom.simulator.scheduler.scheduler import Scheduler, TooMuchWorkError
+from kuberoom.simulator.state.cluster import State
+from kuberoom.quantity import format_amount
+
+_MOST_NODE_SETS = 40
+_MOST_EXPLAINED = 50
+
+
+def bound_obstacles(state: State, demands: Sequence[Demand]) -> list[Obstacle]:
+    """Pods with no node at all come first, then sums, then pods with too few nodes."""
+    cohorts = {demand.group.cohort for demand in demands}
+    limited = []
+    for demand in demands:
+        caps = node_caps(state, demand)
+        alone = (r for r in demand.rules if not _helped(r, demand, cohorts))
+        most = min([int(caps.sum()), *(_most_under(rule, caps) for rule in alone)])
+        if most < demand.group.pods:
+            limited.append((most, demand))
+    placeable = [demand for demand in demands if demand.eligible.any()]
+    sums = next(_sum_obstacles(state, placeable), [])
+    shown = [(most, demand) for most, demand in limited if not (most and sums)]
+    each = [_too_few_nodes(state, demand, most) for most, demand in shown[:_MOST_EXPLAINED]]
+    lone = len(placeable) == 1 and placeable[0].group.pods == 1
+    return each if each and lone else sums + each
+
+
+def _helped(rule: Rule, demand: Demand, cohorts: set[Cohort]) -> bool:
+    others = (other for other in rule.others if other is not demand.group.cohort)
+    return not isinstance(rule, Apart) and any(other in cohorts for other in others)
+
+
+def _most_under(rule: Rule, caps: Ints) -> int:
+    """The most pods that one rule admits, given how many each node could hold."""
+    if isinstance(rule, Apart) and rule.includes_self:
+        room = by_domain(rule.domains, caps)
+        return int(np.count_nonzero(room[:-1]) + room[-1])
+    if isinstance(rule, Near) and rule.may_be_first:
+        return min(int(by_domain(domains, caps).max()) for domains in rule.all_domains)
+    if isinstance(rule, Skew):
+        if not rule.includes_self:
+            return int(caps[rule.allowed()].sum())
+        room = by_domain(rule.domains, caps)
+        least = 0 if rule.too_few_domains else (rule.counts + room)[rule.competing].min()
+        return int(np.minimum(room, (least + rule.max_skew - rule.counts).clip(0)).sum())
+    return int(caps.sum())
+
+
+def _too_few_nodes(state: State, demand: Demand, most: int) -> Obstacle:
+    group, filled = demand.group, state.branch()
+    try:
+        rest = Scheduler(0).place(filled, group._replace(allowed=None))
+        why, shortfalls = rejection(filled, rest)
+    except TooMuchWorkError:
+        why, shortfalls = "its constraints admit no more", ()
+    if group.pods == 1:
+        count = "Its pod has no node"
+    else:
+        count = (
+            f"{f'Only {most:,}' if most else 'None'} of {plural(group.pods, 'pod')} can be placed"
+        )
+    remedy = "Lower its requests, or add a node with room for it."
+    if not shortfalls:
+        remedy = constraint_remedy(state, group.cohort)
+    subject = str(group.cohort)
+    return Obstacle("unschedulable", subject, f"{count}: {why}.", remedy, shortfalls, group.cohort)
+
+
+def _sum_obstacles(state: State, demands: Sequence[Demand]) -> Iterator[list[Obstacle]]:
+    """For each set of nodes, the pods that can go nowhere else must fit in it together."""
+    by_nodes: dict[bytes, list[Demand]] = {}
+    for demand in demands:
+        by_nodes.setdefault(demand.eligible.tobytes(), []).append(demand)
+    masks = [members[0].eligible for members in by_nodes.values()]
+    if not masks:
+        return
+    widest: Mask = np.any(masks, axis=0)
+    for nodes in [widest, *masks[:_MOST_NODE_SETS]]:
+        confined = [
+            d for ds in by_nodes.values() if not (ds[0].eligible & ~nodes).any() for d in ds
+        ]
+        if shortfalls := list(_shortfalls(state, confined, nodes)):
+            yield [_too_little(confined, nodes, short) for short in shortfalls]
+
+
+def _shortfalls(state: State, demands: Sequence[Demand], nodes: Mask) -> Iterator[Shortfall]:
+    for row, name in enumerate(state.grid.resources):
+        needed = sum(d.group.pods * d.group.cohort.requests.amount(name) for d in demands)
+        free = state.free[row].clip(0) * nodes
+        total = own = sum(free.tolist())
+        for pool in state.pools:
+            if pool.row == row:
+                claimed = sum(free[pool.members].tolist())
+                total = min(total, own - claimed + max(0, state.pool_free(pool)))
+        if needed > total:
+            yield shortfall(name, needed, total, "nodes" if total == own else "machine")
+
+
+def _too_little(demands: Sequence[Demand], nodes: Mask, short: Shortfall) -> Obstacle:
+    name = short.resource
+    largest = sorted(demands, key=lambda d: -d.group.pods * d.group.cohort.requests.amount(name))
+    users = [d.group.cohort for d in largest if d.group.cohort.requests.amount(name)]
+    names = dict.fromkeys(cohort.workload.key.name for cohort in users if cohort.workload)
+    where = plural(int(np.count_nonzero(nodes)), "eligible node")
+    where = "the machine that the nodes share" if short.within == "machine" else where
+    needs = f"{short.needed:,} pod slots" if name == "pods" else describe_amount(name, short.needed)
+    return Obstacle(
+        "insufficient-resources",
+        name,
+        f"The pods need {needs}, and {format_amount(name, short.free)} is free on {where}: "
+        f"{format_amount(name, short.short)} short. Most of it goes to {some(names)}.",
+        f"Free or add {describe_amount(name, short.short)}.",
+        (short,),
+        users[0],
+    )

@@ -1,0 +1,196 @@
+"""Deciding the cases that bounds cannot, as an integer program for HiGHS."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from math import inf
+from typing import Literal
+
+import numpy as np
+
+from kuberoom.simulator.state.pod_classes import Cohort
+from kuberoom.simulator.scheduler.filters import Apart, Near, Rule, Skew
+from kuberoom.simulator.state.nodes import Domains, Mask
+from kuberoom.simulator.proof.relaxation import Demand, node_caps
+from kuberoom.simulator.state.cluster import State
+
+MOST_VARIABLES = 20_000
+# The search limit makes the answer repeatable; the time limit is only a backstop.
+MOST_BRANCHES = 5_000
+TIME_LIMIT_SECONDS = 20
+
+Answer = Literal["exists", "none", "undecided"]
+Terms = list[tuple[int, float]]
+
+
+def solve(state: State, demands: Sequence[Demand]) -> Answer:
+    if sum(int(np.count_nonzero(demand.eligible)) for demand in demands) > MOST_VARIABLES:
+        return "undecided"
+    return _Model(state, demands).solve()
+
+
+class _Model:
+    """One integer for each cohort and node: how many of its pods go there."""
+
+    def __init__(self, state: State, demands: Sequence[Demand]) -> None:
+        self._state = state
+        self._upper: list[int] = []
+        self._rows: list[tuple[float, Terms, float]] = []
+        self._pods: dict[Cohort, dict[int, int]] = {}
+        self._totals = {demand.group.cohort: demand.group.pods for demand in demands}
+        for demand in demands:
+            caps, group = node_caps(state, demand).tolist(), demand.group
+            columns = {node: self._variable(cap) for node, cap in enumerate(caps) if cap}
+            self._pods[group.cohort] = columns
+            self._rows.append((group.pods, _weighted(columns.values()), group.pods))
+        self._limit_resources()
+        self._rules = {demand.group.cohort: demand.rules for demand in demands}
+        for demand in demands:
+            for rule in demand.rules:
+                if isinstance(rule, Apart):
+                    self._keep_apart(demand.group.cohort, rule)
+                elif isinstance(rule, Near):
+                    self._keep_near(demand.group.cohort, rule)
+                elif isinstance(rule, Skew):
+                    self._limit_skew(demand.group.cohort, rule, demand.is_last)
+
+    def _variable(self, most: int) -> int:
+        self._upper.append(most)
+        return len(self._upper) - 1
+
+    def _at_most(self, terms: Terms, bound: float) -> None:
+        self._rows.append((-inf, terms, bound))
+
+    def _by_domain(
+        self, cohorts: Iterable[Cohort], domains: Domains, counted: Mask | None = None
+    ) -> dict[int, list[int]]:
+        counted = domains.labelled if counted is None else counted
+        columns = defaultdict(list)
+        for cohort in cohorts:
+            for node, column in self._pods.get(cohort, {}).items():
+                if counted[node]:
+                    columns[int(domains.codes[node])].append(column)
+        return columns
+
+    def _any_of(self, columns: list[int], most: int) -> int:
+        """A variable that is 1 if any of these is above zero."""
+        flag = self._variable(1)
+        reach = min(most, sum(self._upper[column] for column in columns))
+        self._at_most([*_weighted(columns), (flag, -reach)], 0)
+        return flag
+
+    def _limit_resources(self) -> None:
+        """Rows are scaled to the free amount. The solver's tolerance then errs towards a fit."""
+        state = self._state
+        for row, name in enumerate(state.grid.resources):
+            by_node: dict[int, Terms] = defaultdict(list)
+            for cohort, columns in self._pods.items():
+                if wanted := cohort.requests.amount(name):
+                    for node, column in columns.items():
+                        by_node[node].append((column, wanted))
+            limits = [(terms, int(state.free[row, node])) for node, terms in by_node.items()]
+            for pool in state.pools:
+                inside = [t for node, terms in by_node.items() if pool.members[node] for t in terms]
+                limits += [(inside, max(0, state.pool_free(pool)))] if pool.row == row else []
+            for terms, free in limits:
+                scale = max(free, 1)
+                self._at_most(
+                    [(column, size / scale) for column, size in terms], free / scale + 1e-9
+                )
+
+    def _keep_apart(self, cohort: Cohort, rule: Apart) -> None:
+        rivals = [rival for rival in rule.others if rival is not cohort and rival in self._pods]
+        theirs = self._by_domain(rivals, rule.domains)
+        for domain, columns in self._by_domain([cohort], rule.domains).items():
+            if rule.includes_self:
+                self._at_most(_weighted(columns), 1)
+            if domain in theirs:
+                here = self._any_of(columns, self._totals[cohort])
+                there = self._any_of(theirs[domain], sum(map(self._totals.__getitem__, rivals)))
+                self._at_most([(here, 1), (there, 1)], 1)
+
+    def _bound_alike(self, cohort: Cohort, rule: Near | Skew) -> list[Cohort]:
+        """The cohort, and those that the rule counts and binds too, such as other ordinals."""
+        twins = (
+            other
+            for other in (rule.others if rule.includes_self else ())
+            if other is not cohort and any(_are_alike(rule, r) for r in self._rules.get(other, ()))
+        )
+        return [cohort, *twins]
+
+    def _keep_near(self, cohort: Cohort, rule: Near) -> None:
+        """Pods under one rule cannot all wait for each other: in each domain, one came first."""
+        alike = self._bound_alike(cohort, rule)
+        total = sum(map(self._totals.__getitem__, alike))
+        friends = [friend for friend in rule.others if friend not in alike]
+        for domains, present in zip(rule.all_domains, rule.present, strict=True):
+            theirs, firsts = self._by_domain(friends, domains), []
+            for domain, columns in self._by_domain(alike, domains).items():
+                if not present[domain]:
+                    first = [self._variable(1)] if rule.may_be_first else []
+                    support = _weighted([*theirs.get(domain, []), *first], -total)
+                    self._at_most(_weighted(columns) + support, 0)
+                    firsts += first
+            self._at_most(_weighted(firsts), 1)
+
+    def _limit_skew(self, cohort: Cohort, rule: Skew, is_last: bool) -> None:
+        """The emptiest domain only fills up, so each pod's skew is at least its final one."""
+        ceiling = int(rule.counts.max()) + sum(self._totals.get(peer, 0) for peer in rule.others)
+        least = self._variable(0 if rule.too_few_domains else ceiling)
+        peers = self._by_domain(rule.others, rule.domains, rule.counted)
+        for domain in np.flatnonzero(rule.competing).tolist():
+            added = _weighted(peers.get(domain, []), -1)
+            self._at_most([(least, 1), *added], int(rule.counts[domain]))
+        alike = self._bound_alike(cohort, rule)
+        total = sum(map(self._totals.__getitem__, alike))
+        for domain, columns in self._by_domain(alike, rule.domains).items():
+            used, before = self._any_of(columns, total), int(rule.counts[domain])
+            own = columns if rule.includes_self else []
+            present = _weighted(peers.get(domain, []) if is_last else own)
+            # The bound gives way by `ceiling` in a domain that the cohort does not use.
+            terms = [*present, (used, before + ceiling), (least, -1)]
+            self._at_most(terms, rule.max_skew + ceiling)
+
+    def solve(self) -> Answer:
+        import highspy
+
+        solver = highspy.Highs()
+        options = {
+            "output_flag": False,
+            "threads": 1,
+            "mip_max_nodes": MOST_BRANCHES,
+            "time_limit": float(TIME_LIMIT_SECONDS),
+        }
+        for name, value in options.items():
+            solver.setOptionValue(name, value)
+        count = len(self._upper)
+        solver.addVars(count, np.zeros(count), np.array(self._upper, np.float64))
+        solver.changeColsIntegrality(
+            count, np.arange(count, dtype=np.int32), np.ones(count, np.uint8)
+        )
+        for lower, terms, upper in self._rows:
+            columns = np.array([column for column, _ in terms], np.int32)
+            weights = np.array([weight for _, weight in terms], np.float64)
+            solver.addRow(lower, upper, len(terms), columns, weights)
+        solver.run()
+        status = solver.getModelStatus()
+        if status == highspy.HighsModelStatus.kInfeasible:
+            return "none"
+        return "exists" if status == highspy.HighsModelStatus.kOptimal else "undecided"
+
+
+def _are_alike(rule: Near | Skew, other: Rule) -> bool:
+    if isinstance(rule, Near) and isinstance(other, Near):
+        same_keys = list(map(id, rule.all_domains)) == list(map(id, other.all_domains))
+        return same_keys and rule.others == other.others
+    if isinstance(rule, Skew) and isinstance(other, Skew):
+        return (
+            rule.domains is other.domains
+            and (rule.max_skew, rule.too_few_domains) == (other.max_skew, other.too_few_domains)
+            and rule.others == other.others
+            and np.array_equal(rule.counted, other.counted)
+        )
+    return False
+
+
+def _weighted(columns: Iterable[int], weight: float = 1) -> Terms:
+    return [(column, weight) for column in columns]

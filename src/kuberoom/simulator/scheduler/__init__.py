@@ -1,0 +1,1 @@
+"""The default scheduler's filters, scoring and preemption."""

@@ -1,0 +1,113 @@
+"""How the default scheduler ranks the nodes that pass its filters."""
+
+from math import log
+
+import numpy as np
+
+from kuberoom.model.cluster import HOSTNAME
+from kuberoom.simulator.state.pod_classes import Cohort
+from kuberoom.simulator.scheduler.filters import Skew
+from kuberoom.simulator.state.nodes import Domains, Floats, Ints
+from kuberoom.simulator.state.cluster import State
+
+_DEFAULT_SPREAD = {HOSTNAME: 3, "topology.kubernetes.io/zone": 5}
+_TAINT_WEIGHT, _AFFINITY_WEIGHT, _SPREAD_WEIGHT = 3, 2, 2
+_UNSPREAD_KINDS = {"Pod", "Job", "CronJob", "DaemonSet"}
+
+
+class _Tally:
+    """Pods by domain, which grows as the cohort is placed if it counts itself."""
+
+    def __init__(self, domains: Domains, counts: Ints, includes_self: bool, weight: int) -> None:
+        self.domains, self.counts = domains, counts
+        self.includes_self, self.weight = includes_self, weight
+
+    def at(self, nodes: Ints) -> Ints:
+        return self.counts[self.domains.codes[nodes]] * self.domains.labelled[nodes]
+
+
+class Scorer:
+    """Image locality is left out."""
+
+    def __init__(self, state: State, cohort: Cohort) -> None:
+        self._state = state
+        grid, constraints = state.grid, cohort.shape.constraints
+        self._demand = grid.demand(cohort.requests)[:2, None]
+        self._has_demand = bool(cohort.requests.cpu or cohort.requests.memory)
+        self._padding = state.padding(cohort.shape)[:, None]
+        self._soft_taints = grid.soft_taints(constraints)
+        self._liked = [(grid.in_any((term,)), term.weight) for term in constraints.preferred_nodes]
+        self._company: list[_Tally] = []
+        for term in constraints.preferred_pods:
+            liked = state.census.selected_by(term, cohort)
+            self._company += self._tallies({term.topology_key: term.weight}, liked, cohort)
+        for key, weight, admirers in state.census.admirers(cohort):
+            self._company += self._tallies({key: weight}, admirers, cohort)
+        soft = (Skew(state, cohort, spread) for spread in constraints.spread if not spread.required)
+        self._crowds = [_Tally(s.domains, s.counts, s.includes_self, s.max_skew) for s in soft]
+        kind = cohort.workload.key.kind if cohort.workload else "Pod"
+        if not constraints.spread and kind not in _UNSPREAD_KINDS:
+            keys = {key: skew for key, skew in _DEFAULT_SPREAD.items() if grid.domains(key).values}
+            self._crowds = self._tallies(keys, state.census.siblings(cohort), cohort)
+
+    def _tallies(self, weights: dict[str, int], counted: list[Cohort], own: Cohort) -> list[_Tally]:
+        """One for each topology key."""
+        found, tallies = self._state.whereabouts(counted), []
+        for key, weight in weights.items():
+            domains = self._state.grid.domains(key)
+            tallies.append(_Tally(domains, found.by_domain(domains), own in counted, weight))
+        return tallies
+
+    def placed(self, node: int, pods: int) -> None:
+        for tally in (*self._company, *self._crowds):
+            tally.counts[tally.domains.codes[node]] += pods * tally.includes_self
+
+    def scores(self, nodes: Ints) -> Floats:
+        """Whole numbers, as in the scheduler, so that near misses are ties."""
+        total = self._resource_scores(nodes)
+        if self._soft_taints is not None:
+            total -= _TAINT_WEIGHT * _share_of_highest(self._soft_taints[nodes])
+        if self._liked:
+            liking = np.sum([mask[nodes] * weight for mask, weight in self._liked], axis=0)
+            total += _AFFINITY_WEIGHT * _share_of_highest(liking)
+        if self._company:
+            pull = np.sum([tally.at(nodes) * tally.weight for tally in self._company], axis=0)
+            total += _AFFINITY_WEIGHT * _share_of_highest(pull - pull.min())
+        if self._crowds:
+            total += _SPREAD_WEIGHT * self._spread_scores(nodes)
+        return total
+
+    def _resource_scores(self, nodes: Ints) -> Floats:
+        state = self._state
+        size = state.grid.divisors.take(nodes, axis=1)
+        left = state.free[:2].take(nodes, axis=1) - self._demand
+        spare = np.maximum(left - state.padded.take(nodes, axis=1) - self._padding, 0)
+        percent = np.floor(spare * 100 / size)
+        total: Floats = np.floor((percent[0] + percent[1]) / 2)
+        if self._has_demand:
+            share = np.maximum(left, 0) / size
+            total += np.floor(100 - 50 * np.abs(share[0] - share[1]))
+        return total
+
+    def _spread_scores(self, nodes: Ints) -> Floats:
+        crowding = np.zeros(len(nodes))
+        for tally in self._crowds:
+            labelled, codes = tally.domains.labelled[nodes], tally.domains.codes[nodes]
+            crowding += (tally.weight - 1) * labelled
+            if np.count_nonzero(counts := tally.counts[codes]):
+                crowding += counts * labelled * log(_distinct(codes, tally.domains) + 2)
+        crowding = crowding.round()
+        highest = crowding.max()
+        scores: Floats = np.floor(100 * (highest + crowding.min() - crowding) / max(highest, 1))
+        return scores
+
+
+def _distinct(codes: Ints, domains: Domains) -> int:
+    seen = np.zeros(domains.size, np.bool_)
+    seen[codes] = True
+    return int(np.count_nonzero(seen))
+
+
+def _share_of_highest(values: Floats) -> Floats:
+    shares: Floats = np.floor(100 * values / max(values.max(), 1))
+    return shares

@@ -1,0 +1,318 @@
+"""A cluster and a release, set up for placing: what is there, what goes and what comes."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+
+import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
+
+from kuberoom.kube.build.autoscalers import with_autoscalers
+from kuberoom.kube.rules.pod_resources import with_injected
+from kuberoom.model.cluster import Machine, Release, Snapshot
+from kuberoom.model.constraints import Constraints, Toleration
+from kuberoom.model.pod import Pod, PodShape
+from kuberoom.model.resources import Resources
+from kuberoom.model.workload import Workload, WorkloadKey
+from kuberoom.simulator.state.pod_classes import REVISION_LABELS, Census, Cohort
+from kuberoom.simulator.state.nodes import Grid, Mask
+from kuberoom.simulator.state.quotas import Ledger
+from kuberoom.simulator.state.cluster import Group, State, pools_of
+
+
+class Target(Struct, frozen=True, eq=False):
+    """A workload that a scenario may add pods of.
+
+    `running` are its bound pods. If it is `changed` they all give way to `missing`, the pods that
+    the steady state adds; otherwise they stay. `current` makes more pods of the steady revision,
+    and `upgraded` are all the pods that an upgrade makes. It leaves alone those of `missing` that
+    are `held_back` below a StatefulSet's partition.
+    """
+
+    workload: Workload
+    judged: bool
+    running: list[Cohort]
+    changed: bool
+    current: Cohort
+    missing: list[Group]
+    upgraded: list[Group]
+    held_back: list[Group] = []
+
+    @property
+    def to_replace(self) -> list[Group]:
+        """The pods of a fresh install that its first upgrade replaces."""
+        return self.missing[len(self.held_back) :]
+
+
+class Plan:
+    """With a release, its workloads are judged; without, those of the cluster in `namespace`."""
+
+    def __init__(
+        self,
+        snapshot: Snapshot,
+        release: Release | None,
+        namespace: str | None = None,
+        machines: Iterable[Machine] = (),
+    ) -> None:
+        self.policies = release.policies if release else snapshot.policies
+        self.is_release = release is not None
+        defaults_known = "limitranges" not in snapshot.unread
+        self.ledger = Ledger(self.policies.quotas, snapshot.pods, defaults_known)
+        pairs = list(_paired(snapshot, release, namespace))
+        shapes = {id(p.requests): p.requests for p in snapshot.pods if not p.node}
+        wanted = {n for w, _, _ in pairs for n in w.pod.requests} | set().union(*shapes.values())
+        self.grid = Grid(snapshot.nodes, wanted, self.policies)
+        self.placed: dict[Cohort, dict[int, int]] = {}
+        self.targets = [self._target(*pair) for pair in pairs]
+        cohorts = dict.fromkeys(self.placed)
+        for target in self.targets:
+            groups = (*target.missing, *target.upgraded)
+            cohorts |= dict.fromkeys([target.current, *(group.cohort for group in groups)])
+        census = Census(list(cohorts), self.policies.namespace_labels)
+        self.state = State(self.grid, census, self.placed)
+        self.state.pools = pools_of((self._in_view(m, snapshot) for m in machines), self.grid)
+
+    def _in_view(self, machine: Machine, snapshot: Snapshot) -> Machine:
+        """The machine, less the pods on those of its nodes that a selector left out."""
+        hidden = set(machine.nodes) - self.grid.position.keys()
+        held = Resources.total(
+            p.requests for p in snapshot.pods if p.node in hidden and p.holds_room
+        )
+        return replace(machine, allocatable=machine.allocatable - held.only(*machine.allocatable))
+
+    @cached_property
+    def judged(self) -> list[Target]:
+        return [target for target in self.targets if target.judged]
+
+    @cached_property
+    def cleared(self) -> tuple[State, Ledger]:
+        """The cluster without the pods that the release replaces."""
+        state, ledger = self.state.branch(), self.ledger.copy()
+        for target in self.targets:
+            for cohort in target.running if target.changed else ():
+                ledger.add(cohort, -state.count(cohort))
+                state.remove(cohort)
+        return state, ledger
+
+    @cached_property
+    def missing(self) -> list[Group]:
+        return [group for target in self.targets for group in target.missing if group.pods]
+
+    def _target(self, workload: Workload, installed: Workload | None, judged: bool) -> Target:
+        pods = installed.pods if installed else ()
+        held_back = [pod for pod in pods if _is_below_partition(workload, pod)]
+        self._settle(workload, held_back)
+        running = self._settle(workload, (p for p in pods if not _is_below_partition(workload, p)))
+        current = self._cohort(workload, "current", running)
+        target = Target(workload, judged, running, False, current, [], [])
+        if not (judged and workload.resident):
+            return target
+        unbound = [pod for pod in pods if not pod.node and not pod.deleted]
+        for pod in unbound:
+            self.ledger.add(pod, -1)
+        # Pods on nodes that are out of view are taken to stay there.
+        elsewhere = [
+            p for p in pods if p.node and p.node not in self.grid.position and not p.deleted
+        ]
+        elsewhere += [pod for pod in held_back if pod.node in self.grid.position]
+        upgraded = self._groups(self._cohort(workload, "next"), elsewhere)
+        target = replace(target, upgraded=upgraded)
+        if self.is_release and installed and self._differs(workload, installed, running, upgraded):
+            groups = self._groups(self._cohort(workload, "current"), elsewhere)
+            home = self._home(workload, installed, running, groups)
+            missing = [group._replace(home=home) for group in groups]
+            current = groups[0].cohort if groups else current
+            return replace(target, changed=True, current=current, missing=missing)
+        if workload.from_pods and not self.is_release:
+            return replace(target, missing=[Group(_cohort_of(workload, pod), 1) for pod in unbound])
+        staying = [pod for pod in pods if pod.node and not pod.deleted]
+        missing = self._groups(current, staying)
+        below = min(workload.strategy.partition, workload.replicas) - len(held_back)
+        if running or below <= 0:
+            return replace(target, missing=missing)
+        lowest, rest = _lowest_ordinals(missing, below)
+        upgraded = _lowest_ordinals(upgraded, below)[1]
+        return replace(target, missing=[*lowest, *rest], upgraded=upgraded, held_back=lowest)
+
+    def _settle(self, workload: Workload, pods: Iterable[Pod]) -> list[Cohort]:
+        """Put bound pods on their nodes, and return the cohorts of those that are not leaving."""
+        cohorts: dict[object, Cohort] = {}
+        for pod in pods:
+            node = self.grid.position.get(pod.node)
+            if node is not None:
+                key = (
+                    id(pod.shape),
+                    id(pod.requests),
+                    pod.claims,
+                    not pod.deleted,
+                    *pod.labels.items(),
+                )
+                if key not in cohorts:
+                    cohorts[key] = _cohort_of(workload, pod)
+                    self.placed[cohorts[key]] = {}
+                spots = self.placed[cohorts[key]]
+                spots[node] = spots.get(node, 0) + 1
+        return [cohort for cohort in cohorts.values() if not cohort.terminating]
+
+    def _cohort(self, workload: Workload, revision: str, like: Sequence[Cohort] = ()) -> Cohort:
+        label = REVISION_LABELS[workload.behaviour != "deployment"]
+        revision = like[0].labels.get(label, revision) if like else revision
+        labels = {**workload.pod_labels, label: revision}
+        shape = _as_scheduled(workload.pod)
+        namespace = workload.key.namespace
+        return Cohort(workload, namespace, labels, shape, shape.requests, workload.claims)
+
+    def _groups(self, cohort: Cohort, present: Sequence[Pod]) -> list[Group]:
+        """The cohort's pods that bring its workload from those present up to its replicas."""
+        workload = cohort.workload
+        assert workload is not None
+        if workload.behaviour == "daemonset":
+            nodes = self.daemon_nodes(cohort).copy()
+            nodes[[self.grid.position[p.node] for p in present if p.node in self.grid.position]] = (
+                False
+            )
+            return [Group(cohort, int(np.count_nonzero(nodes)), nodes)]
+        count, groups = max(0, workload.replicas - len(present)), list[Group]()
+        taken = {claim for pod in present for claim in pod.claims}
+        for claims in self._bound_ordinals(workload):
+            if len(groups) < count and taken.isdisjoint(claims):
+                groups.append(Group(replace(cohort, claims=cohort.claims + claims), 1))
+        return [Group(cohort, count - len(groups)), *groups]
+
+    def daemon_nodes(self, cohort: Cohort) -> Mask:
+        workload = cohort.workload
+        if workload is None or not workload.from_pods:
+            return self.grid.eligible(cohort) & bool(workload and workload.replicas)
+        occupied = {pod.node for pod in workload.pods}
+        return np.array([node.name in occupied for node in self.grid.nodes], np.bool_)
+
+    def _bound_ordinals(self, workload: Workload) -> Iterator[tuple[str, ...]]:
+        """The claims of each StatefulSet pod that already has a volume, highest ordinal first."""
+        namespace, name = workload.key.namespace, (workload.alias or workload.key).name
+        known = self.policies.claims
+        if workload.claim_templates:
+            for ordinal in reversed(range(min(workload.replicas, len(known)))):
+                claims = tuple(f"{t}-{name}-{ordinal}" for t in workload.claim_templates)
+                if any((claim := known.get((namespace, c))) and claim.volume for c in claims):
+                    yield claims
+
+    def _differs(
+        self, new: Workload, old: Workload, running: list[Cohort], upgraded: list[Group]
+    ) -> bool:
+        allowed = self.grid.selected(new.pod.constraints)
+        return bool(running) and (
+            _among_pods(new.pod.constraints) != _among_pods(old.pod.constraints)
+            or (not old.from_pods and _template_traits(new) != _template_traits(old))
+            or sum(sum(self.placed[c].values()) for c in running) > sum(g.pods for g in upgraded)
+            or any(
+                cohort.requests.positive() != new.pod.requests.positive()
+                or cohort.shape.cost.limits != new.pod.cost.limits
+                or not allowed[list(self.placed[cohort])].all()
+                for cohort in running
+            )
+        )
+
+    def _home(
+        self, new: Workload, old: Workload, running: list[Cohort], groups: list[Group]
+    ) -> dict[int, int] | None:
+        """Where the pods are now, if the change leaves every one of them fitting there."""
+        group, *others = groups
+        same_rules = _among_pods(new.pod.constraints) == _among_pods(old.pod.constraints)
+        grows = any((new.pod.requests - cohort.requests).positive() for cohort in running)
+        if others or grows or not same_rules or group.each is not None:
+            return None
+        eligible, home, left = self.grid.eligible(group.cohort), dict[int, int](), group.pods
+        for cohort in running:
+            for node, pods in self.placed[cohort].items():
+                if eligible[node] and (staying := min(pods, left)):
+                    home[node] = home.get(node, 0) + staying
+                    left -= staying
+        return home
+
+
+def _is_below_partition(workload: Workload, pod: Pod) -> bool:
+    """A StatefulSet's upgrade leaves the pods below its partition as they are."""
+    if not workload.strategy.partition or pod.deleted:
+        return False
+    ordinal = pod.name.rpartition("-")[2]
+    return ordinal.isdecimal() and int(ordinal) < min(
+        workload.strategy.partition, workload.replicas
+    )
+
+
+def _lowest_ordinals(groups: Sequence[Group], count: int) -> tuple[list[Group], list[Group]]:
+    """So many pods from the end, in cohorts of their own, and the rest."""
+    lowest, rest = list[Group](), list[Group]()
+    for group in reversed(groups):
+        taken = min(count, group.pods)
+        count -= taken
+        lowest += [Group(replace(group.cohort), taken)] if taken else []
+        rest.insert(0, group._replace(pods=group.pods - taken))
+    return lowest, rest
+
+
+def _cohort_of(workload: Workload, pod: Pod) -> Cohort:
+    shape = _as_scheduled(pod.shape)
+    return Cohort(
+        workload, pod.namespace, pod.labels, shape, pod.requests, pod.claims, bool(pod.deleted)
+    )
+
+
+def _as_scheduled(shape: PodShape) -> PodShape:
+    """Of a pod that the default scheduler may not place, keep only what the kubelet enforces."""
+    if not shape.unmodelled:
+        return shape
+    enforced = replace(shape.constraints, affinity=(), spread=(), anti_affinity=())
+    return replace(
+        shape, constraints=replace(enforced, tolerations=(Toleration(operator="Exists"),))
+    )
+
+
+def _among_pods(constraints: Constraints) -> object:
+    return (
+        constraints.host_ports,
+        constraints.affinity,
+        constraints.anti_affinity,
+        constraints.spread,
+    )
+
+
+def _template_traits(workload: Workload) -> object:
+    """What admission or a controller adds to in each pod, so only templates can be compared."""
+    return workload.pod_labels, set(workload.pod.constraints.tolerations), set(workload.claims)
+
+
+def _paired(
+    snapshot: Snapshot, release: Release | None, namespace: str | None
+) -> Iterator[tuple[Workload, Workload | None, bool]]:
+    """Each workload as it will be, what the cluster has of it, and whether it is judged."""
+    if release is None:
+        for workload in snapshot.workloads:
+            yield workload, workload, namespace in {None, workload.key.namespace}
+        return
+    installed: dict[WorkloadKey, Workload] = {w.alias: w for w in snapshot.workloads if w.alias}
+    installed |= {workload.key: workload for workload in snapshot.workloads}
+    replaced: set[Workload] = set()
+    for workload in release.workloads:
+        old = installed.get(workload.key) or installed.get(workload.alias or workload.key)
+        if old is None or old in replaced:
+            yield workload, None, True
+        else:
+            replaced.add(old)
+            yield _upgrading(workload, old), old, True
+    kept = [workload for workload in snapshot.workloads if workload not in replaced]
+    for old, workload in zip(kept, with_autoscalers(kept, release.autoscalers), strict=True):
+        yield workload, old, False
+
+
+def _upgrading(new: Workload, old: Workload) -> Workload:
+    """An upgrade keeps the autoscaler and its replicas, injected sidecars, and job history."""
+    scaler = new.autoscaler or old.autoscaler
+    replicas = new.replicas
+    if scaler and not new.replicas_stated:
+        replicas = min(max(old.replicas, scaler.minimum), scaler.maximum or old.replicas)
+    batch = new.batch
+    if batch and old.batch and not batch.durations:
+        batch = replace(batch, durations=old.batch.durations)
+    shape = with_injected(new.pod, (c for c in old.pod.containers if c.injected))
+    return replace(new, autoscaler=scaler, replicas=replicas, batch=batch, pod=shape)
