@@ -16,10 +16,10 @@ from kuberoom.kube.schema import objects as schema
 from kuberoom.kube.build.listing import Listing
 from kuberoom.model.cluster import Identity
 from kuberoom.model.workload import WorkloadKey
-from kuberoom.sizing.policies import all_policies, wanted_by
-from kuberoom.sizing.settings import RightsizeSettings
-from kuberoom.sizing.statistics import Samples, Trace, measure, summarised, timeline
-from kuberoom.sizing.usage import P95, NodeUsage, Usage, WorkloadUsage, encode_usage, in_order
+from kuberoom.analysis.rightsize.policies import all_policies, wanted_by
+from kuberoom.analysis.rightsize.settings import RightsizeSettings
+from kuberoom.analysis.rightsize.statistics import Samples, Trace, measure, summarised, timeline
+from kuberoom.analysis.rightsize.usage import P95, NodeUsage, Usage, WorkloadUsage, encode_usage, in_order
 from kuberoom.sources.snapshot_file import encode_snapshot
 
 MI, DAY, STEP = 2**20, 86400, 900

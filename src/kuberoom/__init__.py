@@ -25,48 +25,48 @@ if TYPE_CHECKING:
     from kuberoom.api.rightsize import rightsize as rightsize
     from kuberoom.api.snapshot import take_snapshot as take_snapshot
     from kuberoom.api.topology import plan_topology as plan_topology
-    from kuberoom.budget.report import BudgetReport as BudgetReport
+    from kuberoom.analysis.budget.report import BudgetReport as BudgetReport
     from kuberoom.errors import InputError as InputError
     from kuberoom.errors import KuberoomError as KuberoomError
-    from kuberoom.footprint.report import FootprintReport as FootprintReport
+    from kuberoom.analysis.footprint.report import FootprintReport as FootprintReport
     from kuberoom.model.report import Finding as Finding
     from kuberoom.model.report import Report as Report
     from kuberoom.model.saved import SnapshotReport as SnapshotReport
     from kuberoom.analysis.fit.report import FitReport as FitReport
     from kuberoom.render.data import report_data as report_data
-    from kuberoom.reservation.allocatable import AllocatableReport as AllocatableReport
-    from kuberoom.reservation.derive_report import DeriveReport as DeriveReport
-    from kuberoom.reservation.measure_report import MeasureReport as MeasureReport
-    from kuberoom.reservation.verify import VerifyReport as VerifyReport
+    from kuberoom.analysis.reserve.allocatable import AllocatableReport as AllocatableReport
+    from kuberoom.analysis.reserve.derive_report import DeriveReport as DeriveReport
+    from kuberoom.analysis.reserve.measure_report import MeasureReport as MeasureReport
+    from kuberoom.analysis.reserve.verify import VerifyReport as VerifyReport
     from kuberoom.review.report import ReviewReport as ReviewReport
-    from kuberoom.sizing.report import RightsizeReport as RightsizeReport
-    from kuberoom.topology.embed import EmbedReport as EmbedReport
-    from kuberoom.topology.nodes import NodesReport as NodesReport
-    from kuberoom.topology.plan import TopologyReport as TopologyReport
-    from kuberoom.topology.waterfall import EnvelopeReport as EnvelopeReport
+    from kuberoom.analysis.rightsize.report import RightsizeReport as RightsizeReport
+    from kuberoom.analysis.envelope.embed import EmbedReport as EmbedReport
+    from kuberoom.analysis.nodes.report import NodesReport as NodesReport
+    from kuberoom.analysis.vm.report import TopologyReport as TopologyReport
+    from kuberoom.analysis.envelope.waterfall import EnvelopeReport as EnvelopeReport
 
 _MODULES = {
-    "AllocatableReport": "reservation.allocatable",
-    "BudgetReport": "budget.report",
+    "AllocatableReport": "analysis.reserve.allocatable",
+    "BudgetReport": "analysis.budget.report",
     "Cluster": "api.inputs",
-    "DeriveReport": "reservation.derive_report",
-    "EmbedReport": "topology.embed",
-    "EnvelopeReport": "topology.waterfall",
+    "DeriveReport": "analysis.reserve.derive_report",
+    "EmbedReport": "analysis.envelope.embed",
+    "EnvelopeReport": "analysis.envelope.waterfall",
     "Finding": "model.report",
     "FitReport": "analysis.fit.report",
-    "FootprintReport": "footprint.report",
+    "FootprintReport": "analysis.footprint.report",
     "HelmOptions": "api.inputs",
     "InputError": "errors",
     "KuberoomError": "errors",
-    "MeasureReport": "reservation.measure_report",
-    "NodesReport": "topology.nodes",
+    "MeasureReport": "analysis.reserve.measure_report",
+    "NodesReport": "analysis.nodes.report",
     "Prometheus": "api.prometheus",
     "Report": "model.report",
     "ReviewReport": "review.report",
-    "RightsizeReport": "sizing.report",
+    "RightsizeReport": "analysis.rightsize.report",
     "SnapshotReport": "model.saved",
-    "TopologyReport": "topology.plan",
-    "VerifyReport": "reservation.verify",
+    "TopologyReport": "analysis.vm.report",
+    "VerifyReport": "analysis.reserve.verify",
     "check_budget": "api.budget",
     "check_fit": "api.fit",
     "compute_allocatable": "api.allocatable",

@@ -12,7 +12,7 @@ from kuberoom.kube.kubelet.flags import FLAGS, split_flag
 from kuberoom.model.report import Finding, some
 from kuberoom.model.resources import Resources, parse_pairs, parse_resources
 from kuberoom.quantity import parse_supply
-from kuberoom.reservation.allocatable import AllocatableReport, assess, on_platform
+from kuberoom.analysis.reserve.allocatable import AllocatableReport, assess, on_platform
 from kuberoom.sources.kubelet_files import drop_in_files, flags_layer, read_kubelet_file
 from kuberoom.sources.settings import load_settings
 

@@ -9,11 +9,11 @@ from kuberoom.api.inputs import Cluster, PathLike
 from kuberoom.api.loading import collector_paused
 from kuberoom.api.prometheus import Prometheus
 from kuberoom.api.usage import check_sources, load_usage, with_window
-from kuberoom.budget.history import History, Series
-from kuberoom.budget.ledger import Ledger, Measured
-from kuberoom.budget.report import BudgetReport
-from kuberoom.budget.settings import RESOURCES
-from kuberoom.budget.verdict import budget_report
+from kuberoom.analysis.budget.history import History, Series
+from kuberoom.analysis.budget.ledger import Ledger, Measured
+from kuberoom.analysis.budget.report import BudgetReport
+from kuberoom.analysis.budget.settings import RESOURCES
+from kuberoom.analysis.budget.verdict import budget_report
 from kuberoom.errors import InputError
 from kuberoom.kube.build.listing import WITH_KUBELETS
 from kuberoom.model.cluster import Snapshot
@@ -22,9 +22,9 @@ from kuberoom.model.report import Finding, plural
 from kuberoom.model.resources import Resources
 from kuberoom.model.workload import WorkloadKey
 from kuberoom.quantity import MI
-from kuberoom.sizing.policies import chosen_policy
-from kuberoom.sizing.proposal import Proposal, propose
-from kuberoom.sizing.usage import FORMAT_VERSION, Usage
+from kuberoom.analysis.rightsize.policies import chosen_policy
+from kuberoom.analysis.rightsize.proposal import Proposal, propose
+from kuberoom.analysis.rightsize.usage import FORMAT_VERSION, Usage
 from kuberoom.sources.settings import Settings, load_settings
 
 

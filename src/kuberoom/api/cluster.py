@@ -24,7 +24,7 @@ from kuberoom.sources.files import display_name
 from kuberoom.sources.objects import read_objects
 from kuberoom.sources.settings import Settings
 from kuberoom.sources.snapshot_file import encode_snapshot
-from kuberoom.topology.shared import shared_machines
+from kuberoom.analysis.vm.shared import shared_machines
 
 
 class Recording(NamedTuple):

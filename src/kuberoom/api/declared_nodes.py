@@ -13,7 +13,7 @@ from kuberoom.kube.kubelet.platforms import preset
 from kuberoom.model.cluster import HOSTNAME, Node, Snapshot
 from kuberoom.model.resources import Resources, parse_pairs, parse_resources
 from kuberoom.quantity import parse_supply
-from kuberoom.reservation.findings import platform_assumed
+from kuberoom.analysis.reserve.findings import platform_assumed
 
 MAX_NODES = 50_000
 _LABEL_PREFIX = "label:"

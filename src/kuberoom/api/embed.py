@@ -12,16 +12,16 @@ from kuberoom.errors import InputError
 from kuberoom.model.report import Derivation, Finding
 from kuberoom.model.resources import NOTHING, Resources
 from kuberoom.render.installer import Figures, installer_block
-from kuberoom.reservation.derive import Reservations
-from kuberoom.reservation.values import kubelet_values
+from kuberoom.analysis.reserve.derive import Reservations
+from kuberoom.analysis.reserve.values import kubelet_values
 from kuberoom.sources.files import MAX_TEXT_BYTES, write_files
 from kuberoom.sources.settings import Settings, load_settings
-from kuberoom.topology.advice import resize_advice
-from kuberoom.topology.embed import EmbedReport, embed_report
-from kuberoom.topology.overhead import minimum_derivation
-from kuberoom.topology.scripts import Script, parse_script
-from kuberoom.topology.settings import node_minimum, standing_overhead
-from kuberoom.topology.waterfall import Job
+from kuberoom.analysis.vm.advice import resize_advice
+from kuberoom.analysis.envelope.embed import EmbedReport, embed_report
+from kuberoom.analysis.envelope.overhead import minimum_derivation
+from kuberoom.analysis.envelope.scripts import Script, parse_script
+from kuberoom.analysis.vm.settings import node_minimum, standing_overhead
+from kuberoom.analysis.envelope.waterfall import Job
 
 _PLATFORM_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9 ._/+@:-]*")
 

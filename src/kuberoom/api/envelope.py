@@ -16,11 +16,11 @@ from kuberoom.model.progress import Progress, silent
 from kuberoom.model.resources import Resources, parse_pairs, parse_resources
 from kuberoom.scenarios.peaks import steady_load, total_requests
 from kuberoom.sources.settings import load_settings
-from kuberoom.topology.envelope import cluster_envelope, without_replaced_pods
-from kuberoom.topology.overhead import Overhead, choose_overhead, release_derivation
-from kuberoom.topology.preflight import preflight
-from kuberoom.topology.settings import Anchor, EnvelopeSettings
-from kuberoom.topology.waterfall import EnvelopeReport, Job, Notes
+from kuberoom.analysis.envelope.cluster import cluster_envelope, without_replaced_pods
+from kuberoom.analysis.envelope.overhead import Overhead, choose_overhead, release_derivation
+from kuberoom.analysis.envelope.preflight import preflight
+from kuberoom.analysis.vm.settings import Anchor, EnvelopeSettings
+from kuberoom.analysis.envelope.waterfall import EnvelopeReport, Job, Notes
 
 
 def compute_envelope(

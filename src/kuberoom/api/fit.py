@@ -16,7 +16,7 @@ from kuberoom.model.progress import Progress, silent
 from kuberoom.scenarios.unknowns import dump_gaps, second_install_findings
 from kuberoom.analysis.fit.report import FitReport, fit_report, worst_profile
 from kuberoom.scenarios.judge import SMALL_CLUSTER, judge
-from kuberoom.reservation.findings import reservation_findings
+from kuberoom.analysis.reserve.findings import reservation_findings
 from kuberoom.sources.files import STDIN
 from kuberoom.sources.profiles import find_profiles
 from kuberoom.sources.settings import Settings, load_settings

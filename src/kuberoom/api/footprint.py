@@ -10,10 +10,10 @@ from kuberoom.api.inputs import Cluster, HelmOptions, PathLike, as_paths
 from kuberoom.api.loading import collector_paused
 from kuberoom.api.release import read_profiles, read_sources, release_of
 from kuberoom.errors import InputError
-from kuberoom.footprint.ledger import NO_PROFILE
-from kuberoom.footprint.loads import Loads, loads_of
-from kuberoom.footprint.report import FootprintReport, Yardsticks, footprint_report, ledgers_of
-from kuberoom.footprint.seen import installed_release, with_cluster_gaps
+from kuberoom.analysis.footprint.baseline import NO_PROFILE
+from kuberoom.analysis.footprint.loads import Loads, loads_of
+from kuberoom.analysis.footprint.report import FootprintReport, Yardsticks, footprint_report, ledgers_of
+from kuberoom.analysis.footprint.from_cluster import installed_release, with_cluster_gaps
 from kuberoom.kube.schema import objects as schema
 from kuberoom.kube.build.catalog import Catalog
 from kuberoom.kube.build.listing import ADMISSION, EVERYTHING, Scope

@@ -11,10 +11,10 @@ from kuberoom.model.report import Derivation, Finding, some
 from kuberoom.model.resources import Resources, parse_resources
 from kuberoom.model.settings import Bytes
 from kuberoom.quantity import Scalar, parse_supply
-from kuberoom.reservation.derive import DECLARED_PLATFORM, Reservation
+from kuberoom.analysis.reserve.derive import DECLARED_PLATFORM, Reservation
 from kuberoom.sources.settings import Settings
-from kuberoom.topology.daemons import UNMEASURED, Daemons
-from kuberoom.topology.settings import TopologySettings, check_unit
+from kuberoom.analysis.vm.daemons import UNMEASURED, Daemons
+from kuberoom.analysis.vm.settings import TopologySettings, check_unit
 
 
 class Reserved(Struct, frozen=True):

@@ -7,8 +7,8 @@ from typing import Any
 from kuberoom.errors import InputError
 from kuberoom.model.workload import Workload, WorkloadKey
 from kuberoom.render.patches import KUSTOMIZATION, MARK, patch_files
-from kuberoom.sizing.patches import is_in_force
-from kuberoom.sizing.report import Patch
+from kuberoom.analysis.rightsize.patches import is_in_force
+from kuberoom.analysis.rightsize.report import Patch
 from kuberoom.sources.files import read_text
 from kuberoom.sources.yaml_reader import read_yaml
 

@@ -6,12 +6,12 @@ from pathlib import Path
 
 from kuberoom.api.inputs import PathLike
 from kuberoom.errors import InputError
-from kuberoom.reservation.derive import Policy, Reservations, derive
-from kuberoom.reservation.record import Evidence
-from kuberoom.reservation.settings import NodeType
+from kuberoom.analysis.reserve.derive import Policy, Reservations, derive
+from kuberoom.analysis.reserve.record import Evidence
+from kuberoom.analysis.reserve.settings import NodeType
 from kuberoom.sources.reserve_records import read_evidence
 from kuberoom.sources.settings import Settings, settings_path
-from kuberoom.topology.settings import node_minimum
+from kuberoom.analysis.vm.settings import node_minimum
 
 
 def load_reservations(

@@ -14,17 +14,17 @@ from kuberoom.kube.kubelet.config import Values
 from kuberoom.model.cluster import Snapshot
 from kuberoom.model.progress import Progress, silent
 from kuberoom.model.report import Finding, Verdict, by_severity, some, worst_verdict
-from kuberoom.reservation.derive import Reservation, Reservations
-from kuberoom.reservation.derive_report import DeriveReport, Emitted, platform_reservation
-from kuberoom.reservation.enforcement import (
+from kuberoom.analysis.reserve.derive import Reservation, Reservations
+from kuberoom.analysis.reserve.derive_report import DeriveReport, Emitted, platform_reservation
+from kuberoom.analysis.reserve.enforcement import (
     enforced_cgroups,
     enforcement_findings,
     enforcement_values,
 )
-from kuberoom.reservation.record import Evidence
-from kuberoom.reservation.safety import NodeSafety, check_nodes
-from kuberoom.reservation.settings import NodeType, ReserveSettings
-from kuberoom.reservation.values import kubelet_values
+from kuberoom.analysis.reserve.record import Evidence
+from kuberoom.analysis.reserve.safety import NodeSafety, check_nodes
+from kuberoom.analysis.reserve.settings import NodeType, ReserveSettings
+from kuberoom.analysis.reserve.values import kubelet_values
 from kuberoom.sources import cgroups
 from kuberoom.sources.files import STDIN, write_file
 from kuberoom.sources.settings import Settings, load_settings

@@ -9,8 +9,8 @@ from kuberoom.kube.kubelet.platforms import PLATFORMS, preset
 from kuberoom.model.report import Finding
 from kuberoom.model.resources import NOTHING
 from kuberoom.render.kubelet_forms import form_text
-from kuberoom.reservation.derive import Reservation
-from kuberoom.reservation.values import carried, differences
+from kuberoom.analysis.reserve.derive import Reservation
+from kuberoom.analysis.reserve.values import carried, differences
 
 # The other presets depend on the machine's size, which a file for all nodes cannot know.
 _FIXED_PRESETS = {"k3s", "k3d", "rke2", "kind", "kubeadm", "talos", "talos-control-plane"}

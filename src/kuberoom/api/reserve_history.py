@@ -9,10 +9,10 @@ from kuberoom.errors import InputError
 from kuberoom.model.cluster import Node, Snapshot
 from kuberoom.model.report import some
 from kuberoom.model.resources import NOTHING
-from kuberoom.reservation.kubelet import Kubelet, detect_node_type
-from kuberoom.reservation.record import Evidence
-from kuberoom.reservation.samples import Dropped
-from kuberoom.sizing.usage import NodeUsage, Usage
+from kuberoom.analysis.reserve.kubelet import Kubelet, detect_node_type
+from kuberoom.analysis.reserve.record import Evidence
+from kuberoom.analysis.reserve.samples import Dropped
+from kuberoom.analysis.rightsize.usage import NodeUsage, Usage
 from kuberoom.sources.settings import Settings
 
 UNNAMED_PLATFORM = "cluster"

@@ -10,10 +10,10 @@ from kuberoom.errors import InputError
 from kuberoom.model.progress import Progress, silent
 from kuberoom.model.report import some
 from kuberoom.model.resources import Resources
-from kuberoom.reservation.kubelet import Kubelet
-from kuberoom.reservation.load import DEFAULT_SIZE, Template, built_in_template
-from kuberoom.reservation.measure_report import MeasureReport, measure_report
-from kuberoom.reservation.settings import NodeType, check_node_type
+from kuberoom.analysis.reserve.kubelet import Kubelet
+from kuberoom.analysis.reserve.load import DEFAULT_SIZE, Template, built_in_template
+from kuberoom.analysis.reserve.measure_report import MeasureReport, measure_report
+from kuberoom.analysis.reserve.settings import NodeType, check_node_type
 from kuberoom.sources.kubeapi import connect
 from kuberoom.sources.load_pod import LoadPods, read_load_manifest
 from kuberoom.sources.reserve_kubelets import list_kubelets, with_live_configz

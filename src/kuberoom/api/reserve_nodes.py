@@ -12,11 +12,11 @@ from kuberoom.kube.build.listing import WITH_KUBELETS, Scope
 from kuberoom.kube.rules.selectors import matches, parse_selector
 from kuberoom.model.cluster import Node, Snapshot
 from kuberoom.model.report import Finding, some
-from kuberoom.reservation.kubelet import Kubelet
+from kuberoom.analysis.reserve.kubelet import Kubelet
 from kuberoom.sources.kubeapi import connect
 from kuberoom.sources.reserve_kubelets import list_kubelets, with_live_configz, with_saved_configz
 from kuberoom.sources.settings import Settings
-from kuberoom.topology.shared import shared_machines
+from kuberoom.analysis.vm.shared import shared_machines
 
 
 def choose(kubelets: Sequence[Kubelet], cluster: Cluster, names: Sequence[str]) -> list[Kubelet]:

@@ -7,8 +7,8 @@ from kuberoom.api.reserve_files import open_form_file
 from kuberoom.api.reserve_nodes import load_kubelets
 from kuberoom.errors import InputError
 from kuberoom.kube.kubelet.config import RESERVING_MAPS, KubeletConfig
-from kuberoom.reservation.kubelet import CgroupReading, Kubelet
-from kuberoom.reservation.verify import VerifyReport, verify
+from kuberoom.analysis.reserve.kubelet import CgroupReading, Kubelet
+from kuberoom.analysis.reserve.verify import VerifyReport, verify
 from kuberoom.sources import cgroups
 from kuberoom.sources.settings import load_settings
 from kuberoom.sources.this_machine import is_this_node

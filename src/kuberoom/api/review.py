@@ -15,7 +15,7 @@ from kuberoom.api.loading import collector_paused
 from kuberoom.api.prometheus import Prometheus
 from kuberoom.api.review_reservations import pool_reservations
 from kuberoom.api.usage import load_usage
-from kuberoom.budget.verdict import budget_report
+from kuberoom.analysis.budget.verdict import budget_report
 from kuberoom.errors import InputError
 from kuberoom.kube.build.listing import WITH_KUBELETS
 from kuberoom.model.cluster import Snapshot
@@ -24,9 +24,9 @@ from kuberoom.render.review.files import report_files
 from kuberoom.review.assemble import review_report
 from kuberoom.review.compare import compare as compare_reviews
 from kuberoom.review.report import ReviewReport
-from kuberoom.review.study import Study
-from kuberoom.sizing.policies import chosen_policy
-from kuberoom.sizing.usage import encode_usage
+from kuberoom.review.inputs import Study
+from kuberoom.analysis.rightsize.policies import chosen_policy
+from kuberoom.analysis.rightsize.usage import encode_usage
 from kuberoom.sources import review_evidence as evidence
 from kuberoom.sources.files import display_name, read_text, write_file
 from kuberoom.sources.objects import REVIEW_SNAPSHOT

@@ -3,19 +3,19 @@
 from msgspec.structs import replace
 
 from kuberoom.api.reserve_history import history_evidence
-from kuberoom.budget.settings import RESOURCES
+from kuberoom.analysis.budget.settings import RESOURCES
 from kuberoom.errors import InputError
 from kuberoom.model.cluster import Node
 from kuberoom.model.report import Finding
 from kuberoom.model.resources import NOTHING, Resources
-from kuberoom.reservation.derive import Policy, Reservations, derive
-from kuberoom.reservation.values import kubelet_values
+from kuberoom.analysis.reserve.derive import Policy, Reservations, derive
+from kuberoom.analysis.reserve.values import kubelet_values
 from kuberoom.review.report import PoolReservation
-from kuberoom.review.stakes import unreserved_nodes
-from kuberoom.review.study import Study
-from kuberoom.sizing.usage import encode_usage
+from kuberoom.review.capacity_findings import unreserved_nodes
+from kuberoom.review.inputs import Study
+from kuberoom.analysis.rightsize.usage import encode_usage
 from kuberoom.sources.settings import Settings
-from kuberoom.topology.settings import node_minimum
+from kuberoom.analysis.vm.settings import node_minimum
 
 
 def pool_reservations(

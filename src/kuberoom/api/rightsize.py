@@ -16,14 +16,14 @@ from kuberoom.errors import InputError
 from kuberoom.model.cluster import Gap, Snapshot
 from kuberoom.model.progress import Progress, silent
 from kuberoom.model.report import Finding, Verdict, by_severity, worst_verdict
-from kuberoom.sizing.backtest import backtest as run_backtest
-from kuberoom.sizing.effects import namespace_effects, node_effects
-from kuberoom.sizing.fit import check_proposal
-from kuberoom.sizing.patches import why_unpatchable
-from kuberoom.sizing.policies import chosen_policy, wanted_by
-from kuberoom.sizing.proposal import Change, propose
-from kuberoom.sizing.report import Backtest, RightsizeReport
-from kuberoom.sizing.usage import Usage
+from kuberoom.analysis.rightsize.backtest import backtest as run_backtest
+from kuberoom.analysis.rightsize.effects import namespace_effects, node_effects
+from kuberoom.analysis.rightsize.fit import check_proposal
+from kuberoom.analysis.rightsize.patches import why_unpatchable
+from kuberoom.analysis.rightsize.policies import chosen_policy, wanted_by
+from kuberoom.analysis.rightsize.proposal import Change, propose
+from kuberoom.analysis.rightsize.report import Backtest, RightsizeReport
+from kuberoom.analysis.rightsize.usage import Usage
 from kuberoom.sources.files import write_files
 from kuberoom.sources.kubeapi.kubeconfig import find_target
 from kuberoom.sources.manifest_edit import Manifests, check_editable

@@ -15,7 +15,7 @@ from kuberoom.kube.schema import objects as schema
 from kuberoom.kube.build.listing import Listing
 from kuberoom.model.progress import Progress, silent
 from kuberoom.model.saved import SnapshotReport, snapshot_report
-from kuberoom.sizing.usage import encode_usage
+from kuberoom.analysis.rightsize.usage import encode_usage
 from kuberoom.sources.files import STDIN, write_file
 from kuberoom.sources.settings import load_settings
 

@@ -14,14 +14,14 @@ from kuberoom.model.report import Step
 from kuberoom.model.resources import Resources, parse_resources
 from kuberoom.render.kubelet_forms import FORMS
 from kuberoom.render.topology import configurations
-from kuberoom.reservation.values import carried, kubelet_values
+from kuberoom.analysis.reserve.values import carried, kubelet_values
 from kuberoom.sources.docker import read_vm
 from kuberoom.sources.settings import load_settings
-from kuberoom.topology.overhead import minimum_derivation
-from kuberoom.topology.plan import TopologyReport, node_of, topology_report
-from kuberoom.topology.settings import EnvelopeSettings
-from kuberoom.topology.settings import node_minimum as derive_minimum
-from kuberoom.topology.split import Split
+from kuberoom.analysis.envelope.overhead import minimum_derivation
+from kuberoom.analysis.vm.report import TopologyReport, node_of, topology_report
+from kuberoom.analysis.vm.settings import EnvelopeSettings
+from kuberoom.analysis.vm.settings import node_minimum as derive_minimum
+from kuberoom.analysis.vm.split import Split
 
 
 def plan_topology(

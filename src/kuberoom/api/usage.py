@@ -15,11 +15,11 @@ from kuberoom.model.cluster import Snapshot
 from kuberoom.model.progress import Progress, silent
 from kuberoom.model.settings import Seconds, format_duration
 from kuberoom.model.workload import Workload
-from kuberoom.sizing.policies import all_policies, chosen_policy, wanted_by
-from kuberoom.sizing.recent import recent_usage
-from kuberoom.sizing.settings import LONGEST_WINDOW, SHORTEST_WINDOW, RightsizeSettings
-from kuberoom.sizing.statistics import Trace
-from kuberoom.sizing.usage import Usage, Wanted, decode_usage
+from kuberoom.analysis.rightsize.policies import all_policies, chosen_policy, wanted_by
+from kuberoom.analysis.rightsize.recent import recent_usage
+from kuberoom.analysis.rightsize.settings import LONGEST_WINDOW, SHORTEST_WINDOW, RightsizeSettings
+from kuberoom.analysis.rightsize.statistics import Trace
+from kuberoom.analysis.rightsize.usage import Usage, Wanted, decode_usage
 from kuberoom.sources.files import display_name
 from kuberoom.sources.kubeapi import connect
 from kuberoom.sources.prometheus.access import direct_client, parse_headers

@@ -6,7 +6,7 @@ from kuberoom.model.resources import Amounts, describe
 from kuberoom.quantity import format_amount, format_quantity
 from kuberoom.render.data import flattened
 from kuberoom.render.page import Block, Cell, Column, Page, Table, Text
-from kuberoom.reservation.allocatable import AllocatableReport
+from kuberoom.analysis.reserve.allocatable import AllocatableReport
 
 
 def allocatable_page(report: AllocatableReport) -> Page:

@@ -5,9 +5,9 @@ from itertools import chain
 
 from msgspec import UnsetType
 
-from kuberoom.budget.ledger import lack
-from kuberoom.budget.report import BudgetReport, Line, Sheet, Totals
-from kuberoom.budget.settings import RESOURCES
+from kuberoom.analysis.budget.ledger import lack
+from kuberoom.analysis.budget.report import BudgetReport, Line, Sheet, Totals
+from kuberoom.analysis.budget.settings import RESOURCES
 from kuberoom.model.report import some
 from kuberoom.model.resources import Amounts
 from kuberoom.quantity import format_amount

@@ -2,7 +2,7 @@
 
 from kuberoom.model.report import plural, some
 from kuberoom.render.page import Cell, Column, Page, Table, Text, Tone
-from kuberoom.topology.embed import EmbedReport
+from kuberoom.analysis.envelope.embed import EmbedReport
 
 _TONES: dict[str, Tone] = {"current": "good", "written": "warn", "drifted": "bad", "missing": "bad"}
 

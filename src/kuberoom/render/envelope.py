@@ -5,7 +5,7 @@ from kuberoom.model.resources import Amounts, describe
 from kuberoom.quantity import format_amount
 from kuberoom.render.data import flattened
 from kuberoom.render.page import Block, Cell, Column, Page, Table, Text, Tone
-from kuberoom.topology.waterfall import EnvelopeReport
+from kuberoom.analysis.envelope.waterfall import EnvelopeReport
 
 
 def envelope_page(report: EnvelopeReport) -> Page:

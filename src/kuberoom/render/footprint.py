@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from kuberoom.footprint.changes import Comparison, Shift
-from kuberoom.footprint.gate import describe_shift, distance, signed
-from kuberoom.footprint.ledger import NO_PROFILE
-from kuberoom.footprint.report import FootprintReport, ProfileFootprint, WorkloadFootprint
+from kuberoom.analysis.footprint.changes import Comparison, Shift
+from kuberoom.analysis.footprint.gate import describe_shift, distance, signed
+from kuberoom.analysis.footprint.baseline import NO_PROFILE
+from kuberoom.analysis.footprint.report import FootprintReport, ProfileFootprint, WorkloadFootprint
 from kuberoom.model.report import plural, some
 from kuberoom.model.resources import Amounts, describe_amount
 from kuberoom.quantity import format_amount

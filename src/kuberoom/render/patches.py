@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 
 from kuberoom.render.block_yaml import dump_yaml
-from kuberoom.sizing.report import Patch
+from kuberoom.analysis.rightsize.report import Patch
 
 KUSTOMIZATION = "kustomization.yaml"
 MARK = "# Written by kuberoom rightsize.\n"

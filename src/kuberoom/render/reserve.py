@@ -8,9 +8,9 @@ from kuberoom.quantity import format_amount
 from kuberoom.render.data import flattened
 from kuberoom.render.kubelet_forms import FORMS
 from kuberoom.render.page import VERDICT_TONES, Block, Cell, Code, Column, Page, Table, Text
-from kuberoom.reservation.derive_report import DeriveReport, Emitted, PlatformReservation
-from kuberoom.reservation.measure_report import MeasureReport
-from kuberoom.reservation.verify import VerifyReport
+from kuberoom.analysis.reserve.derive_report import DeriveReport, Emitted, PlatformReservation
+from kuberoom.analysis.reserve.measure_report import MeasureReport
+from kuberoom.analysis.reserve.verify import VerifyReport
 
 _PAIR = ("cpu", "memory")
 _STATISTICS = ("p50", "p95", "max")

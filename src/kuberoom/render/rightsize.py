@@ -8,8 +8,8 @@ from kuberoom.model.settings import format_duration
 from kuberoom.quantity import MI, format_amount, round_up
 from kuberoom.render.data import flattened
 from kuberoom.render.page import VERDICT_TONES, Block, Cell, Column, Page, Table, Text
-from kuberoom.sizing.report import Backtest, ContainerAdvice, Effect, RightsizeReport
-from kuberoom.sizing.settings import RESOURCES
+from kuberoom.analysis.rightsize.report import Backtest, ContainerAdvice, Effect, RightsizeReport
+from kuberoom.analysis.rightsize.settings import RESOURCES
 
 _CAUSES = {
     "fail": "The proposal does not fit. ",

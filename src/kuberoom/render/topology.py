@@ -11,7 +11,7 @@ from kuberoom.render.block_yaml import dump_yaml
 from kuberoom.render.data import flattened
 from kuberoom.render.kubelet_forms import FORMS, form_text
 from kuberoom.render.page import Block, Code, Column, Page, Table
-from kuberoom.topology.plan import TopologyReport
+from kuberoom.analysis.vm.report import TopologyReport
 
 
 def configurations(report: TopologyReport, capped: Values, uncapped: Values) -> dict[str, str]:

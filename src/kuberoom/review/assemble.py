@@ -2,17 +2,17 @@
 
 from collections.abc import Iterable, Sequence
 
-from kuberoom.budget.history import summed
-from kuberoom.budget.report import BudgetReport
+from kuberoom.analysis.budget.history import summed
+from kuberoom.analysis.budget.report import BudgetReport
 from kuberoom.model.report import Finding
 from kuberoom.review.findings import review_findings
 from kuberoom.review.method import method_of
 from kuberoom.review.proposals import by_owner
 from kuberoom.review.report import PoolReservation, ReviewReport, Sources, Target, Timeline, Window
-from kuberoom.review.study import Study
+from kuberoom.review.inputs import Study
 from kuberoom.review.waterfall import waterfall
 from kuberoom.review.waves import safe_order
-from kuberoom.sizing.policies import Policy
+from kuberoom.analysis.rightsize.policies import Policy
 
 
 def review_report(

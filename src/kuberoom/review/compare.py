@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import msgspec
 
-from kuberoom.budget.ledger import known
-from kuberoom.budget.report import Conclusion
+from kuberoom.analysis.budget.ledger import known
+from kuberoom.analysis.budget.report import Conclusion
 from kuberoom.model.report import Record
 from kuberoom.model.resources import Amounts, Resources, unknown_amounts
 from kuberoom.model.settings import format_duration

@@ -4,14 +4,14 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import get_args
 
-from kuberoom.budget.report import BudgetReport
+from kuberoom.analysis.budget.report import BudgetReport
 from kuberoom.kube.build.findings import request_findings
 from kuberoom.model.report import Finding, by_severity, plural, some
 from kuberoom.model.settings import format_duration
 from kuberoom.review.report import ReviewFinding, Topic, Wave
-from kuberoom.review.stakes import capacity_findings
-from kuberoom.review.study import Study
-from kuberoom.sizing.usage import DAY
+from kuberoom.review.capacity_findings import capacity_findings
+from kuberoom.review.inputs import Study
+from kuberoom.analysis.rightsize.usage import DAY
 
 _WEEK = 7 * DAY
 _BUILT_IN_NAMESPACES = {"default", "kube-node-lease", "kube-public", "kube-system"}

@@ -3,8 +3,8 @@
 from kuberoom.model.settings import format_duration
 from kuberoom.quantity import format_amount
 from kuberoom.review.report import Method
-from kuberoom.review.study import Study
-from kuberoom.sizing.policies import Policy, Rule
+from kuberoom.review.inputs import Study
+from kuberoom.analysis.rightsize.policies import Policy, Rule
 
 _ALWAYS = (
     "The nodes stay as they are: no node autoscaler adds any, and none is lost.",

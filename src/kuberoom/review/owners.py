@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from kuberoom.budget.settings import named_in
+from kuberoom.analysis.budget.settings import named_in
 from kuberoom.model.constraints import Labels
 from kuberoom.model.policies import Policies
 from kuberoom.model.workload import Workload

@@ -3,15 +3,15 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from kuberoom.budget.ledger import known
-from kuberoom.budget.report import Ceiling
+from kuberoom.analysis.budget.ledger import known
+from kuberoom.analysis.budget.report import Ceiling
 from kuberoom.model.resources import Resources
 from kuberoom.model.workload import Workload
 from kuberoom.quantity import format_quantity
 from kuberoom.review.report import Action, Edit, Owner, Wave
-from kuberoom.review.study import Study
-from kuberoom.sizing.proposal import Change
-from kuberoom.sizing.report import Patch
+from kuberoom.review.inputs import Study
+from kuberoom.analysis.rightsize.proposal import Change
+from kuberoom.analysis.rightsize.report import Patch
 
 _CEILING_FIELDS = {"HorizontalPodAutoscaler": "maxReplicas", "ScaledObject": "maxReplicaCount"}
 

@@ -2,12 +2,12 @@
 
 from typing import Any, ClassVar, Literal
 
-from kuberoom.budget.history import Series
-from kuberoom.budget.report import BudgetReport, Check, Conclusion
+from kuberoom.analysis.budget.history import Series
+from kuberoom.analysis.budget.report import BudgetReport, Check, Conclusion
 from kuberoom.model.report import Finding, Record, Report, Verdict
 from kuberoom.model.resources import Amounts
 from kuberoom.model.workload import WorkloadKey
-from kuberoom.sizing.report import Patch
+from kuberoom.analysis.rightsize.report import Patch
 
 FORMAT_VERSION = 1
 

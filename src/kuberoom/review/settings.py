@@ -1,6 +1,6 @@
 """The `[review]` settings."""
 
-from kuberoom.budget.settings import Name
+from kuberoom.analysis.budget.settings import Name
 from kuberoom.model.settings import Seconds, Section
 
 

@@ -10,7 +10,7 @@ from kuberoom.model.report import Finding, some, worst_verdict
 from kuberoom.model.workload import Workload, WorkloadKey
 from kuberoom.scenarios.outcome import Outcome
 from kuberoom.scenarios.judge import judge
-from kuberoom.review.study import Study
+from kuberoom.review.inputs import Study
 
 EVENTS = ("rollout", "autoscale", "jobs")
 

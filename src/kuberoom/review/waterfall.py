@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from kuberoom.budget.ledger import Ledger, known
-from kuberoom.budget.settings import RESOURCES
+from kuberoom.analysis.budget.ledger import Ledger, known
+from kuberoom.analysis.budget.settings import RESOURCES
 from kuberoom.model.resources import Amounts, Resources, unknown_amounts
 from kuberoom.review.report import Stage
 

@@ -5,21 +5,21 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from kuberoom.budget.ledger import known
-from kuberoom.budget.placing import is_small
-from kuberoom.budget.report import BudgetReport, Ceiling, Check
-from kuberoom.budget.settings import RESOURCES
+from kuberoom.analysis.budget.ledger import known
+from kuberoom.analysis.budget.placing import is_small
+from kuberoom.analysis.budget.report import BudgetReport, Ceiling, Check
+from kuberoom.analysis.budget.settings import RESOURCES
 from kuberoom.model.cluster import Release, Snapshot
 from kuberoom.model.report import Finding, Verdict, by_severity, plural, some, worst_verdict
 from kuberoom.model.resources import NOTHING, Resources
 from kuberoom.model.workload import Workload, WorkloadKey
 from kuberoom.scenarios.outcome import Outcome
 from kuberoom.scenarios.judge import judge
-from kuberoom.review.aftermath import after_release, after_reserving
+from kuberoom.review.apply_wave import after_release, after_reserving
 from kuberoom.review.report import PoolReservation, Wave, WaveName
 from kuberoom.review.side_effects import EVENTS, WholeCluster, manual_restarts, unselected
-from kuberoom.review.study import Study
-from kuberoom.sizing.proposal import Change
+from kuberoom.review.inputs import Study
+from kuberoom.analysis.rightsize.proposal import Change
 
 _TAKING_ROOM: tuple[WaveName, ...] = ("mixed", "increases")
 # On a large cluster a judgement takes seconds, so a wave is thinned out fewer times.

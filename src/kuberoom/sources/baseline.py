@@ -9,8 +9,8 @@ from pathlib import Path
 import msgspec
 
 from kuberoom.errors import InputError
-from kuberoom.footprint.ledger import Entry, Ledger, Ledgers
-from kuberoom.footprint.loads import SCENARIOS
+from kuberoom.analysis.footprint.baseline import Entry, Ledger, Ledgers
+from kuberoom.analysis.footprint.loads import SCENARIOS
 from kuberoom.model.resources import Resources, in_order, is_resource_name
 from kuberoom.model.settings import Section
 from kuberoom.quantity import format_quantity, parse_amount

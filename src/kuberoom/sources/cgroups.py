@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from kuberoom.errors import InputError
-from kuberoom.reservation.kubelet import CgroupReading
+from kuberoom.analysis.reserve.kubelet import CgroupReading
 from kuberoom.sources.files import PathLike
 
 MOUNT = Path("/sys/fs/cgroup")

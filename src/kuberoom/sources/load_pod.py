@@ -12,8 +12,8 @@ from urllib.parse import quote
 import msgspec
 
 from kuberoom.errors import InputError, KuberoomError
-from kuberoom.reservation.kubelet import MachineMemory, parse_meminfo
-from kuberoom.reservation.load import RUN_LABEL, PodState, Template, load_pod, pod_state
+from kuberoom.analysis.reserve.kubelet import MachineMemory, parse_meminfo
+from kuberoom.analysis.reserve.load import RUN_LABEL, PodState, Template, load_pod, pod_state
 from kuberoom.sources.files import PathLike, display_name, read_text
 from kuberoom.sources.kubeapi import Connection
 from kuberoom.sources.kubelet_files import MAX_CONFIG_BYTES, read_documents

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from kuberoom.errors import InputError
 from kuberoom.model.workload import WorkloadKey
-from kuberoom.sizing.report import Patch
+from kuberoom.analysis.rightsize.report import Patch
 from kuberoom.sources.files import STDIN
 from kuberoom.sources.manifests import is_chart
 from kuberoom.sources.objects import folder_files, is_manifest

@@ -15,7 +15,7 @@ from kuberoom.errors import InputError, KuberoomError
 from kuberoom.kube.schema.pod import Quantities
 from kuberoom.model.cluster import Node
 from kuberoom.model.resources import Resources
-from kuberoom.reservation.kubelet import Kubelet
+from kuberoom.analysis.reserve.kubelet import Kubelet
 from kuberoom.sources.files import read_text
 from kuberoom.sources.kubeapi import Connection
 from kuberoom.sources.kubeapi.pages import Page, list_items

@@ -7,7 +7,7 @@ from pathlib import Path
 import msgspec
 
 from kuberoom.errors import InputError
-from kuberoom.reservation.record import (
+from kuberoom.analysis.reserve.record import (
     RECORD_KIND,
     RECORD_VERSION,
     Evidence,
@@ -15,7 +15,7 @@ from kuberoom.reservation.record import (
     record_evidence,
     sample_evidence,
 )
-from kuberoom.reservation.samples import PHASES, Phase, Sample
+from kuberoom.analysis.reserve.samples import PHASES, Phase, Sample
 from kuberoom.sources.files import PathLike, display_name, read_text, write_file
 from kuberoom.sources.kubelet_files import checked_layer
 from kuberoom.sources.settings import located_cause

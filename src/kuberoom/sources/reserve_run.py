@@ -11,10 +11,10 @@ from msgspec.structs import replace
 from kuberoom.errors import KuberoomError
 from kuberoom.model.progress import Progress
 from kuberoom.model.report import plural
-from kuberoom.reservation.load import PodState
-from kuberoom.reservation.record import MeasurementRecord
-from kuberoom.reservation.samples import Phase, Sample
-from kuberoom.reservation.settings import NodeType
+from kuberoom.analysis.reserve.load import PodState
+from kuberoom.analysis.reserve.record import MeasurementRecord
+from kuberoom.analysis.reserve.samples import Phase, Sample
+from kuberoom.analysis.reserve.settings import NodeType
 from kuberoom.sources import this_machine
 from kuberoom.sources.kubeapi import Connection
 from kuberoom.sources.load_pod import LoadPods, handling_stop_signals

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 import msgspec
 from msgspec import Struct
 
-from kuberoom.reservation.kubelet import Kubelet, MachineMemory, detect_node_type, neighbours
-from kuberoom.reservation.record import NodeRecord
-from kuberoom.reservation.samples import Phase, Sample, clean, summarize
-from kuberoom.reservation.settings import NodeType
+from kuberoom.analysis.reserve.kubelet import Kubelet, MachineMemory, detect_node_type, neighbours
+from kuberoom.analysis.reserve.record import NodeRecord
+from kuberoom.analysis.reserve.samples import Phase, Sample, clean, summarize
+from kuberoom.analysis.reserve.settings import NodeType
 from kuberoom.sources.kubeapi import Connection
 from kuberoom.sources.reserve_kubelets import proxy_path
 

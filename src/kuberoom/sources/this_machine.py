@@ -3,7 +3,7 @@
 import platform
 from pathlib import Path
 
-from kuberoom.reservation.kubelet import Kubelet, MachineMemory, parse_meminfo
+from kuberoom.analysis.reserve.kubelet import Kubelet, MachineMemory, parse_meminfo
 
 
 def _read(path: str) -> str:

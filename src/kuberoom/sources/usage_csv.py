@@ -6,7 +6,7 @@ import numpy as np
 
 from kuberoom.model.workload import WorkloadKey
 from kuberoom.quantity import MI
-from kuberoom.sizing.statistics import Array, Samples, Trace, highest_by
+from kuberoom.analysis.rightsize.statistics import Array, Samples, Trace, highest_by
 from kuberoom.sources.files import PathLike
 from kuberoom.sources.spreadsheet import Sheet, read_sheet
 

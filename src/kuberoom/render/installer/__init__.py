@@ -7,8 +7,8 @@ from msgspec import Struct
 
 from kuberoom.kube.kubelet.config import Values
 from kuberoom.render.kubelet_forms import form_text
-from kuberoom.topology.daemons import Daemons
-from kuberoom.topology.scripts import BEGIN, END, Language
+from kuberoom.analysis.vm.daemons import Daemons
+from kuberoom.analysis.envelope.scripts import BEGIN, END, Language
 
 _NOTICE = (
     "# Written by `kuberoom embed` from kuberoom.toml and the records. Do not edit it here.",

@@ -6,7 +6,7 @@ from itertools import groupby
 from math import floor, log10
 from typing import NamedTuple
 
-from kuberoom.budget.history import Points
+from kuberoom.analysis.budget.history import Points
 from kuberoom.quantity import GI, MI, TI
 from kuberoom.render.page import Bar
 from kuberoom.review.report import NodeRow, Stage, WorkloadRow

@@ -11,8 +11,8 @@ from typing import NamedTuple
 import jinja2
 from markupsafe import Markup, escape
 
-from kuberoom.budget.ledger import known
-from kuberoom.budget.settings import RESOURCES
+from kuberoom.analysis.budget.ledger import known
+from kuberoom.analysis.budget.settings import RESOURCES
 from kuberoom.model.report import Derivation, Step, plural
 from kuberoom.model.resources import Amounts, Resources, describe
 from kuberoom.model.settings import format_duration

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 
-from kuberoom.budget.settings import RESOURCES
-from kuberoom.budget.words import both
+from kuberoom.analysis.budget.settings import RESOURCES
+from kuberoom.analysis.budget.words import both
 from kuberoom.model.report import plural
 from kuberoom.quantity import format_amount
 from kuberoom.render.budget import amount_cells, amount_columns, budget_blocks, lines_table

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from pathlib import PurePath
 
-from kuberoom.budget.settings import RESOURCES
+from kuberoom.analysis.budget.settings import RESOURCES
 from kuberoom.model.report import plural, some
 from kuberoom.model.resources import Amounts
 from kuberoom.render.budget import amount_cells, amount_columns, lines_table, signed

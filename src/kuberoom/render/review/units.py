@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 
-from kuberoom.budget.settings import RESOURCES
+from kuberoom.analysis.budget.settings import RESOURCES
 from kuberoom.quantity import GI, MI, TI, parse_amount
 
 COLUMN_UNITS = {"cpu": "cores", "memory": "GiB", "pods": ""}

@@ -2,9 +2,9 @@
 
 import re
 
-from kuberoom.budget.ledger import lack
-from kuberoom.budget.report import BudgetReport, Condition
-from kuberoom.budget.settings import RESOURCES
+from kuberoom.analysis.budget.ledger import lack
+from kuberoom.analysis.budget.report import BudgetReport, Condition
+from kuberoom.analysis.budget.settings import RESOURCES
 from kuberoom.model.report import some
 from kuberoom.model.resources import Amounts, unknown_amounts
 from kuberoom.render.review.units import in_plain_units, rounded_pair

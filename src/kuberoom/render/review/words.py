@@ -7,14 +7,14 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import TypeVar
 
-from kuberoom.budget.ledger import known
+from kuberoom.analysis.budget.ledger import known
 from kuberoom.model.report import Finding, plural, some
 from kuberoom.model.resources import Resources
 from kuberoom.model.settings import format_duration
 from kuberoom.render.review.units import rounded_pair
 from kuberoom.review import waterfall
 from kuberoom.review.report import Action, Edit, ReviewFinding, ReviewReport, Topic
-from kuberoom.sizing.report import Patch
+from kuberoom.analysis.rightsize.report import Patch
 
 Listed = TypeVar("Listed", bound=Finding)
 

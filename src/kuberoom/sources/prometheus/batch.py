@@ -8,8 +8,8 @@ import numpy as np
 from msgspec import Struct
 
 from kuberoom.model.workload import WorkloadKey
-from kuberoom.sizing.statistics import Samples, Trace, pooled
-from kuberoom.sizing.usage import PEAK, Statistic, Wanted
+from kuberoom.analysis.rightsize.statistics import Samples, Trace, pooled
+from kuberoom.analysis.rightsize.usage import PEAK, Statistic, Wanted
 from kuberoom.sources.prometheus.inventory import PodName
 from kuberoom.sources.prometheus.promql import CPU, MEMORY, Grid, Selection
 from kuberoom.sources.prometheus.reader import Expression, Key, Reader

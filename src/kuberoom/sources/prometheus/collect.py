@@ -8,9 +8,9 @@ from msgspec.structs import replace
 
 from kuberoom.model.progress import Progress
 from kuberoom.model.workload import Workload, WorkloadKey
-from kuberoom.sizing.owners import Owners
-from kuberoom.sizing.statistics import Trace
-from kuberoom.sizing.usage import (
+from kuberoom.analysis.rightsize.owners import Owners
+from kuberoom.analysis.rightsize.statistics import Trace
+from kuberoom.analysis.rightsize.usage import (
     FORMAT_VERSION,
     ContainerUsage,
     Usage,

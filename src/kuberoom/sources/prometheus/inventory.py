@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from kuberoom.errors import InputError
 from kuberoom.model.report import Finding, some
 from kuberoom.model.workload import WorkloadKey
-from kuberoom.sizing.usage import HOUR
+from kuberoom.analysis.rightsize.usage import HOUR
 from kuberoom.sources.prometheus.client import Labels, TooLargeError
 from kuberoom.sources.prometheus.promql import (
     CONTAINERS,

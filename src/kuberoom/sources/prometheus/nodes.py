@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from kuberoom.sizing.statistics import Samples, measure, timeline
-from kuberoom.sizing.usage import P95, NodeUsage
+from kuberoom.analysis.rightsize.statistics import Samples, measure, timeline
+from kuberoom.analysis.rightsize.usage import P95, NodeUsage
 from kuberoom.sources.prometheus.inventory import one_cluster, scrape_interval
 from kuberoom.sources.prometheus.promql import MEMORY, Grid, Selection, joined
 from kuberoom.sources.prometheus.reader import Expression, Reader

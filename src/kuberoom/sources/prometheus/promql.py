@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from msgspec import Struct
 from msgspec.structs import replace
 
-from kuberoom.sizing.usage import DAY, HOUR
+from kuberoom.analysis.rightsize.usage import DAY, HOUR
 
 CPU = "container_cpu_usage_seconds_total"
 MEMORY = "container_memory_working_set_bytes"

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kuberoom.sizing.statistics import Samples, highest_by, pooled
-from kuberoom.sizing.usage import HOUR
+from kuberoom.analysis.rightsize.statistics import Samples, highest_by, pooled
+from kuberoom.analysis.rightsize.usage import HOUR
 from kuberoom.sources.prometheus.client import Client, Labels, Series, TooLargeError
 from kuberoom.sources.prometheus.promql import Selection
 

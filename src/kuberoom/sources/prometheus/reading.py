@@ -8,8 +8,8 @@ import numpy as np
 
 from kuberoom.model.progress import silent
 from kuberoom.model.workload import WorkloadKey
-from kuberoom.sizing.settings import Resource
-from kuberoom.sizing.statistics import (
+from kuberoom.analysis.rightsize.settings import Resource
+from kuberoom.analysis.rightsize.statistics import (
     Samples,
     across_runs,
     decayed,
@@ -18,7 +18,7 @@ from kuberoom.sizing.statistics import (
     timeline,
     totalled,
 )
-from kuberoom.sizing.usage import PEAK, ContainerUsage, Measure, Statistic, Wanted, WorkloadUsage
+from kuberoom.analysis.rightsize.usage import PEAK, ContainerUsage, Measure, Statistic, Wanted, WorkloadUsage
 from kuberoom.sources.kubeapi.threads import concurrently
 from kuberoom.sources.prometheus.batch import Batch, Place, Value
 from kuberoom.sources.prometheus.reader import Key

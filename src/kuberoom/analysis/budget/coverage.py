@@ -1,0 +1,35 @@
+"""The derived lines that the input does not show in full."""
+
+from kuberoom.analysis.budget.settings import AUTOSCALER, CRONJOBS, STEADY, SURGE
+from kuberoom.model.cluster import Snapshot
+from kuberoom.scenarios.unknowns import lacks_controllers
+
+_EVERY_LINE = (STEADY, SURGE, AUTOSCALER, CRONJOBS)
+_LINES_FROM = {
+    "nodes": _EVERY_LINE,
+    "pods": _EVERY_LINE,
+    "deployments": (STEADY, SURGE, AUTOSCALER),
+    "statefulsets": (STEADY, SURGE, AUTOSCALER),
+    "daemonsets": (STEADY, SURGE),
+    "replicasets": (STEADY,),
+    "replicationcontrollers": (STEADY,),
+    "horizontalpodautoscalers": (AUTOSCALER,),
+    "scaledobjects": (AUTOSCALER,),
+    "jobs": (CRONJOBS,),
+    "cronjobs": (CRONJOBS,),
+}
+
+
+def unseen_lines(snapshot: Snapshot) -> set[str]:
+    if not snapshot.pods_listed:
+        return set(_EVERY_LINE)
+    unread = snapshot.unread & {gap.finding.subject for gap in snapshot.gaps}
+    lines = {line for resource in unread for line in _LINES_FROM.get(resource, ())}
+    return lines.union(events_left_out(snapshot))
+
+
+def events_left_out(snapshot: Snapshot) -> tuple[str, ...]:
+    if not lacks_controllers(snapshot):
+        return ()
+    described = any(node.approximate for node in snapshot.nodes)
+    return (SURGE, AUTOSCALER, CRONJOBS) if described else (AUTOSCALER, CRONJOBS)

@@ -1,0 +1,113 @@
+"""How far one ledger holds: with every event at once, with events in turn, or not at all."""
+
+from collections.abc import Iterable
+from functools import cached_property
+
+from msgspec.structs import replace
+
+from kuberoom.analysis.budget.findings import doubts
+from kuberoom.analysis.budget.ledger import Ledger
+from kuberoom.analysis.budget.placing import CONCURRENT, SERIALIZED, Placing
+from kuberoom.analysis.budget.report import Ceiling
+from kuberoom.analysis.budget.settings import RESOURCES, BudgetSettings, Item
+from kuberoom.analysis.budget.shortage import SHARED_MACHINE, Shortage, measured_use, overuse, shortages
+from kuberoom.model.report import Finding, Verdict, worst_verdict
+from kuberoom.model.resources import Resources
+from kuberoom.model.workload import Workload
+
+
+class Standing:
+    """Each part is worked out when first asked for, since placing pods is the costly one."""
+
+    def __init__(self, ledger: Ledger, namespace: str | None, *, remedies: bool = True) -> None:
+        self.ledger, self._namespace, self._remedies = ledger, namespace, remedies
+        self.use = measured_use(ledger)
+
+    @cached_property
+    def placing(self) -> Placing:
+        return Placing(self.ledger, self._namespace, remedies=self._remedies)
+
+    @cached_property
+    def shortages(self) -> list[Shortage]:
+        return [*shortages(self.ledger, "serialized"), *overuse(self.ledger, self.use)]
+
+    @property
+    def failures(self) -> list[Shortage]:
+        return [shortage for shortage in self.shortages if shortage.is_certain]
+
+    @cached_property
+    def short_at_once(self) -> list[Shortage]:
+        """What lacks when events coincide, and is not only a matter of moving pods."""
+        return [
+            shortage
+            for shortage in shortages(self.ledger, "concurrent")
+            if shortage.is_certain or shortage.finding.code == SHARED_MACHINE
+            if shortage.sheet.total.concurrent != shortage.sheet.total.serialized
+        ]
+
+    @cached_property
+    def doubts(self) -> list[Finding]:
+        found = (shortage.finding for shortage in self.shortages)
+        return [*doubts(self.ledger), *(f for f in found if f.code == SHARED_MACHINE)]
+
+    @cached_property
+    def verdict(self) -> Verdict:
+        if self.failures:
+            return "fail"
+        placed = (outcome.verdict for outcome in self.placing.judged.values())
+        return worst_verdict(["unknown" if self.doubts else "pass", *placed])
+
+    @property
+    def holds_at_once(self) -> bool:
+        if self.short_at_once or self.verdict == "fail":
+            return False
+        # Events are placed in turn only where they do not pass at once.
+        in_turn = self.placing.outcomes.get(SERIALIZED)
+        return in_turn is None or in_turn.verdict == self.placing.outcomes[CONCURRENT].verdict
+
+    def with_ceilings(self, ceilings: Iterable[Ceiling]) -> "Standing":
+        settings = self.ledger.settings
+        named = {setting_name(ceiling): ceiling.proposed for ceiling in ceilings}
+        return self._under(replace(settings, ceilings=settings.ceilings | named))
+
+    def without_ceilings(self) -> "Standing":
+        return self._under(replace(self.ledger.settings, ceilings={}))
+
+    def without_decreases(self) -> "Standing | None":
+        """The proposal's increases alone, or None if it lowers nothing."""
+        ledger = self.ledger
+        sizes = [
+            (old, ledger.resized[old.key]) for old, _ in ledger.changed if old.key in ledger.resized
+        ]
+        items = tuple(map(_never_lower, ledger.settings.item))
+        lowers = any((old.pod.requests - new.pod.requests).positive() for old, new in sizes)
+        if not lowers and items == ledger.settings.item:
+            return None
+        raised = tuple(filter(None, (_only_raised(old, new) for old, new in sizes)))
+        return self._under(replace(ledger.settings, item=items), raised)
+
+    def _under(
+        self, settings: BudgetSettings, resized: tuple[Workload, ...] | None = None
+    ) -> "Standing":
+        ledger = self.ledger
+        measured = ledger.measured if resized is None else replace(ledger.measured, resized=resized)
+        changed = Ledger(ledger.snapshot, measured, settings, ledger.jobs)
+        return Standing(changed, self._namespace, remedies=False)
+
+
+def setting_name(ceiling: Ceiling) -> str:
+    """The NAMESPACE/NAME of its workload, as `[budget.ceilings]` takes it."""
+    return ceiling.workload.partition("/")[2]
+
+
+def _never_lower(item: Item) -> Item:
+    now, proposed = item.amounts(proposed=False), item.amounts(proposed=True)
+    higher = Resources.peak([now, proposed])
+    return item if higher == proposed else replace(item, proposed=higher)
+
+
+def _only_raised(old: Workload, new: Workload) -> Workload | None:
+    if not (new.pod.requests - old.pod.requests).only(*RESOURCES).positive():
+        return None
+    cost = replace(new.pod.cost, requests=Resources.peak([old.pod.requests, new.pod.requests]))
+    return replace(new, pod=replace(new.pod, cost=cost))

@@ -1,0 +1,206 @@
+"""Whether a budget's pods find nodes, and the autoscaler ceilings at which they do."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice, product
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from kuberoom.analysis.budget.demand import charged
+from kuberoom.analysis.budget.ledger import SCENARIO_OF, Ledger, add_up, lack, left
+from kuberoom.analysis.budget.report import Ceiling, Sheet
+from kuberoom.analysis.budget.settings import AUTOSCALER, CRONJOBS, STEADY, SURGE
+from kuberoom.kube.rules.pod_resources import pod_cost
+from kuberoom.model.cluster import Release, Snapshot
+from kuberoom.model.constraints import Constraints, NodeTerm, Requirement, Toleration
+from kuberoom.model.pod import Container, PodShape, Sizing, exact_amounts
+from kuberoom.model.resources import NOTHING, Resources
+from kuberoom.model.workload import Autoscaler, Hook, Workload, WorkloadKey
+from kuberoom.scenarios import peaks
+from kuberoom.scenarios.steady import Trials, groups_of, place_beside_steady
+from kuberoom.scenarios.outcome import Outcome, doubt
+from kuberoom.scenarios.remedies import Inputs, RemedySearch
+from kuberoom.scenarios.judge import SMALL_CLUSTER, judge
+from kuberoom.quantity import divide_up
+
+CONCURRENT, SERIALIZED = "concurrent", "serialized"
+
+_MOST_ATTEMPTS, _FEWEST_ATTEMPTS = 60, 8
+_MOST_COMBINATIONS = 64
+
+
+Pods = Counter[WorkloadKey]
+
+
+class _Event(NamedTuple):
+    """`moments` are the pods at its worst for CPU and, if that is another moment, for memory."""
+
+    line: str
+    group: str
+    moments: list[Pods]
+
+
+class Placing:
+    """`outcomes` are those of `fit` under the proposal, then those of the events together.
+
+    `in_waves` says why the largest surge finds no nodes even alone, so that it waits for old pods.
+    """
+
+    def __init__(self, ledger: Ledger, namespace: str | None, *, remedies: bool = True) -> None:
+        self._ledger, snapshot = ledger, ledger.snapshot
+        declared = dict(_declared_workloads(ledger))
+        judged = {STEADY, *ledger.derived} if ledger.derives else set()
+        scenarios = [scenario for line, scenario in SCENARIO_OF.items() if line in judged]
+        judgement = judge(
+            replace(snapshot, workloads=(*ledger.current.workloads, *declared)),
+            _release(ledger, namespace),
+            scenarios,
+            ledger.jobs,
+            namespace=namespace,
+            remedies_for=scenarios if remedies and is_small(ledger) else (),
+        )
+        self.outcomes, self.remedies = dict(judgement.outcomes), judgement.remedies
+        self.in_waves: Outcome | None = None
+        self._plan = judgement.plan
+        self._workloads = {t.workload.key: t.workload for t in self._plan.targets}
+        self._events = [
+            *_derived_events(ledger),
+            *(_Event("", group, [Counter({w.key: w.replicas})]) for w, group in declared.items()),
+        ]
+        steady = self.outcomes.get("steady")
+        self._has_room = bool(snapshot.nodes) and not (steady and steady.verdict == "fail")
+        if self._has_room and self._events:
+            self._place_together(Trials(self._plan))
+
+    @property
+    def judged(self) -> dict[str, Outcome]:
+        """The outcomes that decide the verdict: events need not fit all at once."""
+        return {name: outcome for name, outcome in self.outcomes.items() if name != CONCURRENT}
+
+    def ceilings(self, sheets: Sequence[Sheet]) -> list[Ceiling]:
+        """The highest ceilings at which these sheets hold serialized, and the pods find nodes."""
+        if not (self._has_room and any(event.line == AUTOSCALER for event in self._events)):
+            return []
+        scaled = [workload for workload in self._ledger.proposed.workloads if workload.autoscaler]
+        trials = Trials(self._plan, prove=False)
+        search = RemedySearch(
+            Inputs(Snapshot(workloads=tuple(scaled)), None),
+            lambda inputs: self._with_ceilings(trials, sheets, inputs.snapshot.workloads),
+            _MOST_ATTEMPTS if is_small(self._ledger) else _FEWEST_ATTEMPTS,
+        )
+        remedy = next(search.remedies("autoscale", Outcome("fail", ""), scaled), None)
+        found = remedy.changes if remedy else {}
+        installed = {w.key: w.autoscaler for w in self._ledger.current.workloads}
+        return [
+            ceiling(w, scaler, found[str(w)], declared=False)
+            for w in scaled
+            if str(w) in found and (scaler := installed[w.key])
+        ]
+
+    def _with_ceilings(
+        self, trials: Trials, sheets: Sequence[Sheet], scaled: Sequence[Workload]
+    ) -> Outcome:
+        load = peaks.autoscale_load(scaled)
+        charges = self._ledger.proposed.moment(load).charges
+        for sheet in sheets:
+            headroom = charged(charges, sheet.name or None).amounts()
+            lines = (
+                replace(x, proposed=headroom) if x.derived and x.name == AUTOSCALER else x
+                for x in sheet.lines
+            )
+            if lack(left(sheet.allocatable, add_up(lines)).serialized):
+                return Outcome("fail", "")
+        pods = [Counter({workload.key: count for workload, count in load})]
+        events = (e._replace(moments=pods) if e.line == AUTOSCALER else e for e in self._events)
+        return self._worst(trials, _one_of_each_group(events))
+
+    def _place_together(self, trials: Trials) -> None:
+        outcome = self._worst(trials, [event.moments for event in self._events])
+        surge = [event.moments for event in self._events if event.line == SURGE]
+        if outcome.verdict != "pass" and surge:
+            alone = outcome if len(self._events) == 1 else self._worst(trials, surge)
+            # Such a release goes in waves or is stuck, which `rollout` has judged.
+            if alone.verdict != "pass":
+                self.in_waves = alone
+                self._events = [event for event in self._events if event.line != SURGE]
+                outcome = self._worst(trials, [event.moments for event in self._events])
+        if any(event.line != SURGE for event in self._events):
+            self.outcomes[CONCURRENT] = outcome
+            if outcome.verdict != "pass":
+                self.outcomes[SERIALIZED] = self._worst(trials, _one_of_each_group(self._events))
+
+    def _worst(self, trials: Trials, choices: Sequence[list[Pods]]) -> Outcome:
+        """The worst outcome of placing one of each list of choices beside the steady pods."""
+        combinations = list(islice(product(*choices), _MOST_COMBINATIONS + 1))
+        outcomes = [doubt("too-many-pods")] if len(combinations) > _MOST_COMBINATIONS else []
+        for chosen in combinations:
+            pods = sum(chosen, Pods())
+            load = [peaks.Group(self._workloads[key], count) for key, count in pods.items()]
+            outcomes.append(place_beside_steady(trials, groups_of(self._plan, load)))
+        worst = min(outcomes, key=lambda one: ("fail", "unknown", "pass").index(one.verdict))
+        if worst.verdict == "pass" and len(outcomes) > 1:
+            return replace(worst, summary=f"each of {len(outcomes)} combinations is placed")
+        return worst
+
+
+def is_small(ledger: Ledger) -> bool:
+    return len(ledger.snapshot.pods) <= SMALL_CLUSTER
+
+
+def ceiling(workload: Workload, scaler: Autoscaler, most: int, *, declared: bool) -> Ceiling:
+    return Ceiling(*scaler.key, str(workload), scaler.maximum, most, declared)
+
+
+def _one_of_each_group(events: Iterable[_Event]) -> list[list[Pods]]:
+    groups: dict[str | int, list[Pods]] = defaultdict(list)
+    for alone, event in enumerate(events):
+        groups[event.group or alone] += event.moments
+    return list(groups.values())
+
+
+def _derived_events(ledger: Ledger) -> Iterator[_Event]:
+    for line in (SURGE, AUTOSCALER, CRONJOBS):
+        if line in ledger.derived:
+            # A line of pods that request nothing still takes their places on nodes.
+            moments = ledger.proposed.worst(line) or ledger.proposed.moments[line][:1]
+            if pods := [moment.pods for moment in moments if moment.charges]:
+                yield _Event(line, ledger.settings.group_of(line), pods)
+
+
+def _release(ledger: Ledger, namespace: str | None) -> Release | None:
+    """What changes, with the other workloads, which only a release that names them judges."""
+    changed = {new.key for _, new in ledger.changed}
+    workloads = tuple(
+        workload
+        for workload in ledger.proposed.workloads
+        if workload.key in changed
+        or (namespace in {None, workload.key.namespace} and _follows_template(workload))
+    )
+    return Release(workloads, policies=ledger.snapshot.policies) if changed else None
+
+
+def _follows_template(workload: Workload) -> bool:
+    """Its pods have the template's size or are being raised to it, and were not resized apart."""
+    template, sizes = workload.pod.requests, {pod.requests for pod in workload.pods}
+    return not sizes or (template in sizes and not any((s - template).positive() for s in sizes))
+
+
+def _declared_workloads(ledger: Ledger) -> Iterator[tuple[Workload, str]]:
+    """Each line that states its pods, with its group. As hooks they are in no other scenario."""
+    for index, item in enumerate(ledger.settings.item):
+        if item.pods and not (ledger.derives and item.replaced == STEADY):
+            total = item.amounts(proposed=True)
+            each = Resources({name: divide_up(n, item.pods) for name, n in total.items()})
+            sizing = Sizing((Container(item.name, "app", exact_amounts(each), NOTHING),))
+            shape = PodShape(sizing, pod_cost(sizing), _within(ledger, item.pool))
+            key = WorkloadKey(f"budget.item[{index}]", "", item.name)
+            yield Workload(key, "fixed", item.pods, shape, hook=Hook(())), ledger.group_of(item)
+
+
+def _within(ledger: Ledger, pool: str | None) -> Constraints:
+    if pool not in ledger.pools.members:
+        return Constraints()
+    names = Requirement("metadata.name", "In", tuple(node.name for node in ledger.nodes(pool)))
+    anywhere_in_it = (Toleration(operator="Exists"),)
+    return Constraints(node_affinity=(NodeTerm((), (names,)),), tolerations=anywhere_in_it)

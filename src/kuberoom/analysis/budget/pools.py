@@ -1,0 +1,109 @@
+"""The nodes that a budget can spend, by pool, and the pools that a workload's pods go to."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cache
+
+from kuberoom.analysis.budget.settings import RESOURCES
+from kuberoom.kube.rules.selectors import is_eligible
+from kuberoom.model.cluster import Node, Snapshot
+from kuberoom.model.constraints import Constraints
+from kuberoom.model.resources import Resources
+from kuberoom.model.workload import Workload
+
+DEFAULT_POOL = "default"
+NO_POOL = ""
+
+_POOL_LABELS = (
+    "karpenter.sh/nodepool",
+    "cloud.google.com/gke-nodepool",
+    "eks.amazonaws.com/nodegroup",
+    "alpha.eksctl.io/nodegroup-name",
+    "kubernetes.azure.com/agentpool",
+    "agentpool",
+    "doks.digitalocean.com/node-pool",
+    "kops.k8s.io/instancegroup",
+    "node-pool",
+    "nodepool",
+    "pool",
+)
+_CONTROL_PLANE = "node-role.kubernetes.io/control-plane"
+_INSTANCE_TYPE = "node.kubernetes.io/instance-type"
+
+
+def pool_name(node: Node, label: str | None) -> str:
+    if label is not None:
+        return node.labels.get(label) or DEFAULT_POOL
+    named = (node.labels[key] for key in _POOL_LABELS if node.labels.get(key))
+    by_role = "control-plane" if _CONTROL_PLANE in node.labels else None
+    return next(named, None) or by_role or node.labels.get(_INSTANCE_TYPE) or DEFAULT_POOL
+
+
+class Pools:
+    """A cordoned or unready node takes no pods, so neither it nor the pods on it are counted."""
+
+    def __init__(self, snapshot: Snapshot, label: str | None) -> None:
+        self._snapshot = snapshot
+        self.nodes = [node for node in snapshot.nodes if node.ready and not node.cordoned]
+        self.of_node = {node.name: pool_name(node, label) for node in self.nodes}
+        members: dict[str, list[Node]] = defaultdict(list)
+        for node in self.nodes:
+            members[self.of_node[node.name]].append(node)
+        self.members = dict(sorted(members.items()))
+        self.eligible = cache(self._eligible)
+        self._listed = {node.name for node in snapshot.nodes}
+        self._is_partial = bool(self._listed) and any(
+            pod.node and pod.node not in self._listed for pod in snapshot.pods
+        )
+
+    def in_view(self, workload: Workload) -> bool:
+        """False for a workload that lives wholly on nodes which a selector left out."""
+        if not self._is_partial or any(pod.node in self._listed for pod in workload.pods):
+            return True
+        elsewhere = sum(bool(pod.node) for pod in workload.pods)
+        if workload.behaviour != "daemonset" and elsewhere >= max(workload.replicas, 1):
+            return False
+        return bool(self.eligible(workload.pod.constraints))
+
+    def _eligible(self, constraints: Constraints) -> dict[str, int]:
+        return {
+            name: len(nodes)
+            for name, nodes in self.members.items()
+            if any(is_eligible(constraints, node) for node in nodes)
+        }
+
+    def share_out(self, workload: Workload, pods: int) -> Mapping[str, int]:
+        """New pods go where the workload's pods are now, or else to the pools that take it.
+
+        Those that no pool takes still count for the cluster.
+        """
+        placed = Counter(self.of_node[p.node] for p in workload.pods if p.node in self.of_node)
+        weights = placed or self.eligible(workload.pod.constraints) or {NO_POOL: 1}
+        return dict(_in_proportion(pods, weights))
+
+    def supply(self, nodes: Sequence[Node], *, surely: bool = True) -> Resources:
+        """Allocatable, with a shared machine counted once. `surely` heeds uncertain bounds too."""
+        total = offered(nodes)
+        for machine in self._snapshot.machines:
+            if machine.certain or surely:
+                others = set(machine.nodes) - self.of_node.keys()
+                pods = (p for p in self._snapshot.pods if p.node in others and p.holds_room)
+                left = machine.allocatable - Resources.total(pod.requests for pod in pods)
+                excess = offered(n for n in nodes if n.name in machine.nodes) - left.positive()
+                total -= excess.only(*machine.allocatable).only(*RESOURCES).positive()
+        return total
+
+
+def offered(nodes: Iterable[Node]) -> Resources:
+    """Allocatable as the scheduler sees it, which knows of no shared machine."""
+    offers = (node.allocatable.only(*RESOURCES) for node in nodes)
+    return Resources.total([Resources(cpu=0, memory=0), *offers])
+
+
+def _in_proportion(pods: int, weights: Mapping[str, int]) -> Iterator[tuple[str, int]]:
+    remaining = sum(weights.values())
+    for name, weight in sorted(weights.items(), key=lambda pair: (pair[1], pair[0])):
+        part = pods * weight // remaining
+        pods, remaining = pods - part, remaining - weight
+        if part:
+            yield name, part

@@ -1,0 +1,1 @@
+"""The largest job that fits, and the figures that installers carry."""

@@ -1,0 +1,106 @@
+"""What runs beside the job: declared, computed from manifests, or requested on a cluster."""
+
+from collections.abc import Iterator
+
+from msgspec import Struct
+
+from kuberoom.model.cluster import Release
+from kuberoom.model.report import Derivation, Finding, Step
+from kuberoom.model.resources import Resources
+from kuberoom.scenarios.peaks import steady_load, total_requests
+from kuberoom.analysis.vm.settings import DEFAULT_OVERHEAD, EnvelopeSettings, node_minimum
+from kuberoom.analysis.envelope.waterfall import Line, total
+
+
+class Overhead(Struct, frozen=True):
+    """The `lines` are charged to the job's node; with `requests`, so are the pods on it."""
+
+    lines: tuple[Line, ...]
+    requests: bool = False
+    findings: tuple[Finding, ...] = ()
+
+
+def choose_overhead(
+    settings: EnvelopeSettings,
+    *,
+    declared: Resources | None = None,
+    release: Resources | None = None,
+    extras: dict[str, Resources] | None = None,
+    cluster_has_pods: bool = False,
+) -> Overhead:
+    """Flags win: `declared`, then a `release` and `extras`, then settings, then the cluster.
+
+    A cluster's own requests already hold its control plane and add-ons, so those in the settings
+    are not charged on top of them.
+    """
+    named = ({} if cluster_has_pods else settings.parts) | (extras or {})
+    parts = [Line(label, amounts, "declared") for label, amounts in named.items()]
+    if release is not None:
+        parts.append(Line("the release", release, "declared"))
+    if declared is not None:
+        return _declared(declared, total(parts) if release is not None else Resources())
+    if release is None and not extras and settings.overhead is not None:
+        return _declared(settings.overhead, Resources())
+    if parts or cluster_has_pods:
+        findings = _computed_findings(settings, total(parts), bool(named) or cluster_has_pods)
+        return Overhead(tuple(parts), cluster_has_pods, tuple(findings))
+    assumed = Finding(
+        "overhead-assumed",
+        "info",
+        "overhead",
+        f"Nothing says what runs beside the job, so {DEFAULT_OVERHEAD} is assumed.",
+        "Declare it with --overhead, or name the manifests as SOURCE.",
+    )
+    return Overhead((Line("overhead", DEFAULT_OVERHEAD, "assumed"),), findings=(assumed,))
+
+
+def minimum_derivation(settings: EnvelopeSettings) -> Derivation:
+    lines = (*choose_overhead(settings).lines, Line("plus the floor", settings.floor, "declared"))
+    steps = tuple(Step(line.label, line.amounts.amounts(), line.basis) for line in lines)
+    return Derivation("node minimum", node_minimum(settings).amounts(), steps)
+
+
+def release_derivation(release: Release) -> Derivation:
+    load = steady_load(release.workloads)
+    steps = tuple(
+        Step(f"{group.pods} x {group.workload}", total_requests([group]).amounts(), "declared")
+        for group in load
+    )
+    return Derivation("the release", total_requests(load).amounts(), steps)
+
+
+def _declared(declared: Resources, computed: Resources) -> Overhead:
+    lines = (Line("overhead", declared, "declared"),)
+    if not (excess := _excess(computed, declared)):
+        return Overhead(lines)
+    beyond = Line("the release, beyond that", excess, "declared")
+    return Overhead((*lines, beyond), findings=(exceeded("SOURCE", computed, declared),))
+
+
+def _computed_findings(
+    settings: EnvelopeSettings, computed: Resources, has_platform: bool
+) -> Iterator[Finding]:
+    if settings.overhead is not None and _excess(computed, settings.overhead):
+        yield exceeded("SOURCE", computed, settings.overhead)
+    if not has_platform:
+        yield Finding(
+            "add-ons-uncounted",
+            "info",
+            "overhead",
+            "Only SOURCE is counted, and not the cluster's own pods, such as DNS.",
+            "Declare them with --control-plane and --add-on.",
+        )
+
+
+def _excess(requested: Resources, declared: Resources) -> Resources:
+    return (requested.only("cpu", "memory") - declared).positive()
+
+
+def exceeded(subject: str, requested: Resources, declared: Resources) -> Finding:
+    return Finding(
+        "overhead-exceeded",
+        "warning",
+        subject,
+        f"Pods request {requested.only('cpu', 'memory')}, and the declared overhead is {declared}.",
+        "Raise the overhead, or leave it out to have it computed.",
+    )

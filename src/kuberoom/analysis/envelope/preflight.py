@@ -1,0 +1,79 @@
+"""The largest job on a machine that has no cluster yet."""
+
+from collections.abc import Iterator
+
+from kuberoom.model.report import Finding, plural
+from kuberoom.model.resources import Resources
+from kuberoom.quantity import KI, round_up
+from kuberoom.analysis.vm.advice import resize_advice
+from kuberoom.analysis.vm.daemons import Daemons
+from kuberoom.analysis.envelope.overhead import Overhead
+from kuberoom.analysis.vm.report import fewer_nodes
+from kuberoom.analysis.vm.settings import TopologySettings
+from kuberoom.analysis.vm.split import Split
+from kuberoom.analysis.envelope.waterfall import (
+    Descent,
+    EnvelopeReport,
+    Job,
+    Line,
+    Notes,
+    envelope_report,
+    refusal,
+    total,
+    viability,
+)
+
+
+def preflight(
+    vm: Resources,
+    settings: TopologySettings,
+    daemons: Daemons,
+    overhead: Overhead,
+    job: Job,
+    notes: Notes,
+) -> EnvelopeReport:
+    """One waterfall: the VM, its reserve, the other nodes, reservations, overhead, the job."""
+    vm_reserve, wanted = (0, 1) if daemons.whole_machine else (settings.vm_reserve, settings.nodes)
+    split = Split(vm, vm_reserve, wanted, total(overhead.lines) + job.floor)
+    reserve = Resources(memory=vm_reserve)
+    others = (split.withheld(capped=False) - reserve).positive()
+    shared = plural(split.nodes - 1, "other node") if split.nodes > 1 else "down to whole KiB"
+    reservation = [
+        Line("kubeReserved", daemons.kube_reserved, daemons.basis),
+        Line("systemReserved", daemons.system_reserved, "declared"),
+        Line("eviction threshold", daemons.eviction_hard, "declared"),
+    ]
+    withheld = [Line("VM reserve", reserve, "declared"), Line(shared, others), *reservation]
+    descent = Descent(
+        Line("the machine" if daemons.whole_machine else "the VM", vm, "declared"),
+        (*(line for line in withheld if line.amounts.positive()), *overhead.lines),
+    )
+    node = job.need + total(overhead.lines) + daemons.total
+    smallest = Resources({**node, "memory": round_up(node.memory, KI)}) + reserve
+    remedy = _remedy(split, smallest.only(*job.names), daemons.whole_machine)
+    found = refusal(descent, job, "VM", remedy) or fewer_nodes(split, "--floor")
+    return envelope_report(
+        descent,
+        job,
+        viability(job, descent, descent, notes),
+        notes.plus([*found, *_no_reservation(daemons, notes)]),
+        smallest=smallest,
+    )
+
+
+def _no_reservation(daemons: Daemons, notes: Notes) -> Iterator[Finding]:
+    if not daemons.platform and all(f.code != "platform-unmeasured" for f in notes.findings):
+        yield Finding(
+            "platform-unmeasured",
+            "warning",
+            "VM",
+            "There is no record, so nothing is reserved for the node's own daemons.",
+            "Run `kuberoom reserve measure` on such a machine, and pass its record with --record.",
+        )
+
+
+def _remedy(split: Split, smallest: Resources, whole_machine: bool) -> str:
+    if split.nodes > 1 and not (smallest - split.vm).positive():
+        return "The job fits this VM with one node: pass --nodes 1."
+    size = f"The smallest machine that would do has {smallest}, for one node."
+    return size if whole_machine else f"{size} {resize_advice(smallest, split.vm)}".rstrip()

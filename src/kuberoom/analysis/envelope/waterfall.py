@@ -1,0 +1,166 @@
+"""From a supply, through each charge on it, to the largest job and its verdict."""
+
+from collections.abc import Iterable, Sequence
+from typing import ClassVar
+
+from msgspec import Struct
+
+from kuberoom.model.report import Basis, Derivation, Finding, Report, Step, by_severity
+from kuberoom.model.resources import Amounts, Resources, describe_amount, in_order, unknown_amounts
+from kuberoom.quantity import format_amount, round_up
+from kuberoom.analysis.vm.settings import Anchor
+
+OVERRIDE = "Or override a figure: --overhead and --floor, or the same keys under [envelope]."
+
+
+class Line(Struct, frozen=True):
+    """A supply, or a charge on it."""
+
+    label: str
+    amounts: Resources
+    basis: Basis | None = None
+
+
+class Job(Struct, frozen=True):
+    """The least that the job can run with, and whether it takes only whole CPUs."""
+
+    floor: Resources
+    whole_cpus: bool = False
+
+    @property
+    def names(self) -> list[str]:
+        return in_order({"cpu", "memory", *self.floor})
+
+    @property
+    def cpu_step(self) -> int:
+        return 1000 if self.whole_cpus else 1
+
+    @property
+    def need(self) -> Resources:
+        return Resources({**self.floor, "cpu": round_up(self.floor.cpu, self.cpu_step)})
+
+    def lacking(self, left: Resources) -> list[str]:
+        return [name for name in self.names if left.amount(name) < self.need.amount(name)]
+
+
+class Descent(Struct, frozen=True):
+    """A supply and the charges on it, in order."""
+
+    supply: Line
+    charges: tuple[Line, ...]
+
+    @property
+    def left(self) -> Resources:
+        return self.supply.amounts - total(self.charges)
+
+    def minus(self, *charges: Line) -> "Descent":
+        return Descent(self.supply, self.charges + charges)
+
+
+class Notes(Struct, frozen=True):
+    """What the inputs have to say. `explanations` is None where none were asked for.
+
+    `doubts` name pods that could not be counted, which can only make the envelope smaller.
+    """
+
+    doubts: tuple[Finding, ...] = ()
+    findings: tuple[Finding, ...] = ()
+    explanations: tuple[Derivation, ...] | None = None
+
+    def plus(self, findings: Iterable[Finding], explanations: Iterable[Derivation] = ()) -> "Notes":
+        more = None if self.explanations is None else (*self.explanations, *explanations)
+        return Notes(self.doubts, (*self.findings, *findings), more)
+
+
+class EnvelopeReport(Report, frozen=True):
+    """`waterfall` starts with the supply, and each charge follows as a negative amount."""
+
+    kind: ClassVar[str] = "Envelope"
+
+    envelope: Amounts
+    viable: bool | None
+    floor: Amounts
+    anchor: Anchor
+    nodes: tuple[str, ...]
+    smallest_machine: Amounts
+    waterfall: tuple[Step, ...]
+
+
+def total(lines: Sequence[Line]) -> Resources:
+    return Resources.total(line.amounts for line in lines)
+
+
+def rounded(descent: Descent, job: Job) -> Descent:
+    spare = Resources(cpu=max(0, descent.left.cpu) % job.cpu_step)
+    return descent.minus(Line("down to whole CPUs", spare)) if spare.cpu else descent
+
+
+def viability(job: Job, sure: Descent, best: Descent, notes: Notes) -> bool | None:
+    if job.lacking(best.left):
+        return False
+    return None if notes.doubts or job.lacking(sure.left) else True
+
+
+def refusal(descent: Descent, job: Job, subject: str, remedy: str) -> list[Finding]:
+    """The arithmetic of each resource that falls below the floor."""
+    descent, sums = rounded(descent, job), []
+    for name in job.lacking(descent.left):
+        terms = [descent.supply, *(line for line in descent.charges if line.amounts.amount(name))]
+        left, floor = descent.left.amount(name), job.floor.amount(name)
+        written = " - ".join(
+            f"{format_amount(name, t.amounts.amount(name))} ({t.label})" for t in terms
+        )
+        sums.append(
+            f"{written} = {describe_amount(name, left)}, which is "
+            f"{format_amount(name, floor - left)} below the floor of {format_amount(name, floor)}."
+        )
+    return [Finding("below-floor", "error", subject, text, f"{remedy} {OVERRIDE}") for text in sums]
+
+
+def envelope_report(
+    descent: Descent | None,
+    job: Job,
+    viable: bool | None,
+    notes: Notes,
+    *,
+    figure_is_sure: bool = True,
+    figure_is_known: bool = True,
+    smallest: Resources,
+    anchor: Anchor = "largest",
+    nodes: Sequence[str] = (),
+) -> EnvelopeReport:
+    """No `descent` means an unknown supply."""
+    envelope, lines = unknown_amounts(*job.names), []
+    if descent is not None:
+        descent = rounded(descent, job)
+        if figure_is_known:
+            envelope = {name: max(0, descent.left.amount(name)) for name in job.names}
+        lines = [descent.supply, *descent.charges]
+
+    def step(label: str, amounts: Resources, basis: Basis | None = None) -> Step:
+        return Step(label, amounts.only(*job.names).amounts(*job.names), basis)
+
+    supply = [step(line.label, line.amounts, line.basis) for line in lines[:1]]
+    charges = [step(f"minus {line.label}", line.amounts, line.basis) for line in lines[1:]]
+    falls = [step(line.label, line.amounts * -1, line.basis) for line in lines[1:]]
+    smallest_machine = smallest.only(*job.names).amounts(*job.names)
+    parts = (
+        step("the job at its floor", job.need, "declared"),
+        step("plus all that one node is charged", smallest - job.need),
+    )
+    own = (
+        Derivation("envelope", envelope, (*supply, *charges)),
+        Derivation("smallest machine", smallest_machine, parts),
+    )
+    return EnvelopeReport(
+        verdict="fail" if viable is False else "pass" if viable and figure_is_sure else "unknown",
+        findings=by_severity([*notes.doubts, *notes.findings]),
+        explanations=() if notes.explanations is None else (*own, *notes.explanations),
+        envelope=envelope,
+        viable=viable,
+        floor=job.floor.amounts(),
+        anchor=anchor,
+        nodes=tuple(nodes),
+        smallest_machine=smallest_machine,
+        waterfall=(*supply, *falls),
+    )

@@ -1,0 +1,76 @@
+"""A footprint reduced to what a later one is compared with."""
+
+from collections import Counter
+from collections.abc import Mapping
+
+from kuberoom.analysis.footprint.loads import SCENARIOS, Loads
+from kuberoom.model.pod import Role, whole_amounts
+from kuberoom.model.resources import NOTHING, Resources
+from kuberoom.model.settings import Section
+from kuberoom.model.workload import Workload, WorkloadKey
+from kuberoom.scenarios.peaks import Load
+
+NO_PROFILE = "default"
+
+
+class Entry(Section, frozen=True):
+    """One workload: its most `pods` in each scenario, one `pod`'s cost, and that cost's parts."""
+
+    pods: dict[str, int]
+    pod: Resources
+    containers: dict[str, Resources] = {}
+    sidecars: dict[str, Resources] = {}
+    init_containers: dict[str, Resources] = {}
+    pod_level: Resources = NOTHING
+    overhead: Resources = NOTHING
+
+
+class Ledger(Section, frozen=True):
+    """`unbounded` workloads scale with no ceiling; `autoscale` holds a pod or more of each."""
+
+    ceilings: dict[str, Resources]
+    unbounded: tuple[str, ...] = ()
+    workloads: dict[str, Entry] = {}
+
+
+Ledgers = Mapping[str, Ledger]
+
+
+def ledger_of(loads: Loads) -> Ledger:
+    steady = _counts(loads.steady)
+    added: dict[str, Counter[WorkloadKey]] = {scenario: Counter() for scenario in SCENARIOS}
+    for scenario in SCENARIOS:
+        for moment in loads.moments[scenario]:
+            added[scenario] |= _counts(moment)
+    return Ledger(
+        {name: loads.requests[name] + Resources(cpu=0, memory=0, pods=0) for name in SCENARIOS},
+        tuple(sorted(map(str, loads.unbounded))),
+        {
+            str(w): _entry(w, {name: steady[w.key] + added[name][w.key] for name in SCENARIOS})
+            for w in loads.release.workloads
+        },
+    )
+
+
+def _counts(load: Load) -> Counter[WorkloadKey]:
+    counts: Counter[WorkloadKey] = Counter()
+    for workload, pods in load:
+        counts[workload.key] += pods
+    return counts
+
+
+def _entry(workload: Workload, pods: dict[str, int]) -> Entry:
+    sizing, requests = workload.pod.sizing, workload.pod.requests
+
+    def of(role: Role) -> dict[str, Resources]:
+        return {c.name: c.requests for c in sizing.containers if c.role == role}
+
+    return Entry(
+        pods,
+        requests.only(*(name for name in requests if name != "pods")),
+        of("app"),
+        of("sidecar"),
+        of("init"),
+        whole_amounts(sizing.exact_pod_requests),
+        whole_amounts(sizing.exact_overhead),
+    )

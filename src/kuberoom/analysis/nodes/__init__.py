@@ -1,0 +1,1 @@
+"""What each node has, and what is requested on it."""

@@ -1,0 +1,273 @@
+"""Whether live nodes do what a kubelet configuration file declares."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import ClassVar, NamedTuple
+
+from msgspec.structs import replace
+
+from kuberoom.kube.kubelet.allocatable import SIGNALS, pods_cgroup, waterfall
+from kuberoom.kube.kubelet.config import (
+    DEFAULT_EVICTION_HARD,
+    DISK_SIGNAL,
+    MEMORY_SIGNAL,
+    KubeletConfig,
+    Values,
+)
+from kuberoom.kube.kubelet.platforms import PLATFORMS
+from kuberoom.model.report import (
+    Derivation,
+    Finding,
+    Record,
+    Report,
+    Step,
+    Verdict,
+    by_severity,
+    some,
+    worst_verdict,
+)
+from kuberoom.model.resources import Resources
+from kuberoom.quantity import format_quantity, round_down
+from kuberoom.analysis.reserve.kubelet import CgroupReading, Kubelet
+from kuberoom.analysis.reserve.values import differences
+
+_PAGE_SIZES = (1, 4096, 16384, 65536)
+_RESTART = (
+    "Check that the kubelet loads this file, that no later drop-in or flag overrides it, and "
+    "that it was restarted."
+)
+_COMPARED = (
+    "kubeReserved",
+    "systemReserved",
+    "evictionHard",
+    "reservedSystemCPUs",
+    "enforceNodeAllocatable",
+    "kubeReservedCgroup",
+    "systemReservedCgroup",
+)
+# Kubelets before 1.30 have no such default.
+_RECENT_SIGNAL = "imagefs.inodesFree"
+
+
+class Check(Record, frozen=True):
+    """`expected` and `found` are exact, in Kubernetes' notation. None is unknown."""
+
+    name: str
+    verdict: Verdict
+    expected: str | None
+    found: str | None
+
+
+class NodeChecks(Record, frozen=True):
+    name: str
+    verdict: Verdict
+    checks: tuple[Check, ...]
+
+
+class VerifyReport(Report, frozen=True):
+    kind: ClassVar[str] = "ReserveVerify"
+
+    file: str
+    nodes: tuple[NodeChecks, ...]
+
+
+class _Outcome(NamedTuple):
+    check: Check
+    finding: Finding | None = None
+
+
+def verify(
+    file: str,
+    declared: Values,
+    kubelets: Sequence[Kubelet],
+    cgroups: Mapping[str, CgroupReading],
+    notes: Sequence[Finding] = (),
+    *,
+    explain: bool = False,
+) -> VerifyReport:
+    nodes, findings = [], []
+    for kubelet in kubelets:
+        outcomes = [*_gaps(kubelet, declared), *_configz(kubelet, declared)]
+        if reading := cgroups.get(kubelet.node.name):
+            outcomes += _cgroup(kubelet, declared, reading)
+        checks = tuple(outcome.check for outcome in outcomes)
+        nodes.append(
+            NodeChecks(kubelet.node.name, worst_verdict(c.verdict for c in checks), checks)
+        )
+        findings += [outcome.finding for outcome in outcomes if outcome.finding]
+    if elsewhere := [k.node.name for k in kubelets if k.node.name not in cgroups]:
+        message = "The pods' cgroup can be seen only on the node, and was not checked."
+        remedy = "Run this on the node, or give --cgroup-root."
+        findings.append(Finding("cgroup-not-checked", "info", some(elsewhere), message, remedy))
+    return VerifyReport(
+        verdict=worst_verdict(node.verdict for node in nodes) if nodes else "unknown",
+        findings=by_severity([*findings, *notes]),
+        explanations=tuple(d for k in kubelets for d in _derivation(k, declared))
+        if explain
+        else (),
+        file=file,
+        nodes=tuple(nodes),
+    )
+
+
+def _expected_config(kubelet: Kubelet, declared: Values) -> KubeletConfig:
+    """The file's reservations and no others. What it leaves open comes from the running kubelet."""
+    stated, live = KubeletConfig.of(declared), kubelet.config or KubeletConfig()
+    return replace(
+        stated,
+        eviction_hard=live.eviction_hard | stated.eviction_hard,
+        cgroups_per_qos=live.cgroups_per_qos,
+        enforce_node_allocatable=(
+            stated if "enforceNodeAllocatable" in declared else live
+        ).enforce_node_allocatable,
+    )
+
+
+def _subject(kubelet: Kubelet) -> str:
+    return f"Node/{kubelet.node.name}"
+
+
+def _unreadable(kubelet: Kubelet, what: str, remedy: str) -> Finding:
+    return Finding("unreadable", "warning", _subject(kubelet), what, remedy)
+
+
+def _gaps(kubelet: Kubelet, declared: Values) -> Iterator[_Outcome]:
+    """Capacity minus allocatable. The disk is compared only if the file reserves some."""
+    node, config = kubelet.node, _expected_config(kubelet, declared)
+    names = ["cpu", "memory"]
+    if "ephemeral-storage" in config.kube_reserved | config.system_reserved:
+        names.append("ephemeral-storage")
+    capacity = node.capacity or Resources()
+    steps = waterfall(capacity, config)
+    for name in names:
+        title = f"{name} withheld"
+        if name not in capacity:
+            lack = _unreadable(kubelet, f"It reports no {name} capacity.", "Wait for its kubelet.")
+            yield _Outcome(Check(title, "unknown", None, None), lack)
+            continue
+        expected = capacity[name] - steps.allocatable[name]
+        found = capacity[name] - node.allocatable.amount(name)
+        texts = format_quantity(name, expected), format_quantity(name, found)
+        open_ended = kubelet.configz is None and name in SIGNALS
+        if open_ended and SIGNALS[name] not in config.eviction_hard and found >= expected:
+            yield _Outcome(Check(title, "unknown", None, texts[1]))
+        elif expected == found:
+            yield _Outcome(Check(title, "pass", *texts))
+        else:
+            message = (
+                f"Capacity minus allocatable is {texts[1]} of {name}, and the file declares "
+                f"{texts[0]}.{_undeclared(kubelet, declared, name)}"
+            )
+            finding = Finding("reservation-mismatch", "error", _subject(kubelet), message, _RESTART)
+            yield _Outcome(Check(title, "fail", *texts), finding)
+
+
+def _undeclared(kubelet: Kubelet, declared: Values, name: str) -> str:
+    live = kubelet.configz or {}
+    extra = [
+        f"{field}.{name} {live[field][name]}"
+        for field in ("kubeReserved", "systemReserved")
+        if name in (live.get(field) or {}) and name not in (declared.get(field) or {})
+    ]
+    return f" The kubelet also has {some(extra)}, which the file lacks." if extra else ""
+
+
+def _configz(kubelet: Kubelet, declared: Values) -> Iterator[_Outcome]:
+    if kubelet.configz is None:
+        lack = _unreadable(
+            kubelet,
+            f"Its /configz could not be read: {kubelet.problem}.",
+            "It needs `get` on nodes/proxy, or configz-NODE.json beside a dump.",
+        )
+        yield _Outcome(Check("/configz values", "unknown", "as in the file", None), lack)
+        yield _Outcome(Check("other thresholds", "unknown", "kept", None))
+        return
+    wanted = {field: declared[field] for field in _COMPARED if declared.get(field)}
+    if declared.get("reservedSystemCPUs"):
+        # The kubelet overwrites both CPU reservations with the count of these CPUs.
+        for field in wanted.keys() & {"kubeReserved", "systemReserved"}:
+            wanted[field] = {key: text for key, text in wanted[field].items() if key != "cpu"}
+    changed = [
+        f"{key} is {found or 'unset'}, not {text}"
+        for key, text, found in differences(wanted, kubelet.configz)
+        if (text, found) != ("0", None)
+    ]
+    if changed:
+        message = f"In its /configz, {'; '.join(changed)}."
+        finding = Finding("configz-mismatch", "error", _subject(kubelet), message, _RESTART)
+        yield _Outcome(Check("/configz values", "fail", "as in the file", "different"), finding)
+    else:
+        yield _Outcome(Check("/configz values", "pass", "as in the file", "as in the file"))
+    yield _other_thresholds(kubelet, kubelet.configz.get("evictionHard") or {})
+
+
+def _other_thresholds(kubelet: Kubelet, live: Mapping[str, str]) -> _Outcome:
+    """Every platform has a disk threshold. Which others it has is known only from its preset."""
+    preset = PLATFORMS.get(kubelet.distribution or "")
+    usual = preset.thresholds if preset else DEFAULT_EVICTION_HARD
+    lost = [s for s in usual if s not in live and s not in {MEMORY_SIGNAL, _RECENT_SIGNAL}]
+    if not lost:
+        return _Outcome(Check("other thresholds", "pass", "kept", "kept"))
+    certain = preset is not None or DISK_SIGNAL in lost
+    finding = Finding(
+        "thresholds-lost",
+        "error" if certain else "warning",
+        _subject(kubelet),
+        f"Its evictionHard lacks {some(lost, 4)}, so those limits no longer evict pods.",
+        "A flag or the main file replaces all thresholds: use a drop-in, or state them all.",
+    )
+    verdict: Verdict = "fail" if certain else "pass"
+    return _Outcome(Check("other thresholds", verdict, "kept", f"{len(lost)} lost"), finding)
+
+
+def _cgroup(kubelet: Kubelet, declared: Values, reading: CgroupReading) -> Iterator[_Outcome]:
+    config = _expected_config(kubelet, declared)
+    capacity = kubelet.node.capacity
+    wanted = pods_cgroup(waterfall(capacity, config), config) if capacity else None
+    if wanted is None:
+        return
+    # The kernel keeps a limit in whole pages.
+    limits = [round_down(wanted.memory_limit, page) for page in _PAGE_SIZES]
+    yield _compare(kubelet, "kubepods limit", reading.memory_file, limits, reading.memory_limit)
+    title, cpu = ("shares", wanted.shares) if reading.is_v1 else ("weight", wanted.weight)
+    yield _compare(kubelet, f"kubepods {title}", reading.cpu_file, [cpu], reading.cpu)
+
+
+def _compare(
+    kubelet: Kubelet, title: str, file: str, accepted: Sequence[int], found: int | None
+) -> _Outcome:
+    expected = str(accepted[0])
+    if found is None:
+        lack = _unreadable(kubelet, f"{file} could not be read.", "Check --cgroup-root.")
+        return _Outcome(Check(title, "unknown", expected, None), lack)
+    if found in accepted:
+        return _Outcome(Check(title, "pass", expected, str(found)))
+    message = f"{file} holds {found}, and the file implies {expected}."
+    finding = Finding("cgroup-mismatch", "error", _subject(kubelet), message, _RESTART)
+    return _Outcome(Check(title, "fail", expected, str(found)), finding)
+
+
+def _derivation(kubelet: Kubelet, declared: Values) -> Iterator[Derivation]:
+    if kubelet.node.capacity is None:
+        return
+    steps = waterfall(kubelet.node.capacity, _expected_config(kubelet, declared))
+    stated = MEMORY_SIGNAL in (declared.get("evictionHard") or {})
+
+    def both(amounts: Resources) -> dict[str, int | None]:
+        return amounts.only("cpu", "memory").amounts()
+
+    yield Derivation(
+        f"expected allocatable of {kubelet.node.name}",
+        both(steps.allocatable),
+        (
+            Step("capacity", both(steps.capacity), "measured"),
+            Step("minus kubeReserved", both(steps.kube_reserved), "declared"),
+            Step("minus systemReserved", both(steps.system_reserved), "declared"),
+            Step(
+                "minus evictionHard",
+                both(steps.eviction_hard),
+                "declared" if stated else "measured",
+            ),
+            Step("minus hugepages", both(steps.hugepages), "measured"),
+            Step("the node reports", both(kubelet.node.allocatable), "measured"),
+        ),
+    )

@@ -1,0 +1,59 @@
+"""What a proposal adds up to, for each namespace and each node."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+from kuberoom.model.cluster import Node, Snapshot
+from kuberoom.model.resources import Resources
+from kuberoom.model.workload import Workload
+from kuberoom.scenarios.peaks import steady_load, total_requests
+from kuberoom.analysis.rightsize.proposal import Change
+from kuberoom.analysis.rightsize.report import Effect
+from kuberoom.analysis.rightsize.settings import RESOURCES
+
+
+def _effect(name: str, current: Resources, change: Resources, node: Node | None = None) -> Effect:
+    figures = (part.only(*RESOURCES).amounts() for part in (current, current + change, change))
+    now, proposed, difference = figures
+    allocatable = node.allocatable.only(*RESOURCES).amounts() if node else None
+    return Effect(name, now, proposed, difference, allocatable)
+
+
+def namespace_effects(
+    workloads: Iterable[Workload], changes: Sequence[Change], nodes: Sequence[Node]
+) -> tuple[Effect, ...]:
+    """The steady requests of the workloads that were sized."""
+    proposed = {change.current.key: change.proposed for change in changes}
+    grouped: dict[str, list[Workload]] = defaultdict(list)
+    for workload in workloads:
+        grouped[workload.key.namespace].append(workload)
+    effects = []
+    for name, members in sorted(grouped.items()):
+        before = total_requests(steady_load(members, nodes))
+        after = total_requests(steady_load((proposed.get(w.key, w) for w in members), nodes))
+        effects.append(_effect(name, before, after - before))
+    return tuple(effects)
+
+
+def node_effects(snapshot: Snapshot, changes: Sequence[Change]) -> tuple[Effect, ...]:
+    """As if each pod were replaced on the node that it is on."""
+    if not snapshot.pods:
+        return ()
+    held: dict[str, list[Resources]] = defaultdict(list)
+    for pod in snapshot.pods:
+        if pod.holds_room:
+            held[pod.node].append(pod.requests)
+    moved: dict[str, list[Resources]] = defaultdict(list)
+    for change in changes:
+        for pod in change.current.pods:
+            if pod.holds_room and not pod.deleted:
+                moved[pod.node].append(change.proposed.pod.requests - pod.requests)
+    return tuple(
+        _effect(
+            node.name,
+            Resources.total([node.unlisted, *held[node.name]]),
+            Resources.total(moved[node.name]),
+            node,
+        )
+        for node in snapshot.nodes
+    )

@@ -1,0 +1,246 @@
+"""From workloads and their usage to a proposal: advice, changed workloads, and patches."""
+
+from collections.abc import Iterator, Sequence
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from kuberoom.kube.rules.pod_resources import deciding_init_containers, with_containers, with_injected
+from kuberoom.kube.rules.validation import refusals
+from kuberoom.model.cluster import Release, Snapshot
+from kuberoom.model.pod import Container, PodShape, exact_amounts
+from kuberoom.model.policies import Policies
+from kuberoom.model.report import Derivation, Finding, by_severity, plural, some
+from kuberoom.model.resources import Resources
+from kuberoom.model.workload import Workload
+from kuberoom.analysis.rightsize.advice import Adviser, Case
+from kuberoom.analysis.rightsize.autoscaling import autoscaler_findings, moved_targets, retargeted
+from kuberoom.analysis.rightsize.cases import cases_of, match_usage
+from kuberoom.analysis.rightsize.findings import container_findings, unused_decisions
+from kuberoom.analysis.rightsize.patches import patches_for, why_unpatchable
+from kuberoom.analysis.rightsize.policies import chosen_policy
+from kuberoom.analysis.rightsize.report import ContainerAdvice, Patch, TargetAdvice
+from kuberoom.analysis.rightsize.settings import RESOURCES, RightsizeSettings
+from kuberoom.analysis.rightsize.usage import ContainerUsage, Usage
+
+
+class Change(Struct, frozen=True):
+    """A workload as it is and as proposed, with its new pod shape and autoscaler targets.
+
+    It holds only what the API server would accept. `patches` go together, and are empty where
+    the change has to be made by hand.
+    """
+
+    current: Workload
+    proposed: Workload
+    containers: tuple[ContainerAdvice, ...]
+    patches: tuple[Patch, ...]
+
+    @property
+    def targets(self) -> list[TargetAdvice]:
+        return [advice for _, advice in moved_targets(self.current, self.proposed)]
+
+
+class Proposal(Struct, frozen=True):
+    """`workloads` are all that were sized, as they are now."""
+
+    policy: str
+    workloads: tuple[Workload, ...]
+    containers: tuple[ContainerAdvice, ...]
+    changes: tuple[Change, ...]
+    findings: tuple[Finding, ...]
+    explanations: tuple[Derivation, ...]
+
+    @property
+    def has_advice(self) -> bool:
+        return any(a is not None for c in self.containers for a in c.proposed.values())
+
+
+def propose(
+    snapshot: Snapshot,
+    usage: Usage,
+    settings: RightsizeSettings,
+    *,
+    release: Release | None = None,
+    namespace: str | None = None,
+    explain: bool = False,
+) -> Proposal:
+    """Size the release's workloads, or with none the cluster's."""
+    adviser = Adviser(chosen_policy(settings), settings, usage.window)
+    workloads = _installed(release, snapshot) if release else snapshot.workloads
+    policies = (release or snapshot).policies
+    only = "" if release else namespace or usage.namespace
+    chosen = [workload for workload in workloads if only in {"", workload.key.namespace}]
+    found, unmatched = match_usage(
+        chosen, (c for c in usage.containers if not only or c.namespace in {"", only})
+    )
+    groups = [list(cases_of(workload, found, policies)) for workload in chosen]
+    strays = [Case(c) for c in (_still_there(unmatched, chosen) if workloads else unmatched)]
+    findings = [*usage.findings, *(_unmatched(strays) if workloads else ())]
+    if chosen and not found and not strays:
+        findings += _about_others(usage)
+    sized: list[tuple[Case, ContainerAdvice]] = []
+    changes = []
+    for cases in (*groups, strays):
+        advised = [(case, adviser.advise(case)) for case in cases]
+        sized += advised
+        findings += (f for pair in advised for f in container_findings(adviser, *pair))
+        if cases and (workload := cases[0].workload):
+            change, cautions = _change(workload, advised, policies)
+            changes += [change] if change else []
+            findings += cautions
+    findings += unused_decisions(settings, [case for case, _ in sized])
+    return Proposal(
+        adviser.policy.name,
+        tuple(chosen),
+        tuple(advice for _, advice in sized),
+        tuple(changes),
+        by_severity(findings),
+        tuple(adviser.explain(*pair) for pair in sized) if explain else (),
+    )
+
+
+def _installed(release: Release, snapshot: Snapshot) -> list[Workload]:
+    """The manifests' workloads, with the pods, sidecars and autoscalers that the cluster adds."""
+    running = {workload.alias or workload.key: workload for workload in snapshot.workloads}
+
+    def joined(workload: Workload) -> Workload:
+        if (twin := running.get(workload.key)) is None:
+            return workload
+        return replace(
+            workload,
+            pod=with_injected(workload.pod, (c for c in twin.pod.containers if c.injected)),
+            pods=twin.pods,
+            autoscaler=workload.autoscaler or twin.autoscaler,
+        )
+
+    return [joined(workload) for workload in release.workloads]
+
+
+def _still_there(
+    unmatched: Sequence[ContainerUsage], workloads: Sequence[Workload]
+) -> Iterator[ContainerUsage]:
+    """A file's series, and what may be an injected sidecar of pods that are not in view.
+
+    The rest is history of workloads and containers that are gone, or of init containers.
+    """
+    declared = {w.key: {c.name for c in w.pod.containers} for w in workloads if not w.pods}
+    for usage in unmatched:
+        if not usage.kind or (usage.key in declared and usage.container not in declared[usage.key]):
+            yield usage
+
+
+def _unmatched(strays: Sequence[Case]) -> Iterator[Finding]:
+    if strays := [case for case in strays if not case.usage.kind]:
+        yield Finding(
+            "usage-unmatched",
+            "info",
+            plural(len(strays), "series name"),
+            f"No single container is named by {some(_name(case.usage) for case in strays)}.",
+            "Name each series after its workload; add namespace and container columns if needed.",
+        )
+
+
+def _about_others(usage: Usage) -> Iterator[Finding]:
+    if usage.containers:
+        yield Finding(
+            "usage-unmatched",
+            "warning",
+            usage.source,
+            f"It has usage of {some(map(_name, usage.containers))}, but of no workload in view.",
+            "Check that both are of one cluster. For manifests, check -n and --release.",
+        )
+
+
+def _name(usage: ContainerUsage) -> str:
+    return "/".join(filter(None, (usage.namespace, usage.workload, usage.container)))
+
+
+def _resized(case: Case, advice: ContainerAdvice) -> Container | None:
+    """The container with as much of its advice as its limits allow, or None for no change."""
+    requests: dict[str, int] = {
+        resource: allowed
+        for resource in RESOURCES
+        if (amount := advice.proposed[resource]) is not None
+        if (allowed := min(amount, case.limits.amount(resource) or amount))
+        != case.current(resource)
+    }
+    limits = {"memory": advice.memory_limit} if advice.memory_limit else {}
+    if case.spec is None or not (requests or limits):
+        return None
+    return replace(
+        case.spec,
+        exact_requests=Resources(
+            {**case.spec.exact_requests, **exact_amounts(Resources(requests))}
+        ),
+        exact_limits=Resources({**case.spec.exact_limits, **exact_amounts(Resources(limits))}),
+    )
+
+
+def _change(
+    workload: Workload, advised: Sequence[tuple[Case, ContainerAdvice]], policies: Policies
+) -> tuple[Change | None, list[Finding]]:
+    resized = {c.name: c for pair in advised if (c := _resized(*pair))}
+    injected = [name for name, container in resized.items() if container.injected]
+    findings = [_injected(workload, injected)] if injected else []
+    resized = {name: container for name, container in resized.items() if name not in injected}
+    if not resized:
+        return None, findings
+    pod = with_containers(workload.pod, (resized.get(c.name, c) for c in workload.pod.containers))
+    rules = policies.limit_rules.get(workload.key.namespace, ())
+    known = set(refusals(workload.pod.sizing, rules))
+    if causes := [cause for cause in refusals(pod.sizing, rules) if cause not in known]:
+        return None, [*findings, _refused(workload, causes)]
+    autoscaler = workload.autoscaler and retargeted(workload.autoscaler, workload.pod, pod)
+    proposed = replace(workload, pod=pod, autoscaler=autoscaler)
+    findings += (*_pod_findings(workload, pod), *autoscaler_findings(workload, proposed))
+    if obstacle := why_unpatchable(workload, proposed):
+        remedy = "Make the change by hand."
+        findings.append(Finding("no-patch", "info", str(workload), obstacle, remedy))
+    patches = () if obstacle else patches_for(workload, proposed)
+    return Change(workload, proposed, tuple(advice for _, advice in advised), patches), findings
+
+
+def _injected(workload: Workload, names: list[str]) -> Finding:
+    return Finding(
+        "no-patch",
+        "info",
+        str(workload),
+        f"The template does not hold {some(names)}, which a webhook injects.",
+        "Set those requests where the injector reads them.",
+    )
+
+
+def _refused(workload: Workload, causes: list[str]) -> Finding:
+    return Finding(
+        "proposal-refused",
+        "warning",
+        str(workload),
+        f"It is left as it is, since the API server would refuse the pod: {'; '.join(causes)}.",
+        "Change that limit, or set an override.",
+    )
+
+
+def _pod_findings(workload: Workload, pod: PodShape) -> Iterator[Finding]:
+    before, after = workload.pod.cost.qos, pod.cost.qos
+    if before != after:
+        demoted = before == "Guaranteed"
+        yield Finding(
+            "qos-change",
+            "warning" if demoted else "info",
+            str(workload),
+            f"Its QoS class changes from {before} to {after}."
+            + (" It can then be evicted sooner, and loses any exclusive CPUs." if demoted else ""),
+            "To stay Guaranteed, set each limit to its new request."
+            if demoted
+            else "Recreate its pods, since a resize in place cannot change the class.",
+        )
+    for resource, name in deciding_init_containers(pod.sizing).items():
+        if resource in RESOURCES:
+            yield Finding(
+                "init-sets-request",
+                "info",
+                str(workload),
+                f"The pod's {resource} request comes from init container {name}, left as it is.",
+                "Lower that container's request, if it needs less.",
+            )

@@ -1,0 +1,1 @@
+"""Nodes that share a machine, and how to divide one among them."""

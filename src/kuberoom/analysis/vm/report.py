@@ -1,0 +1,172 @@
+"""The `topology` report: how many nodes a VM hosts, and what keeps them honest."""
+
+from collections.abc import Iterator, Sequence
+from typing import ClassVar
+
+from kuberoom.kube.kubelet.allocatable import Waterfall
+from kuberoom.model.report import (
+    Basis,
+    Derivation,
+    Finding,
+    Record,
+    Report,
+    Step,
+    by_severity,
+    plural,
+)
+from kuberoom.model.resources import Amounts, Resources
+from kuberoom.analysis.vm.advice import resize_advice
+from kuberoom.analysis.vm.daemons import Daemons
+from kuberoom.analysis.vm.split import Split
+
+
+class NodeReservation(Record, frozen=True):
+    """What each node's kubelet must reserve, and what it then offers to pods."""
+
+    capacity: Amounts
+    kube_reserved: Amounts
+    system_reserved: Amounts
+    eviction_hard: Amounts
+    allocatable: Amounts
+
+
+class TopologyReport(Report, frozen=True):
+    """`configurations` holds the text of each form, and is empty unless the VM is viable."""
+
+    kind: ClassVar[str] = "Topology"
+
+    nodes: int
+    node_memory_cap: int
+    cpu_honest: bool
+    viable: bool
+    wanted: int
+    vm: Amounts
+    vm_reserve: int
+    node_minimum: Amounts
+    smallest_vm: Amounts
+    k3d_memory_limit: int
+    platform: str | None
+    capped: NodeReservation
+    uncapped: NodeReservation
+    configurations: dict[str, str] = {}
+
+
+def node_of(split: Split, daemons: Daemons, *, capped: bool) -> Waterfall:
+    """One node under its reservations. Capped or not, its allocatable is the same."""
+    memory = split.share.memory if capped else split.vm.memory
+    return daemons.on(Resources(cpu=split.vm.cpu, memory=memory), split.withheld(capped=capped))
+
+
+def topology_report(
+    split: Split,
+    daemons: Daemons,
+    *,
+    vm_basis: Basis,
+    minimum_steps: Sequence[Step],
+    findings: Sequence[Finding] = (),
+    explain: bool = False,
+) -> TopologyReport:
+    node = node_of(split, daemons, capped=True)
+    found = by_severity([*_findings(split, node), *findings])
+    explanations = _explain(split, daemons, vm_basis, minimum_steps) if explain else ()
+    return TopologyReport(
+        verdict="fail" if any(f.severity == "error" for f in found) else "pass",
+        findings=found,
+        explanations=tuple(explanations),
+        nodes=split.nodes,
+        node_memory_cap=split.cap,
+        cpu_honest=split.nodes == 1,
+        viable=split.viable,
+        wanted=split.wanted,
+        vm=split.vm.amounts(),
+        vm_reserve=split.vm_reserve,
+        node_minimum=split.minimum.amounts(),
+        smallest_vm=split.vm_for(1).amounts(),
+        k3d_memory_limit=split.k3d_limit,
+        platform=daemons.platform or None,
+        capped=_reservation(node),
+        uncapped=_reservation(node_of(split, daemons, capped=False)),
+    )
+
+
+def _reservation(node: Waterfall) -> NodeReservation:
+    parts = (node.kube_reserved, node.system_reserved, node.eviction_hard)
+    return NodeReservation(*(p.amounts() for p in (node.capacity, *parts, node.allocatable)))
+
+
+def _memory(amount: int) -> Resources:
+    return Resources(memory=amount)
+
+
+def fewer_nodes(split: Split, flag: str) -> Iterator[Finding]:
+    """`flag` is the one that makes the node minimum smaller."""
+    if split.nodes < split.wanted:
+        needed = split.vm_for(split.wanted)
+        message = (
+            f"It hosts {split.nodes} of the {split.wanted} nodes wanted, and these figures hold "
+            f"only for {split.nodes}. All of them need a VM with {_memory(needed.memory)}."
+        )
+        remedy = f"{resize_advice(needed, split.vm)} Or accept smaller nodes with {flag}."
+        yield Finding("fewer-nodes", "warning", "VM", message, remedy)
+
+
+def _findings(split: Split, node: Waterfall) -> Iterator[Finding]:
+    minimum = split.minimum.only("cpu", "memory")
+    if not split.viable:
+        message = (
+            f"It has {split.vm} and needs {split.vm_for(1)}: a node of {minimum}, "
+            f"and {_memory(split.vm_reserve)} for the VM itself."
+        )
+        remedy = resize_advice(split.vm_for(1), split.vm)
+        yield Finding("vm-too-small", "error", "VM", message, remedy)
+        return
+    yield from fewer_nodes(split, "--node-minimum")
+    left = node.allocatable
+    if left.cpu < minimum.cpu or left.memory < minimum.memory:
+        yield Finding(
+            "node-below-minimum",
+            "warning" if left.cpu and left.memory else "error",
+            "VM",
+            f"Under its reservations a node offers {left}, and the minimum is {minimum}.",
+            "Use fewer nodes, or a larger VM." if split.nodes > 1 else "Use a larger VM.",
+        )
+    if split.nodes > 1:
+        yield Finding(
+            "cpu-shared",
+            "info",
+            "VM",
+            f"CPU cannot be capped: {plural(split.nodes, 'node')} report "
+            f"{Resources(cpu=split.vm.cpu * split.nodes)} between them.",
+            "Apply the reservations, which keep allocatable within the VM.",
+        )
+
+
+def _explain(
+    split: Split, daemons: Daemons, vm_basis: Basis, minimum_steps: Sequence[Step]
+) -> Iterator[Derivation]:
+    usable = Step("usable", {"memory": split.usable})
+    yield Derivation(
+        "usable",
+        usable.amounts,
+        (
+            Step("the VM", split.vm.amounts(), vm_basis),
+            Step("minus the VM reserve", {"memory": split.vm_reserve}, "declared"),
+        ),
+    )
+    yield Derivation("node minimum", split.minimum.amounts(), tuple(minimum_steps))
+    rule = f"max(1, min({split.wanted} wanted, {split.usable} // {split.minimum.memory}))"
+    yield Derivation(plural(split.nodes, "node"), None, (Step(rule),))
+    yield Derivation("cap", {"memory": split.cap}, (usable, Step(f"// {split.nodes}")))
+    correction = "cap // 1024 x 1000, since k3d divides by 1000 and the kubelet multiplies by 1024"
+    yield Derivation("k3d limit", {"memory": split.k3d_limit}, (Step(correction),))
+    for label, capped in (("capped", True), ("uncapped", False)):
+        node = node_of(split, daemons, capped=capped)
+        others = "other nodes' shares" + ("" if capped else " and the VM reserve")
+        steps = [
+            Step("capacity", node.capacity.amounts(), vm_basis),
+            Step(f"minus the {others}", split.withheld(capped=capped).amounts()),
+        ]
+        if daemons.platform:
+            own = f"minus the reservation of {daemons.platform}"
+            steps.append(Step(own, daemons.total.amounts(), daemons.basis))
+        yield Derivation(f"allocatable, {label}", node.allocatable.amounts(), tuple(steps))

@@ -1,1 +1,0 @@
-"""Nodes on a shared machine, and the largest job that fits on them."""
