@@ -11,7 +11,7 @@ import sysconfig
 import click
 import pytest
 
-from kuberoom.sources.settings import parse_settings
+from kuberoom.formats.settings import parse_settings
 from tests.docs.pages import DOCS, ROOT, blocks
 from tests.docs.references import commands
 from tests.support.kubelab.tools import tools_folder

@@ -7,7 +7,7 @@ import pytest
 from msgspec import inspect
 
 import kuberoom
-from kuberoom.sources.settings import Settings
+from kuberoom.formats.settings import Settings
 from tests.docs.pages import DOCS, ROOT, pages, prose
 from tests.docs.references import GENERATED, documented_findings
 

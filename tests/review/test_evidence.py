@@ -14,7 +14,7 @@ import pytest
 import yaml
 
 import kuberoom as library
-from kuberoom.sources.review_evidence import without_comments
+from kuberoom.formats.review.evidence import without_comments
 from tests.review.scenes import EXAMPLE, contents, report_in, review, running, stakes, steady_use
 from tests.support.command import kuberoom, kuberoom_json
 from tests.support.objects import GI, MI, container, node

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from kuberoom.errors import InputError
-from kuberoom.sources.files import read_chunks
+from kuberoom.formats.files import read_chunks
 
 MIB = 2**20
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from kuberoom.sources.json_reader import JsonReader
+from kuberoom.formats.json import JsonReader
 from tests.support.command import kuberoom, kuberoom_json
 from tests.support.objects import api_object, node, pod, pod_spec
 

@@ -7,9 +7,9 @@ import pytest
 
 from kuberoom.errors import InputError
 from kuberoom.quantity import parse_amount
-from kuberoom.sources import snapshot_file
-from kuberoom.sources.objects import read_content
-from kuberoom.sources.yaml_reader import read_yaml
+from kuberoom.formats import snapshot as snapshot_file
+from kuberoom.formats.objects import read_content
+from kuberoom.formats.yaml import read_yaml
 from tests.support.command import kuberoom, kuberoom_json
 from tests.support.objects import MI, deployment, node, pod_spec, save
 

@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kuberoom.errors import InputError
-from kuberoom.sources.describe import read_describe
+from kuberoom.formats.describe import read_describe
 from tests.support.command import kuberoom, kuberoom_json
 from tests.support.objects import MI, api_object, deployment, node, pod, pod_spec, save
 

@@ -1,7 +1,7 @@
 import pytest
 
 from kuberoom.errors import InputError
-from kuberoom.sources.spreadsheet import parse_sheet
+from kuberoom.formats.csv import parse_sheet
 
 # 2026-01-31T14:05:00Z: 20,484 days after 1970, and 50,700 seconds.
 MOMENT = 20_484 * 86_400 + 50_700

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kuberoom.errors import InputError
-from kuberoom.sources.yaml_reader import read_yaml
+from kuberoom.formats.yaml import read_yaml
 
 
 def load(text):

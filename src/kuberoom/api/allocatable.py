@@ -13,8 +13,8 @@ from kuberoom.model.report import Finding, some
 from kuberoom.model.resources import Resources, parse_pairs, parse_resources
 from kuberoom.quantity import parse_supply
 from kuberoom.analysis.reserve.allocatable import AllocatableReport, assess, on_platform
-from kuberoom.sources.kubelet_files import drop_in_files, flags_layer, read_kubelet_file
-from kuberoom.sources.settings import load_settings
+from kuberoom.formats.kubelet.config import drop_in_files, flags_layer, read_kubelet_file
+from kuberoom.formats.settings import load_settings
 
 
 def compute_allocatable(

@@ -25,7 +25,7 @@ from kuberoom.quantity import MI
 from kuberoom.analysis.rightsize.policies import chosen_policy
 from kuberoom.analysis.rightsize.proposal import Proposal, propose
 from kuberoom.analysis.rightsize.usage import FORMAT_VERSION, Usage
-from kuberoom.sources.settings import Settings, load_settings
+from kuberoom.formats.settings import Settings, load_settings
 
 
 def check_budget(

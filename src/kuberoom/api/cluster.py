@@ -20,10 +20,10 @@ from kuberoom.model.cluster import Snapshot
 from kuberoom.model.progress import Progress, silent
 from kuberoom.model.resources import Resources
 from kuberoom.model.workload import Origin
-from kuberoom.sources.files import display_name
-from kuberoom.sources.objects import read_objects
-from kuberoom.sources.settings import Settings
-from kuberoom.sources.snapshot_file import encode_snapshot
+from kuberoom.formats.files import display_name
+from kuberoom.formats.objects import read_objects
+from kuberoom.formats.settings import Settings
+from kuberoom.formats.snapshot import encode_snapshot
 from kuberoom.analysis.vm.shared import shared_machines
 
 

@@ -11,11 +11,11 @@ from kuberoom.api.reservations import load_reservations
 from kuberoom.errors import InputError
 from kuberoom.model.report import Derivation, Finding
 from kuberoom.model.resources import NOTHING, Resources
-from kuberoom.render.installer import Figures, installer_block
+from kuberoom.formats.installer import Figures, installer_block
 from kuberoom.analysis.reserve.derive import Reservations
 from kuberoom.analysis.reserve.values import kubelet_values
-from kuberoom.sources.files import MAX_TEXT_BYTES, write_files
-from kuberoom.sources.settings import Settings, load_settings
+from kuberoom.formats.files import MAX_TEXT_BYTES, write_files
+from kuberoom.formats.settings import Settings, load_settings
 from kuberoom.analysis.vm.advice import resize_advice
 from kuberoom.analysis.envelope.embed import EmbedReport, embed_report
 from kuberoom.analysis.envelope.overhead import minimum_derivation

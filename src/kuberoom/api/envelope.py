@@ -15,7 +15,7 @@ from kuberoom.model.cluster import Release, Snapshot
 from kuberoom.model.progress import Progress, silent
 from kuberoom.model.resources import Resources, parse_pairs, parse_resources
 from kuberoom.scenarios.peaks import steady_load, total_requests
-from kuberoom.sources.settings import load_settings
+from kuberoom.formats.settings import load_settings
 from kuberoom.analysis.envelope.cluster import cluster_envelope, without_replaced_pods
 from kuberoom.analysis.envelope.overhead import Overhead, choose_overhead, release_derivation
 from kuberoom.analysis.envelope.preflight import preflight

@@ -17,9 +17,9 @@ from kuberoom.scenarios.unknowns import dump_gaps, second_install_findings
 from kuberoom.analysis.fit.report import FitReport, fit_report, worst_profile
 from kuberoom.scenarios.judge import SMALL_CLUSTER, judge
 from kuberoom.analysis.reserve.findings import reservation_findings
-from kuberoom.sources.files import STDIN
+from kuberoom.formats.files import STDIN
 from kuberoom.sources.profiles import find_profiles
-from kuberoom.sources.settings import Settings, load_settings
+from kuberoom.formats.settings import Settings, load_settings
 
 _JUDGED_BY_DEFAULT = ("steady", "rollout")
 

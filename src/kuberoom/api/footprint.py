@@ -22,11 +22,11 @@ from kuberoom.model.cluster import Snapshot
 from kuberoom.model.progress import Progress, silent
 from kuberoom.model.resources import Resources, parse_resources
 from kuberoom.quantity import Scalar, parse_supply
-from kuberoom.sources.baseline import read_baseline, read_replaceable, write_baseline
-from kuberoom.sources.files import STDIN, display_name
+from kuberoom.formats.baseline import read_baseline, read_replaceable, write_baseline
+from kuberoom.formats.files import STDIN, display_name
 from kuberoom.sources.manifests import is_chart
 from kuberoom.sources.profiles import counterparts, find_profiles
-from kuberoom.sources.settings import Settings, load_settings
+from kuberoom.formats.settings import Settings, load_settings
 
 
 @collector_paused()

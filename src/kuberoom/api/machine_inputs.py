@@ -12,7 +12,7 @@ from kuberoom.model.resources import Resources, parse_resources
 from kuberoom.model.settings import Bytes
 from kuberoom.quantity import Scalar, parse_supply
 from kuberoom.analysis.reserve.derive import DECLARED_PLATFORM, Reservation
-from kuberoom.sources.settings import Settings
+from kuberoom.formats.settings import Settings
 from kuberoom.analysis.vm.daemons import UNMEASURED, Daemons
 from kuberoom.analysis.vm.settings import TopologySettings, check_unit
 

@@ -9,7 +9,7 @@ from kuberoom.kube.build.findings import request_findings
 from kuberoom.kube.build.listing import NODES_AND_PODS
 from kuberoom.model.progress import Progress, silent
 from kuberoom.analysis.reserve.findings import reservation_findings
-from kuberoom.sources.settings import load_settings
+from kuberoom.formats.settings import load_settings
 from kuberoom.analysis.nodes.report import NodesReport, nodes_report
 
 # Only a kubelet can say that a node which reserves memory has no eviction threshold.

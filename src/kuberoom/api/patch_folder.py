@@ -9,8 +9,8 @@ from kuberoom.model.workload import Workload, WorkloadKey
 from kuberoom.render.patches import KUSTOMIZATION, MARK, patch_files
 from kuberoom.analysis.rightsize.patches import is_in_force
 from kuberoom.analysis.rightsize.report import Patch
-from kuberoom.sources.files import read_text
-from kuberoom.sources.yaml_reader import read_yaml
+from kuberoom.formats.files import read_text
+from kuberoom.formats.yaml import read_yaml
 
 
 def check_patch_folder(folder: Path) -> None:

@@ -17,10 +17,10 @@ from kuberoom.kube.build.policies import read_policies
 from kuberoom.kube.build.workloads import read_workloads
 from kuberoom.model.cluster import Release, Snapshot
 from kuberoom.model.report import Finding
-from kuberoom.sources.decoding import convert
+from kuberoom.formats.decoding import convert
 from kuberoom.sources.manifests import read_manifests
-from kuberoom.sources.operator_rules import built_in_rules
-from kuberoom.sources.settings import Settings
+from kuberoom.formats.operator_rules import built_in_rules
+from kuberoom.formats.settings import Settings
 
 _MOST_RENDERS_AT_ONCE = 8
 

@@ -9,8 +9,8 @@ from kuberoom.errors import InputError
 from kuberoom.analysis.reserve.derive import Policy, Reservations, derive
 from kuberoom.analysis.reserve.record import Evidence
 from kuberoom.analysis.reserve.settings import NodeType
-from kuberoom.sources.reserve_records import read_evidence
-from kuberoom.sources.settings import Settings, settings_path
+from kuberoom.formats.measurement import read_evidence
+from kuberoom.formats.settings import Settings, settings_path
 from kuberoom.analysis.vm.settings import node_minimum
 
 

@@ -26,8 +26,8 @@ from kuberoom.analysis.reserve.safety import NodeSafety, check_nodes
 from kuberoom.analysis.reserve.settings import NodeType, ReserveSettings
 from kuberoom.analysis.reserve.values import kubelet_values
 from kuberoom.sources import cgroups
-from kuberoom.sources.files import STDIN, write_file
-from kuberoom.sources.settings import Settings, load_settings
+from kuberoom.formats.files import STDIN, write_file
+from kuberoom.formats.settings import Settings, load_settings
 
 _DOUBTS = {"platform-unmeasured", "safety-unknown"}
 

@@ -8,7 +8,7 @@ from kuberoom.kube.kubelet.config import DEFAULTS, Layer, Values, merge_patch
 from kuberoom.kube.kubelet.platforms import PLATFORMS, preset
 from kuberoom.model.report import Finding
 from kuberoom.model.resources import NOTHING
-from kuberoom.render.kubelet_forms import form_text
+from kuberoom.formats.kubelet.forms import form_text
 from kuberoom.analysis.reserve.derive import Reservation
 from kuberoom.analysis.reserve.values import carried, differences
 

@@ -10,13 +10,13 @@ import yaml
 from kuberoom.api.inputs import PathLike
 from kuberoom.errors import InputError
 from kuberoom.kube.kubelet.config import RESERVING_MAPS, Layer, Values, gets_default_thresholds
-from kuberoom.render.block_yaml import dump_yaml
-from kuberoom.render.flag_files import is_flag_file, read_flags, with_flags, without_comments
-from kuberoom.render.kubelet_forms import FORMS, form_text
-from kuberoom.sources.files import display_name, read_text
-from kuberoom.sources.kubelet_files import MAX_CONFIG_BYTES, checked_layer, read_documents
-from kuberoom.sources.yaml_reader import Document
-from kuberoom.sources.yaml_splice import spliced
+from kuberoom.formats.yaml_output import dump_yaml
+from kuberoom.formats.kubelet.flags import is_flag_file, read_flags, with_flags, without_comments
+from kuberoom.formats.kubelet.forms import FORMS, form_text
+from kuberoom.formats.files import display_name, read_text
+from kuberoom.formats.kubelet.config import MAX_CONFIG_BYTES, checked_layer, read_documents
+from kuberoom.formats.yaml import Document
+from kuberoom.formats.yaml_edit import spliced
 
 FORM_NAMES = ("flags", *FORMS)
 

@@ -13,7 +13,7 @@ from kuberoom.analysis.reserve.kubelet import Kubelet, detect_node_type
 from kuberoom.analysis.reserve.record import Evidence
 from kuberoom.analysis.reserve.samples import Dropped
 from kuberoom.analysis.rightsize.usage import NodeUsage, Usage
-from kuberoom.sources.settings import Settings
+from kuberoom.formats.settings import Settings
 
 UNNAMED_PLATFORM = "cluster"
 

@@ -19,7 +19,7 @@ from kuberoom.sources.load_pod import LoadPods, read_load_manifest
 from kuberoom.sources.reserve_kubelets import list_kubelets, with_live_configz
 from kuberoom.sources.reserve_run import PULL_SECONDS, Measurement, Plan
 from kuberoom.sources.reserve_sampling import NodeLog
-from kuberoom.sources.settings import load_settings
+from kuberoom.formats.settings import load_settings
 
 MAX_UNCHOSEN_NODES = 5
 MAX_SECONDS = 7 * 86400

@@ -15,7 +15,7 @@ from kuberoom.model.report import Finding, some
 from kuberoom.analysis.reserve.kubelet import Kubelet
 from kuberoom.sources.kubeapi import connect
 from kuberoom.sources.reserve_kubelets import list_kubelets, with_live_configz, with_saved_configz
-from kuberoom.sources.settings import Settings
+from kuberoom.formats.settings import Settings
 from kuberoom.analysis.vm.shared import shared_machines
 
 

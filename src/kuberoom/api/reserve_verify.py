@@ -10,7 +10,7 @@ from kuberoom.kube.kubelet.config import RESERVING_MAPS, KubeletConfig
 from kuberoom.analysis.reserve.kubelet import CgroupReading, Kubelet
 from kuberoom.analysis.reserve.verify import VerifyReport, verify
 from kuberoom.sources import cgroups
-from kuberoom.sources.settings import load_settings
+from kuberoom.formats.settings import load_settings
 from kuberoom.sources.this_machine import is_this_node
 
 

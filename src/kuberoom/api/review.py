@@ -27,12 +27,12 @@ from kuberoom.review.report import ReviewReport
 from kuberoom.review.inputs import Study
 from kuberoom.analysis.rightsize.policies import chosen_policy
 from kuberoom.analysis.rightsize.usage import encode_usage
-from kuberoom.sources import review_evidence as evidence
-from kuberoom.sources.files import display_name, read_text, write_file
-from kuberoom.sources.objects import REVIEW_SNAPSHOT
+from kuberoom.formats.review import evidence
+from kuberoom.formats.files import display_name, read_text, write_file
+from kuberoom.formats.objects import REVIEW_SNAPSHOT
 from kuberoom.sources.prometheus.client import Exchange
-from kuberoom.sources.review_folder import REPORTS, check_folder, write_folder
-from kuberoom.sources.settings import Settings, parse_settings, settings_path
+from kuberoom.formats.review.folder import REPORTS, check_folder, write_folder
+from kuberoom.formats.settings import Settings, parse_settings, settings_path
 
 
 def write_review(

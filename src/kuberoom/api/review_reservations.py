@@ -14,7 +14,7 @@ from kuberoom.review.report import PoolReservation
 from kuberoom.review.capacity_findings import unreserved_nodes
 from kuberoom.review.inputs import Study
 from kuberoom.analysis.rightsize.usage import encode_usage
-from kuberoom.sources.settings import Settings
+from kuberoom.formats.settings import Settings
 from kuberoom.analysis.vm.settings import node_minimum
 
 

@@ -16,8 +16,8 @@ from kuberoom.kube.build.listing import Listing
 from kuberoom.model.progress import Progress, silent
 from kuberoom.model.saved import SnapshotReport, snapshot_report
 from kuberoom.analysis.rightsize.usage import encode_usage
-from kuberoom.sources.files import STDIN, write_file
-from kuberoom.sources.settings import load_settings
+from kuberoom.formats.files import STDIN, write_file
+from kuberoom.formats.settings import load_settings
 
 
 def take_snapshot(

@@ -12,11 +12,11 @@ from kuberoom.kube.kubelet.config import Values
 from kuberoom.kube.kubelet.platforms import preset
 from kuberoom.model.report import Step
 from kuberoom.model.resources import Resources, parse_resources
-from kuberoom.render.kubelet_forms import FORMS
+from kuberoom.formats.kubelet.forms import FORMS
 from kuberoom.render.topology import configurations
 from kuberoom.analysis.reserve.values import carried, kubelet_values
 from kuberoom.sources.docker import read_vm
-from kuberoom.sources.settings import load_settings
+from kuberoom.formats.settings import load_settings
 from kuberoom.analysis.envelope.overhead import minimum_derivation
 from kuberoom.analysis.vm.report import TopologyReport, node_of, topology_report
 from kuberoom.analysis.vm.settings import EnvelopeSettings

@@ -4,7 +4,7 @@ import hashlib
 import re
 from collections.abc import Sequence
 
-from kuberoom.render.block_yaml import dump_yaml
+from kuberoom.formats.yaml_output import dump_yaml
 from kuberoom.analysis.rightsize.report import Patch
 
 KUSTOMIZATION = "kustomization.yaml"

@@ -6,7 +6,7 @@ from kuberoom.model.report import plural, some
 from kuberoom.model.resources import describe
 from kuberoom.quantity import format_amount
 from kuberoom.render.data import flattened
-from kuberoom.render.kubelet_forms import FORMS
+from kuberoom.formats.kubelet.forms import FORMS
 from kuberoom.render.page import VERDICT_TONES, Block, Cell, Code, Column, Page, Table, Text
 from kuberoom.analysis.reserve.derive_report import DeriveReport, Emitted, PlatformReservation
 from kuberoom.analysis.reserve.measure_report import MeasureReport

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from kuberoom.errors import InputError
 from kuberoom.analysis.reserve.kubelet import CgroupReading
-from kuberoom.sources.files import PathLike
+from kuberoom.formats.files import PathLike
 
 MOUNT = Path("/sys/fs/cgroup")
 

@@ -10,11 +10,11 @@ from typing import Any, NamedTuple
 from kuberoom.errors import InputError
 from kuberoom.model.workload import WorkloadKey
 from kuberoom.analysis.rightsize.report import Patch
-from kuberoom.sources.files import STDIN
+from kuberoom.formats.files import STDIN
 from kuberoom.sources.manifests import is_chart
-from kuberoom.sources.objects import folder_files, is_manifest
-from kuberoom.sources.yaml_reader import read_yaml
-from kuberoom.sources.yaml_splice import Location, spliced, with_values
+from kuberoom.formats.objects import folder_files, is_manifest
+from kuberoom.formats.yaml import read_yaml
+from kuberoom.formats.yaml_edit import Location, spliced, with_values
 
 _KUSTOMIZATIONS = ("kustomization.yaml", "kustomization.yml", "Kustomization")
 _ENCODINGS = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}

@@ -6,8 +6,8 @@ from pathlib import Path
 from kuberoom.errors import InputError
 from kuberoom.kube.build.catalog import Batch, Catalog
 from kuberoom.kube.build.listing import Listing
-from kuberoom.sources.files import STDIN, display_name
-from kuberoom.sources.objects import (
+from kuberoom.formats.files import STDIN, display_name
+from kuberoom.formats.objects import (
     folder_files,
     is_manifest,
     read_content,

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from kuberoom.errors import InputError
-from kuberoom.sources.files import STDIN
+from kuberoom.formats.files import STDIN
 from kuberoom.sources.manifests import is_chart
 
 

@@ -16,16 +16,16 @@ from kuberoom.kube.schema.pod import Quantities
 from kuberoom.model.cluster import Node
 from kuberoom.model.resources import Resources
 from kuberoom.analysis.reserve.kubelet import Kubelet
-from kuberoom.sources.files import read_text
+from kuberoom.formats.files import read_text
 from kuberoom.sources.kubeapi import Connection
 from kuberoom.sources.kubeapi.pages import Page, list_items
-from kuberoom.sources.kubelet_files import (
+from kuberoom.formats.kubelet.config import (
     CONFIGZ_KEY,
     MAX_CONFIG_BYTES,
     configz_layer,
     read_documents,
 )
-from kuberoom.sources.objects import folder_files
+from kuberoom.formats.objects import folder_files
 
 _AT_ONCE = 8
 _CONFIGZ_FILE = re.compile(r"configz(?:-(.+))?\.json")

@@ -18,7 +18,7 @@ from kuberoom.analysis.reserve.settings import NodeType
 from kuberoom.sources import this_machine
 from kuberoom.sources.kubeapi import Connection
 from kuberoom.sources.load_pod import LoadPods, handling_stop_signals
-from kuberoom.sources.reserve_records import timestamp, write_record
+from kuberoom.formats.measurement import timestamp, write_record
 from kuberoom.sources.reserve_sampling import NodeLog, read_sample
 
 PULL_SECONDS = 900

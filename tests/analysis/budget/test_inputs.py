@@ -13,7 +13,7 @@ from kuberoom.analysis.budget.ledger import Ledger, Measured
 from kuberoom.analysis.budget.settings import BudgetSettings
 from kuberoom.analysis.budget.verdict import budget_report
 from kuberoom.model.resources import Resources
-from kuberoom.sources.settings import load_settings
+from kuberoom.formats.settings import load_settings
 from tests.analysis.budget.scenes import IDLE_HOST, app, budget, item, line, outcome, pair, residuals
 from tests.support.apiserver import forbidding, serving
 from tests.support.command import kuberoom, kuberoom_json

@@ -8,8 +8,8 @@ import yaml
 from kuberoom.api.release import load_release
 from kuberoom.kube.build.assemble import assemble_snapshot
 from kuberoom.sources.manifests import read_manifests
-from kuberoom.sources.operator_rules import RULES_FILE
-from kuberoom.sources.settings import Settings
+from kuberoom.formats.operator_rules import RULES_FILE
+from kuberoom.formats.settings import Settings
 from tests.analysis.footprint.helpers import HELM_RELEASE, footprint, knative_service, settings, workloads
 from tests.support.command import kuberoom, kuberoom_json
 from tests.support.objects import (

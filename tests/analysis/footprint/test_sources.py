@@ -9,8 +9,8 @@ import pytest
 
 from kuberoom.kube.schema import objects as schema
 from kuberoom.kube.build.listing import Listing, Unread
-from kuberoom.sources.decoding import convert
-from kuberoom.sources.snapshot_file import encode_snapshot
+from kuberoom.formats.decoding import convert
+from kuberoom.formats.snapshot import encode_snapshot
 from tests.analysis.footprint.helpers import SHOP, SHOP_YAML, workloads
 from tests.support.command import kuberoom, kuberoom_json
 from tests.support.objects import MI, deployment, pod_spec, save

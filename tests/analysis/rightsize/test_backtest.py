@@ -4,7 +4,7 @@ from msgspec.structs import replace
 from kuberoom.analysis.rightsize.backtest import backtest
 from kuberoom.analysis.rightsize.settings import RightsizeSettings
 from kuberoom.analysis.rightsize.usage import DAY
-from kuberoom.sources.usage_csv import read_traces
+from kuberoom.formats.usage_csv import read_traces
 from tests.support.command import kuberoom_json
 from tests.support.usage import usage_csv
 

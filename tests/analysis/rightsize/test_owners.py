@@ -3,7 +3,7 @@ import pytest
 from kuberoom.api.release import load_release
 from kuberoom.model.workload import WorkloadKey
 from kuberoom.analysis.rightsize.owners import Owners
-from kuberoom.sources.settings import Settings
+from kuberoom.formats.settings import Settings
 from tests.support.objects import controller, cron_job, deployment, job, pod_spec, save
 
 LONG, LONGER = "l" * 52, "m" * 60

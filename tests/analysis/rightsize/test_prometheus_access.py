@@ -15,7 +15,7 @@ import pytest
 from kuberoom.api.prometheus import Prometheus
 from kuberoom.api.usage import load_usage
 from kuberoom.analysis.rightsize.usage import encode_usage
-from kuberoom.sources.settings import Settings
+from kuberoom.formats.settings import Settings
 from tests.support.command import kuberoom_json
 from tests.support.programs import require
 from tests.support.relay import relaying

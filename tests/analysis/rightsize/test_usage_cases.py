@@ -9,7 +9,7 @@ import pytest
 from kuberoom.api.prometheus import Prometheus
 from kuberoom.api.usage import load_usage
 from kuberoom.analysis.rightsize.usage import decode_usage, encode_usage
-from kuberoom.sources.settings import Settings
+from kuberoom.formats.settings import Settings
 from tests.support.command import kuberoom_json
 from tests.support.objects import (
     GI,

@@ -5,7 +5,7 @@ from kuberoom.api.inputs import Cluster
 from kuberoom.errors import InputError
 from kuberoom.kube.rules.rollout import pace
 from kuberoom.kube.rules.selectors import matches, parse_selector
-from kuberoom.sources.settings import Settings
+from kuberoom.formats.settings import Settings
 from tests.support.objects import (
     container,
     controller,

@@ -10,7 +10,7 @@ from kuberoom.api.inputs import Cluster
 from kuberoom.kube.schema import objects as schema
 from kuberoom.kube.build.listing import EVERYTHING, RESOURCES, WITH_KUBELETS, Scope
 from kuberoom.model.cluster import SCENARIOS
-from kuberoom.sources.settings import Settings
+from kuberoom.formats.settings import Settings
 from tests.support.apiserver import forbidding, serving, write_kubeconfig
 from tests.support.command import kuberoom, kuberoom_json
 from tests.support.objects import (

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 from typing import Any
 
-from kuberoom.render.kubelet_forms import form_text
+from kuberoom.formats.kubelet.forms import form_text
 from kuberoom.render.patches import MARK, patch_files
 from kuberoom.review.report import ReviewReport, Wave
 from kuberoom.analysis.rightsize.report import Patch

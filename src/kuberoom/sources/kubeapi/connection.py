@@ -16,7 +16,7 @@ from urllib3 import HTTPHeaderDict, exceptions
 
 from kuberoom.errors import InputError
 from kuberoom.model.cluster import Identity
-from kuberoom.sources.files import PathLike
+from kuberoom.formats.files import PathLike
 from kuberoom.sources.kubeapi.credentials import load_credentials
 from kuberoom.sources.kubeapi.errors import ApiError, ClusterError, ForbiddenError, NotFoundError
 from kuberoom.sources.kubeapi.kubeconfig import Target, User, find_target

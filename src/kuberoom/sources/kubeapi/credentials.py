@@ -12,7 +12,7 @@ from typing import Any
 import msgspec
 
 from kuberoom.errors import InputError
-from kuberoom.sources.files import read_text
+from kuberoom.formats.files import read_text
 from kuberoom.sources.kubeapi.errors import ClusterError
 from kuberoom.sources.kubeapi.kubeconfig import Plugin, Target
 

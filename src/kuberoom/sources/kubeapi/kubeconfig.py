@@ -13,9 +13,9 @@ from msgspec import field
 from kuberoom.errors import InputError
 from kuberoom.kube.schema.pod import Part
 from kuberoom.model.report import some
-from kuberoom.sources.decoding import convert
-from kuberoom.sources.files import PathLike, read_text
-from kuberoom.sources.yaml_reader import read_yaml
+from kuberoom.formats.decoding import convert
+from kuberoom.formats.files import PathLike, read_text
+from kuberoom.formats.yaml import read_yaml
 
 SERVICE_ACCOUNT = Path("/var/run/secrets/kubernetes.io/serviceaccount")
 

@@ -10,7 +10,7 @@ import msgspec
 
 from kuberoom.kube.schema import objects as schema
 from kuberoom.model.workload import Origin
-from kuberoom.sources.decoding import objects_in
+from kuberoom.formats.decoding import objects_in
 from kuberoom.sources.kubeapi.connection import Connection
 from kuberoom.sources.kubeapi.errors import ApiError, ClusterError
 

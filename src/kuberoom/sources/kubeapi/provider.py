@@ -8,7 +8,7 @@ from kubernetes.client import Configuration
 from kubernetes.config.kube_config import KubeConfigLoader
 
 from kuberoom.errors import InputError
-from kuberoom.sources.files import read_text, write_file
+from kuberoom.formats.files import read_text, write_file
 from kuberoom.sources.kubeapi.errors import ClusterError
 from kuberoom.sources.kubeapi.kubeconfig import Provider, Target
 

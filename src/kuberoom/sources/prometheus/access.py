@@ -10,7 +10,7 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 from urllib3 import HTTPHeaderDict
 
 from kuberoom.errors import InputError
-from kuberoom.sources.files import PathLike, read_text
+from kuberoom.formats.files import PathLike, read_text
 from kuberoom.sources.kubeapi import Connection
 from kuberoom.sources.kubeapi.kubeconfig import Context, Server, Target, User
 from kuberoom.sources.prometheus.client import Client

@@ -12,7 +12,7 @@ import msgspec
 from kuberoom.errors import InputError
 from kuberoom.kube.schema import objects as schema
 from kuberoom.model.workload import Origin
-from kuberoom.sources.decoding import check_complete, item_kind, objects_in
+from kuberoom.formats.decoding import check_complete, item_kind, objects_in
 
 MAX_VALUE_BYTES = 64 * 2**20
 _WHOLE_DOCUMENT_BYTES = 2**20

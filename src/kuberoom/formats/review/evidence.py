@@ -12,10 +12,10 @@ from kuberoom.errors import InputError
 from kuberoom.model.report import API_VERSION, Record
 from kuberoom.review.compare import Earlier
 from kuberoom.review.report import FORMAT_VERSION, ReviewReport
-from kuberoom.sources.files import PathLike, read_text
-from kuberoom.sources.objects import REVIEW_SNAPSHOT
+from kuberoom.formats.files import PathLike, read_text
+from kuberoom.formats.objects import REVIEW_SNAPSHOT
 from kuberoom.sources.prometheus.client import Exchange
-from kuberoom.sources.settings import located_cause
+from kuberoom.formats.settings import located_cause
 
 SETTINGS = "evidence/kuberoom.toml"
 RUN = "evidence/run.json"

@@ -9,7 +9,7 @@ import yaml
 from yaml import AliasEvent, MappingEndEvent, MappingStartEvent, ScalarEvent, SequenceEndEvent
 
 from kuberoom.errors import InputError
-from kuberoom.sources.pasted import UNRENDERED, likely_cause
+from kuberoom.formats.yaml_mistakes import UNRENDERED, likely_cause
 
 MAX_DEPTH = 200
 MAX_ALIASED_VALUES = 1_000_000

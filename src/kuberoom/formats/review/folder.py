@@ -10,7 +10,7 @@ import msgspec
 
 from kuberoom.errors import InputError
 from kuberoom.model.report import API_VERSION, Record, some
-from kuberoom.sources.files import STDIN, PathLike, write_files
+from kuberoom.formats.files import STDIN, PathLike, write_files
 
 REPORTS = ("report.html", "report.md", "report.json")
 INDEX = "evidence/files.json"

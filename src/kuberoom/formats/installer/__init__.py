@@ -6,7 +6,7 @@ from importlib.resources import files
 from msgspec import Struct
 
 from kuberoom.kube.kubelet.config import Values
-from kuberoom.render.kubelet_forms import form_text
+from kuberoom.formats.kubelet.forms import form_text
 from kuberoom.analysis.vm.daemons import Daemons
 from kuberoom.analysis.envelope.scripts import BEGIN, END, Language
 

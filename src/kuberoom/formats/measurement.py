@@ -16,10 +16,10 @@ from kuberoom.analysis.reserve.record import (
     sample_evidence,
 )
 from kuberoom.analysis.reserve.samples import PHASES, Phase, Sample
-from kuberoom.sources.files import PathLike, display_name, read_text, write_file
-from kuberoom.sources.kubelet_files import checked_layer
-from kuberoom.sources.settings import located_cause
-from kuberoom.sources.spreadsheet import Sheet, parse_sheet
+from kuberoom.formats.files import PathLike, display_name, read_text, write_file
+from kuberoom.formats.kubelet.config import checked_layer
+from kuberoom.formats.settings import located_cause
+from kuberoom.formats.csv import Sheet, parse_sheet
 
 FIGURE_COLUMNS = (
     "node_working_set_bytes",

@@ -20,7 +20,7 @@ from kuberoom.quantity import parse_amount
 from kuberoom.analysis.reserve.settings import ReserveSettings
 from kuberoom.review.settings import ReviewSettings
 from kuberoom.analysis.rightsize.settings import RightsizeSettings
-from kuberoom.sources.files import PathLike, read_text
+from kuberoom.formats.files import PathLike, read_text
 from kuberoom.analysis.vm.settings import EnvelopeSettings, TopologySettings
 
 DEFAULT_FILE = Path("kuberoom.toml")

@@ -14,8 +14,8 @@ from kuberoom.analysis.footprint.loads import SCENARIOS
 from kuberoom.model.resources import Resources, in_order, is_resource_name
 from kuberoom.model.settings import Section
 from kuberoom.quantity import format_quantity, parse_amount
-from kuberoom.sources.files import STDIN, read_text, write_file
-from kuberoom.sources.settings import decode_setting, located_cause
+from kuberoom.formats.files import STDIN, read_text, write_file
+from kuberoom.formats.settings import decode_setting, located_cause
 
 FORMAT_VERSION = 1
 

@@ -9,7 +9,7 @@ from kuberoom.errors import InputError
 from kuberoom.kube.schema import objects as schema
 from kuberoom.kube.schema.pod import Metadata
 from kuberoom.model.workload import Origin, WorkloadKey
-from kuberoom.sources.settings import located_cause
+from kuberoom.formats.settings import located_cause
 
 _QUANTITY_MAPS = {"requests", "limits"}
 

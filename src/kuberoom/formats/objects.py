@@ -13,12 +13,12 @@ from kuberoom.kube.schema import objects as schema
 from kuberoom.kube.build.catalog import Batch
 from kuberoom.kube.build.nodes import kubelet_reading, kubelet_settings
 from kuberoom.model.workload import Origin
-from kuberoom.sources.decoding import is_kubernetes, is_list, objects_in
-from kuberoom.sources.describe import is_describe_text, read_describe
-from kuberoom.sources.files import STDIN, PathLike, display_name, join_text, read_chunks
-from kuberoom.sources.json_reader import JsonReader, Value
-from kuberoom.sources.pasted import disguised_key, has_invisible, with_plain_line_ends
-from kuberoom.sources.snapshot_file import decode_snapshot, is_snapshot
+from kuberoom.formats.decoding import is_kubernetes, is_list, objects_in
+from kuberoom.formats.describe import is_describe_text, read_describe
+from kuberoom.formats.files import STDIN, PathLike, display_name, join_text, read_chunks
+from kuberoom.formats.json import JsonReader, Value
+from kuberoom.formats.yaml_mistakes import disguised_key, has_invisible, with_plain_line_ends
+from kuberoom.formats.snapshot import decode_snapshot, is_snapshot
 
 MANIFEST_SUFFIXES = (".yaml", ".yml", ".json", ".jsonl", ".ndjson")
 REVIEW_SNAPSHOT = "evidence/snapshot.json.gz"
@@ -110,7 +110,7 @@ def read_content(chunks: Iterator[bytes], name: str, *, lenient: bool = False) -
 
 
 def _yaml_documents(text: str, name: str, lenient: bool) -> Iterator[Batch]:
-    from kuberoom.sources.yaml_reader import read_yaml
+    from kuberoom.formats.yaml import read_yaml
 
     text = _HELM_BANNER.sub(lambda banner: "\n" * banner[0].count("\n"), text)
     lines, templates = _templates(text)

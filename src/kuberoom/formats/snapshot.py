@@ -12,7 +12,7 @@ from kuberoom.kube.schema import objects as schema
 from kuberoom.kube.build.listing import Listing, Unread, in_stable_order
 from kuberoom.model.cluster import Identity
 from kuberoom.model.report import API_VERSION, Record
-from kuberoom.sources.settings import located_cause
+from kuberoom.formats.settings import located_cause
 
 KIND = "ClusterSnapshot"
 VERSION = 1

@@ -1,0 +1,1 @@
+"""A review's folder, and the evidence in it."""
