@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from kuberoom.api.inputs import Cluster
-from kuberoom.sources.kubeapi import connect
+from kuberoom.clients.kubernetes import connect
 
 
 def main(kubeconfig, pods):

@@ -125,8 +125,8 @@ def _batches(
     if cluster.paths:
         yield from _from_files(as_paths(cluster.paths))
         return
-    from kuberoom.sources.kubeapi import connect
-    from kuberoom.sources.kubeapi.survey import survey
+    from kuberoom.clients.kubernetes import connect
+    from kuberoom.clients.kubernetes.survey import survey
 
     with connect(cluster) as connection:
         listing = survey(connection, scope, namespace, progress)

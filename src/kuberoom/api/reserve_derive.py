@@ -25,7 +25,7 @@ from kuberoom.analysis.reserve.record import Evidence
 from kuberoom.analysis.reserve.safety import NodeSafety, check_nodes
 from kuberoom.analysis.reserve.settings import NodeType, ReserveSettings
 from kuberoom.analysis.reserve.values import kubelet_values
-from kuberoom.sources import cgroups
+from kuberoom.clients import cgroups
 from kuberoom.formats.files import STDIN, write_file
 from kuberoom.formats.settings import Settings, load_settings
 

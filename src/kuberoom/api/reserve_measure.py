@@ -14,11 +14,11 @@ from kuberoom.analysis.reserve.kubelet import Kubelet
 from kuberoom.analysis.reserve.load import DEFAULT_SIZE, Template, built_in_template
 from kuberoom.analysis.reserve.measure_report import MeasureReport, measure_report
 from kuberoom.analysis.reserve.settings import NodeType, check_node_type
-from kuberoom.sources.kubeapi import connect
-from kuberoom.sources.load_pod import LoadPods, read_load_manifest
-from kuberoom.sources.reserve_kubelets import list_kubelets, with_live_configz
-from kuberoom.sources.reserve_run import PULL_SECONDS, Measurement, Plan
-from kuberoom.sources.reserve_sampling import NodeLog
+from kuberoom.clients.kubernetes import connect
+from kuberoom.clients.measure.load_pod import LoadPods, read_load_manifest
+from kuberoom.clients.measure.kubelets import list_kubelets, with_live_configz
+from kuberoom.clients.measure.run import PULL_SECONDS, Measurement, Plan
+from kuberoom.clients.measure.sampling import NodeLog
 from kuberoom.formats.settings import load_settings
 
 MAX_UNCHOSEN_NODES = 5

@@ -13,8 +13,8 @@ from kuberoom.kube.rules.selectors import matches, parse_selector
 from kuberoom.model.cluster import Node, Snapshot
 from kuberoom.model.report import Finding, some
 from kuberoom.analysis.reserve.kubelet import Kubelet
-from kuberoom.sources.kubeapi import connect
-from kuberoom.sources.reserve_kubelets import list_kubelets, with_live_configz, with_saved_configz
+from kuberoom.clients.kubernetes import connect
+from kuberoom.clients.measure.kubelets import list_kubelets, with_live_configz, with_saved_configz
 from kuberoom.formats.settings import Settings
 from kuberoom.analysis.vm.shared import shared_machines
 

@@ -9,9 +9,9 @@ from kuberoom.errors import InputError
 from kuberoom.kube.kubelet.config import RESERVING_MAPS, KubeletConfig
 from kuberoom.analysis.reserve.kubelet import CgroupReading, Kubelet
 from kuberoom.analysis.reserve.verify import VerifyReport, verify
-from kuberoom.sources import cgroups
+from kuberoom.clients import cgroups
 from kuberoom.formats.settings import load_settings
-from kuberoom.sources.this_machine import is_this_node
+from kuberoom.clients.this_machine import is_this_node
 
 
 def verify_reservation(

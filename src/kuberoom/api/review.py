@@ -30,7 +30,7 @@ from kuberoom.analysis.rightsize.usage import encode_usage
 from kuberoom.formats.review import evidence
 from kuberoom.formats.files import display_name, read_text, write_file
 from kuberoom.formats.objects import REVIEW_SNAPSHOT
-from kuberoom.sources.prometheus.client import Exchange
+from kuberoom.clients.prometheus.client import Exchange
 from kuberoom.formats.review.folder import REPORTS, check_folder, write_folder
 from kuberoom.formats.settings import Settings, parse_settings, settings_path
 

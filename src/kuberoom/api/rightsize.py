@@ -25,7 +25,7 @@ from kuberoom.analysis.rightsize.proposal import Change, propose
 from kuberoom.analysis.rightsize.report import Backtest, RightsizeReport
 from kuberoom.analysis.rightsize.usage import Usage
 from kuberoom.formats.files import write_files
-from kuberoom.sources.kubeapi.kubeconfig import find_target
+from kuberoom.clients.kubernetes.kubeconfig import find_target
 from kuberoom.sources.manifest_edit import Manifests, check_editable
 from kuberoom.formats.settings import Settings, load_settings
 from kuberoom.formats.usage_csv import read_traces

@@ -56,7 +56,7 @@ def take_snapshot(
 
 def _check_destination(file: PathLike, cluster: Cluster) -> None:
     """Before the read, which may take minutes."""
-    from kuberoom.sources.kubeapi.kubeconfig import kubeconfig_files
+    from kuberoom.clients.kubernetes.kubeconfig import kubeconfig_files
 
     name, target = os.fspath(file), Path(file).resolve()
     if name == STDIN:

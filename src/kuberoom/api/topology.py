@@ -15,7 +15,7 @@ from kuberoom.model.resources import Resources, parse_resources
 from kuberoom.formats.kubelet.forms import FORMS
 from kuberoom.render.topology import configurations
 from kuberoom.analysis.reserve.values import carried, kubelet_values
-from kuberoom.sources.docker import read_vm
+from kuberoom.clients.docker import read_vm
 from kuberoom.formats.settings import load_settings
 from kuberoom.analysis.envelope.overhead import minimum_derivation
 from kuberoom.analysis.vm.report import TopologyReport, node_of, topology_report

@@ -21,12 +21,12 @@ from kuberoom.analysis.rightsize.settings import LONGEST_WINDOW, SHORTEST_WINDOW
 from kuberoom.analysis.rightsize.statistics import Trace
 from kuberoom.analysis.rightsize.usage import Usage, Wanted, decode_usage
 from kuberoom.formats.files import display_name
-from kuberoom.sources.kubeapi import connect
-from kuberoom.sources.prometheus.access import direct_client, parse_headers
-from kuberoom.sources.prometheus.client import Client, Exchange
-from kuberoom.sources.prometheus.collect import History
-from kuberoom.sources.prometheus.inventory import cluster_matcher
-from kuberoom.sources.prometheus.services import discover, service_client
+from kuberoom.clients.kubernetes import connect
+from kuberoom.clients.prometheus.access import direct_client, parse_headers
+from kuberoom.clients.prometheus.client import Client, Exchange
+from kuberoom.clients.prometheus.collect import History
+from kuberoom.clients.prometheus.inventory import cluster_matcher
+from kuberoom.clients.prometheus.services import discover, service_client
 from kuberoom.formats.settings import Settings
 from kuberoom.formats.usage_csv import read_traces
 

@@ -51,8 +51,8 @@ def _outcomes(
     clusters: list[Cluster], ask: Callable[[Cluster, Progress], AnyReport]
 ) -> dict[str, AnyReport | KuberoomError]:
     """One cluster's failure hides no other's answer, but a mistake of the user's is an error."""
-    from kuberoom.sources.kubeapi import ClusterError
-    from kuberoom.sources.kubeapi.kubeconfig import find_target
+    from kuberoom.clients.kubernetes import ClusterError
+    from kuberoom.clients.kubernetes.kubeconfig import find_target
 
     for cluster in clusters:
         if cluster.is_live:

@@ -14,7 +14,7 @@ from kuberoom.formats.objects import (
     read_folder_file,
     read_objects,
 )
-from kuberoom.sources.programs import find_program, run_program
+from kuberoom.clients.programs import find_program, run_program
 
 _KUSTOMIZATIONS = ("kustomization.yaml", "kustomization.yml", "Kustomization")
 

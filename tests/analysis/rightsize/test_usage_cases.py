@@ -314,7 +314,7 @@ def test_batches_of_any_size_and_mixed_scrape_intervals_give_one_answer(store, m
         return kuberoom_json("rightsize", "--prometheus-url", store.url).json["containers"]
 
     in_one = everything()
-    monkeypatch.setattr("kuberoom.sources.prometheus.collect.SERIES_PER_BATCH", 20)
+    monkeypatch.setattr("kuberoom.clients.prometheus.collect.SERIES_PER_BATCH", 20)
 
     assert everything() == in_one
     p95 = {(c["namespace"], c["workload"]): c["usage"]["p95"]["cpu"] for c in in_one}

@@ -14,7 +14,7 @@ from kuberoom.review.compare import Earlier
 from kuberoom.review.report import FORMAT_VERSION, ReviewReport
 from kuberoom.formats.files import PathLike, read_text
 from kuberoom.formats.objects import REVIEW_SNAPSHOT
-from kuberoom.sources.prometheus.client import Exchange
+from kuberoom.clients.prometheus.client import Exchange
 from kuberoom.formats.settings import located_cause
 
 SETTINGS = "evidence/kuberoom.toml"

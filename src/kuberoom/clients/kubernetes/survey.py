@@ -8,11 +8,11 @@ from kuberoom.errors import InputError
 from kuberoom.kube.schema import objects as schema
 from kuberoom.kube.build.listing import RESOURCES, Listing, Scope, Unread, in_stable_order
 from kuberoom.model.progress import Progress
-from kuberoom.sources.kubeapi.connection import Connection
-from kuberoom.sources.kubeapi.errors import ClusterError, ForbiddenError, NotFoundError
-from kuberoom.sources.kubeapi.kubelets import from_kubelets
-from kuberoom.sources.kubeapi.pages import list_objects
-from kuberoom.sources.kubeapi.threads import concurrently
+from kuberoom.clients.kubernetes.connection import Connection
+from kuberoom.clients.kubernetes.errors import ClusterError, ForbiddenError, NotFoundError
+from kuberoom.clients.kubernetes.kubelets import from_kubelets
+from kuberoom.clients.kubernetes.pages import list_objects
+from kuberoom.clients.threads import concurrently
 
 _ALWAYS_SERVED = ("nodes", "pods")
 _NAMESPACE = re.compile(r"[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?")

@@ -12,7 +12,7 @@ import pytest
 
 from kuberoom.api.inputs import Cluster
 from kuberoom.api.nodes import list_nodes
-from kuberoom.sources.kubeapi import ApiError, ClusterError, connect, connection
+from kuberoom.clients.kubernetes import ApiError, ClusterError, connect, connection
 from tests.support.apiserver import TOKEN, at_first, serving
 from tests.support.command import kuberoom, kuberoom_json
 from tests.support.objects import node, pod, pod_spec

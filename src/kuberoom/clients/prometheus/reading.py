@@ -19,9 +19,9 @@ from kuberoom.analysis.rightsize.statistics import (
     totalled,
 )
 from kuberoom.analysis.rightsize.usage import PEAK, ContainerUsage, Measure, Statistic, Wanted, WorkloadUsage
-from kuberoom.sources.kubeapi.threads import concurrently
-from kuberoom.sources.prometheus.batch import Batch, Place, Value
-from kuberoom.sources.prometheus.reader import Key
+from kuberoom.clients.threads import concurrently
+from kuberoom.clients.prometheus.batch import Batch, Place, Value
+from kuberoom.clients.prometheus.reader import Key
 
 Grouped = dict[Place, dict[Key, Value]]
 

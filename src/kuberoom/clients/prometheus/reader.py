@@ -11,8 +11,8 @@ import numpy as np
 
 from kuberoom.analysis.rightsize.statistics import Samples, highest_by, pooled
 from kuberoom.analysis.rightsize.usage import HOUR
-from kuberoom.sources.prometheus.client import Client, Labels, Series, TooLargeError
-from kuberoom.sources.prometheus.promql import Selection
+from kuberoom.clients.prometheus.client import Client, Labels, Series, TooLargeError
+from kuberoom.clients.prometheus.promql import Selection
 
 Key = tuple[str, ...]
 Expression = Callable[[str], str]

@@ -11,9 +11,9 @@ from kuberoom.kube.schema import objects as schema
 from kuberoom.kube.build.listing import Scope, kubelets_to_ask
 from kuberoom.kube.build.nodes import kubelet_reading, kubelet_settings
 from kuberoom.model.progress import Progress, silent
-from kuberoom.sources.kubeapi.connection import Connection
-from kuberoom.sources.kubeapi.errors import ClusterError
-from kuberoom.sources.kubeapi.threads import concurrently
+from kuberoom.clients.kubernetes.connection import Connection
+from kuberoom.clients.kubernetes.errors import ClusterError
+from kuberoom.clients.threads import concurrently
 
 KUBELET_TIMEOUT = 3
 

@@ -17,8 +17,8 @@ from kuberoom.model.cluster import Node
 from kuberoom.model.resources import Resources
 from kuberoom.analysis.reserve.kubelet import Kubelet
 from kuberoom.formats.files import read_text
-from kuberoom.sources.kubeapi import Connection
-from kuberoom.sources.kubeapi.pages import Page, list_items
+from kuberoom.clients.kubernetes import Connection
+from kuberoom.clients.kubernetes.pages import Page, list_items
 from kuberoom.formats.kubelet.config import (
     CONFIGZ_KEY,
     MAX_CONFIG_BYTES,

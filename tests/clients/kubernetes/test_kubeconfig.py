@@ -17,7 +17,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from kuberoom.sources.kubeapi import credentials, kubeconfig
+from kuberoom.clients.kubernetes import credentials, kubeconfig
 from tests.support.apiserver import TOKEN, serving, write_kubeconfig
 from tests.support.command import kuberoom, kuberoom_json
 from tests.support.objects import node

@@ -5,7 +5,7 @@ from typing import Any
 
 from kuberoom.errors import InputError
 from kuberoom.model.resources import Resources
-from kuberoom.sources.programs import find_program, run_program
+from kuberoom.clients.programs import find_program, run_program
 
 ENGINES = ("docker", "podman")
 TIMEOUT_SECONDS = 30

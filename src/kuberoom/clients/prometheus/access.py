@@ -11,9 +11,9 @@ from urllib3 import HTTPHeaderDict
 
 from kuberoom.errors import InputError
 from kuberoom.formats.files import PathLike, read_text
-from kuberoom.sources.kubeapi import Connection
-from kuberoom.sources.kubeapi.kubeconfig import Context, Server, Target, User
-from kuberoom.sources.prometheus.client import Client
+from kuberoom.clients.kubernetes import Connection
+from kuberoom.clients.kubernetes.kubeconfig import Context, Server, Target, User
+from kuberoom.clients.prometheus.client import Client
 
 _HEADER = re.compile(r"([A-Za-z0-9_.-]+)\s*[:=]\s*([ -~]*)")
 _PAGE_OF_THE_SERVER = re.compile(r"/(?:api/v1(?:/query(?:_range)?)?|graph)$")

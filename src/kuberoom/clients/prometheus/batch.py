@@ -10,9 +10,9 @@ from msgspec import Struct
 from kuberoom.model.workload import WorkloadKey
 from kuberoom.analysis.rightsize.statistics import Samples, Trace, pooled
 from kuberoom.analysis.rightsize.usage import PEAK, Statistic, Wanted
-from kuberoom.sources.prometheus.inventory import PodName
-from kuberoom.sources.prometheus.promql import CPU, MEMORY, Grid, Selection
-from kuberoom.sources.prometheus.reader import Expression, Key, Reader
+from kuberoom.clients.prometheus.inventory import PodName
+from kuberoom.clients.prometheus.promql import CPU, MEMORY, Grid, Selection
+from kuberoom.clients.prometheus.reader import Expression, Key, Reader
 
 Value = TypeVar("Value")
 Place = tuple[WorkloadKey, str]

@@ -18,10 +18,10 @@ from urllib3.exceptions import InsecureRequestWarning, LocationParseError, Proto
 from urllib3.util import Url, parse_url
 
 from kuberoom.errors import InputError
-from kuberoom.sources.kubeapi.credentials import Credentials, authority
-from kuberoom.sources.kubeapi.errors import ClusterError
-from kuberoom.sources.kubeapi.kubeconfig import Target
-from kuberoom.sources.kubeapi.threads import AT_ONCE, within
+from kuberoom.clients.kubernetes.credentials import Credentials, authority
+from kuberoom.clients.kubernetes.errors import ClusterError
+from kuberoom.clients.kubernetes.kubeconfig import Target
+from kuberoom.clients.threads import AT_ONCE, within
 
 MAX_REPLY_BYTES = 2**29
 

@@ -13,8 +13,8 @@ import msgspec
 
 from kuberoom.errors import InputError
 from kuberoom.formats.files import read_text
-from kuberoom.sources.kubeapi.errors import ClusterError
-from kuberoom.sources.kubeapi.kubeconfig import Plugin, Target
+from kuberoom.clients.kubernetes.errors import ClusterError
+from kuberoom.clients.kubernetes.kubeconfig import Plugin, Target
 
 # A plugin may wait for a person to sign in with a browser.
 PLUGIN_TIMEOUT = 300
@@ -53,7 +53,7 @@ def load_credentials(target: Target) -> Credentials:
         pem(file, "client-key", user.client_key_data, user.client_key),
     ]
     if user.auth_provider and not token:
-        from kuberoom.sources.kubeapi.provider import provider_token
+        from kuberoom.clients.kubernetes.provider import provider_token
 
         token = provider_token(target, user.auth_provider)
     if user.plugin and not (token or user.username or all(pair)):

@@ -13,8 +13,8 @@ from kuberoom.errors import InputError
 from kuberoom.model.report import Finding, some
 from kuberoom.model.workload import WorkloadKey
 from kuberoom.analysis.rightsize.usage import HOUR
-from kuberoom.sources.prometheus.client import Labels, TooLargeError
-from kuberoom.sources.prometheus.promql import (
+from kuberoom.clients.prometheus.client import Labels, TooLargeError
+from kuberoom.clients.prometheus.promql import (
     CONTAINERS,
     CPU,
     MEMORY,
@@ -23,7 +23,7 @@ from kuberoom.sources.prometheus.promql import (
     one_of,
     quoted,
 )
-from kuberoom.sources.prometheus.reader import Reader
+from kuberoom.clients.prometheus.reader import Reader
 
 PodName = tuple[str, str]
 

@@ -15,11 +15,11 @@ from kuberoom.analysis.reserve.load import PodState
 from kuberoom.analysis.reserve.record import MeasurementRecord
 from kuberoom.analysis.reserve.samples import Phase, Sample
 from kuberoom.analysis.reserve.settings import NodeType
-from kuberoom.sources import this_machine
-from kuberoom.sources.kubeapi import Connection
-from kuberoom.sources.load_pod import LoadPods, handling_stop_signals
+from kuberoom.clients import this_machine
+from kuberoom.clients.kubernetes import Connection
+from kuberoom.clients.measure.load_pod import LoadPods, handling_stop_signals
 from kuberoom.formats.measurement import timestamp, write_record
-from kuberoom.sources.reserve_sampling import NodeLog, read_sample
+from kuberoom.clients.measure.sampling import NodeLog, read_sample
 
 PULL_SECONDS = 900
 OUTAGE_SECONDS = 60

@@ -9,8 +9,8 @@ from kubernetes.config.kube_config import KubeConfigLoader
 
 from kuberoom.errors import InputError
 from kuberoom.formats.files import read_text, write_file
-from kuberoom.sources.kubeapi.errors import ClusterError
-from kuberoom.sources.kubeapi.kubeconfig import Provider, Target
+from kuberoom.clients.kubernetes.errors import ClusterError
+from kuberoom.clients.kubernetes.kubeconfig import Provider, Target
 
 _TOKENS = ("id-token", "refresh-token")
 

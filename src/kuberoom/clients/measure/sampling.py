@@ -10,8 +10,8 @@ from kuberoom.analysis.reserve.kubelet import Kubelet, MachineMemory, detect_nod
 from kuberoom.analysis.reserve.record import NodeRecord
 from kuberoom.analysis.reserve.samples import Phase, Sample, clean, summarize
 from kuberoom.analysis.reserve.settings import NodeType
-from kuberoom.sources.kubeapi import Connection
-from kuberoom.sources.reserve_kubelets import proxy_path
+from kuberoom.clients.kubernetes import Connection
+from kuberoom.clients.measure.kubelets import proxy_path
 
 
 class _Reading(Struct, frozen=True, rename="camel"):

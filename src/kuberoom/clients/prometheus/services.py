@@ -9,10 +9,10 @@ from msgspec import Struct, field
 
 from kuberoom.errors import InputError
 from kuberoom.model.report import some
-from kuberoom.sources.kubeapi import Connection, ForbiddenError
-from kuberoom.sources.prometheus.access import header_secrets
-from kuberoom.sources.prometheus.client import Client, PrometheusError
-from kuberoom.sources.prometheus.promql import CPU
+from kuberoom.clients.kubernetes import Connection, ForbiddenError
+from kuberoom.clients.prometheus.access import header_secrets
+from kuberoom.clients.prometheus.client import Client, PrometheusError
+from kuberoom.clients.prometheus.promql import CPU
 
 _SERVICE = re.compile(
     r"(?P<namespace>[a-z0-9-]+)/(?P<name>(?:https?:)?[a-z0-9-]+)(?::(?P<port>[a-z0-9-]+))?"

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from kuberoom.analysis.rightsize.statistics import Samples, measure, timeline
 from kuberoom.analysis.rightsize.usage import P95, NodeUsage
-from kuberoom.sources.prometheus.inventory import one_cluster, scrape_interval
-from kuberoom.sources.prometheus.promql import MEMORY, Grid, Selection, joined
-from kuberoom.sources.prometheus.reader import Expression, Reader
+from kuberoom.clients.prometheus.inventory import one_cluster, scrape_interval
+from kuberoom.clients.prometheus.promql import MEMORY, Grid, Selection, joined
+from kuberoom.clients.prometheus.reader import Expression, Reader
 
 _ROOT = 'id="/"'
 _PODS = 'id=~".*/(kubelet-)?kubepods([.]slice)?"'

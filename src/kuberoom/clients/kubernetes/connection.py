@@ -17,10 +17,10 @@ from urllib3 import HTTPHeaderDict, exceptions
 from kuberoom.errors import InputError
 from kuberoom.model.cluster import Identity
 from kuberoom.formats.files import PathLike
-from kuberoom.sources.kubeapi.credentials import load_credentials
-from kuberoom.sources.kubeapi.errors import ApiError, ClusterError, ForbiddenError, NotFoundError
-from kuberoom.sources.kubeapi.kubeconfig import Target, User, find_target
-from kuberoom.sources.kubeapi.transport import Reply, Transport, server_address
+from kuberoom.clients.kubernetes.credentials import load_credentials
+from kuberoom.clients.kubernetes.errors import ApiError, ClusterError, ForbiddenError, NotFoundError
+from kuberoom.clients.kubernetes.kubeconfig import Target, User, find_target
+from kuberoom.clients.kubernetes.transport import Reply, Transport, server_address
 
 Params = Mapping[str, str | int | float]
 Decoded = TypeVar("Decoded")

@@ -18,20 +18,20 @@ from kuberoom.analysis.rightsize.usage import (
     WorkloadUsage,
     in_order,
 )
-from kuberoom.sources.kubeapi.threads import concurrently
-from kuberoom.sources.prometheus.batch import Batch
-from kuberoom.sources.prometheus.client import Client
-from kuberoom.sources.prometheus.inventory import (
+from kuberoom.clients.threads import concurrently
+from kuberoom.clients.prometheus.batch import Batch
+from kuberoom.clients.prometheus.client import Client
+from kuberoom.clients.prometheus.inventory import (
     Inventory,
     PodName,
     recorded_owners,
     scrape_interval,
     take_inventory,
 )
-from kuberoom.sources.prometheus.nodes import read_nodes
-from kuberoom.sources.prometheus.promql import CONTAINERS, Grid, Selection, joined
-from kuberoom.sources.prometheus.reader import Reader
-from kuberoom.sources.prometheus.reading import Reading
+from kuberoom.clients.prometheus.nodes import read_nodes
+from kuberoom.clients.prometheus.promql import CONTAINERS, Grid, Selection, joined
+from kuberoom.clients.prometheus.reader import Reader
+from kuberoom.clients.prometheus.reading import Reading
 
 SERIES_PER_BATCH = 500
 

@@ -13,7 +13,7 @@ import msgspec
 from msgspec import Struct
 
 from kuberoom.errors import KuberoomError
-from kuberoom.sources.kubeapi import ApiError, Connection
+from kuberoom.clients.kubernetes import ApiError, Connection
 
 Labels = dict[str, str]
 Point = tuple[float, float]

@@ -11,8 +11,8 @@ import msgspec
 from kuberoom.kube.schema import objects as schema
 from kuberoom.model.workload import Origin
 from kuberoom.formats.decoding import objects_in
-from kuberoom.sources.kubeapi.connection import Connection
-from kuberoom.sources.kubeapi.errors import ApiError, ClusterError
+from kuberoom.clients.kubernetes.connection import Connection
+from kuberoom.clients.kubernetes.errors import ApiError, ClusterError
 
 PAGE_SIZE = 500
 MOST_PAGES = 10_000

@@ -15,7 +15,7 @@ from kuberoom.errors import InputError, KuberoomError
 from kuberoom.analysis.reserve.kubelet import MachineMemory, parse_meminfo
 from kuberoom.analysis.reserve.load import RUN_LABEL, PodState, Template, load_pod, pod_state
 from kuberoom.formats.files import PathLike, display_name, read_text
-from kuberoom.sources.kubeapi import Connection
+from kuberoom.clients.kubernetes import Connection
 from kuberoom.formats.kubelet.config import MAX_CONFIG_BYTES, read_documents
 
 MAX_PODS_PER_NODE = 250

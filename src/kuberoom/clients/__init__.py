@@ -1,0 +1,1 @@
+"""The programs and servers that we ask: Kubernetes, Prometheus, Helm, Docker."""

@@ -1,0 +1,1 @@
+"""Measuring what nodes use outside their pods."""
