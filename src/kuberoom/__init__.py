@@ -14,10 +14,10 @@ if TYPE_CHECKING:
     from kuberoom.api.envelope import compute_envelope as compute_envelope
     from kuberoom.api.fit import check_fit as check_fit
     from kuberoom.api.footprint import compute_footprint as compute_footprint
-    from kuberoom.api.inputs import Cluster as Cluster
-    from kuberoom.api.inputs import HelmOptions as HelmOptions
+    from kuberoom.load.inputs import Cluster as Cluster
+    from kuberoom.load.inputs import HelmOptions as HelmOptions
     from kuberoom.api.nodes import list_nodes as list_nodes
-    from kuberoom.api.prometheus import Prometheus as Prometheus
+    from kuberoom.load.prometheus import Prometheus as Prometheus
     from kuberoom.api.reserve_derive import derive_reservation as derive_reservation
     from kuberoom.api.reserve_measure import measure_reservation as measure_reservation
     from kuberoom.api.reserve_verify import verify_reservation as verify_reservation
@@ -48,19 +48,19 @@ if TYPE_CHECKING:
 _MODULES = {
     "AllocatableReport": "analysis.reserve.allocatable",
     "BudgetReport": "analysis.budget.report",
-    "Cluster": "api.inputs",
+    "Cluster": "load.inputs",
     "DeriveReport": "analysis.reserve.derive_report",
     "EmbedReport": "analysis.envelope.embed",
     "EnvelopeReport": "analysis.envelope.waterfall",
     "Finding": "model.report",
     "FitReport": "analysis.fit.report",
     "FootprintReport": "analysis.footprint.report",
-    "HelmOptions": "api.inputs",
+    "HelmOptions": "load.inputs",
     "InputError": "errors",
     "KuberoomError": "errors",
     "MeasureReport": "analysis.reserve.measure_report",
     "NodesReport": "analysis.nodes.report",
-    "Prometheus": "api.prometheus",
+    "Prometheus": "load.prometheus",
     "Report": "model.report",
     "ReviewReport": "review.report",
     "RightsizeReport": "analysis.rightsize.report",

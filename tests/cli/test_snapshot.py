@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from kuberoom.api.inputs import Cluster
+from kuberoom.load.inputs import Cluster
 from kuberoom.api.snapshot import take_snapshot
 from kuberoom.errors import InputError
 from kuberoom.kube.kubelet.config import DEFAULT_EVICTION_HARD, HEADER

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from kuberoom.api.fit import check_fit
 from kuberoom.api.footprint import compute_footprint
-from kuberoom.api.inputs import Cluster
+from kuberoom.load.inputs import Cluster
 from kuberoom.api.nodes import list_nodes
 from kuberoom.errors import InputError
 from tests.support.objects import save

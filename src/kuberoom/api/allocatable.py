@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from kuberoom.api.inputs import PathLike, as_paths
+from kuberoom.load.inputs import PathLike, as_paths
 from kuberoom.errors import InputError
 from kuberoom.kube.kubelet.config import Layer, load_config
 from kuberoom.kube.kubelet.flags import FLAGS, split_flag

@@ -4,11 +4,11 @@ from math import ceil
 
 from msgspec.structs import replace
 
-from kuberoom.api.cluster import load_cluster, require_nodes
-from kuberoom.api.inputs import Cluster, PathLike
-from kuberoom.api.loading import collector_paused
-from kuberoom.api.prometheus import Prometheus
-from kuberoom.api.usage import check_sources, load_usage, with_window
+from kuberoom.load.cluster import load_cluster, require_nodes
+from kuberoom.load.inputs import Cluster, PathLike
+from kuberoom.load.collector import collector_paused
+from kuberoom.load.prometheus import Prometheus
+from kuberoom.load.usage import check_sources, load_usage, with_window
 from kuberoom.analysis.budget.history import History, Series
 from kuberoom.analysis.budget.ledger import Ledger, Measured
 from kuberoom.analysis.budget.report import BudgetReport

@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from kuberoom.api.inputs import PathLike, as_paths
-from kuberoom.api.machine_inputs import daemons_of, maybe_charged_twice
-from kuberoom.api.reservations import load_reservations
+from kuberoom.load.inputs import PathLike, as_paths
+from kuberoom.load.machines import daemons_of, maybe_charged_twice
+from kuberoom.load.reservations import load_reservations
 from kuberoom.errors import InputError
 from kuberoom.model.report import Derivation, Finding
 from kuberoom.model.resources import NOTHING, Resources

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from kuberoom.api.cluster import load_cluster, require_nodes
-from kuberoom.api.inputs import Cluster, HelmOptions, PathLike, as_paths
-from kuberoom.api.machine_inputs import load_platform, parse_size, parse_vm, topology_settings
-from kuberoom.api.release import load_release
+from kuberoom.load.cluster import load_cluster, require_nodes
+from kuberoom.load.inputs import Cluster, HelmOptions, PathLike, as_paths
+from kuberoom.load.machines import load_platform, parse_size, parse_vm, topology_settings
+from kuberoom.load.release import load_release
 from kuberoom.errors import InputError
 from kuberoom.kube.build.findings import request_findings
 from kuberoom.kube.build.listing import EVERYTHING, NODES_AND_PODS

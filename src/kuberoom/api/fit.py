@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from kuberoom.api.cluster import load_cluster, require_nodes
-from kuberoom.api.inputs import Cluster, HelmOptions, PathLike, as_paths
-from kuberoom.api.loading import collector_paused
-from kuberoom.api.release import read_profiles, read_sources, release_of
+from kuberoom.load.cluster import load_cluster, require_nodes
+from kuberoom.load.inputs import Cluster, HelmOptions, PathLike, as_paths
+from kuberoom.load.collector import collector_paused
+from kuberoom.load.release import read_profiles, read_sources, release_of
 from kuberoom.errors import InputError
 from kuberoom.kube.build.findings import request_findings
 from kuberoom.kube.build.listing import Scope
@@ -18,7 +18,7 @@ from kuberoom.analysis.fit.report import FitReport, fit_report, worst_profile
 from kuberoom.scenarios.judge import SMALL_CLUSTER, judge
 from kuberoom.analysis.reserve.findings import reservation_findings
 from kuberoom.formats.files import STDIN
-from kuberoom.sources.profiles import find_profiles
+from kuberoom.load.profiles import find_profiles
 from kuberoom.formats.settings import Settings, load_settings
 
 _JUDGED_BY_DEFAULT = ("steady", "rollout")

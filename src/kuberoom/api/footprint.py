@@ -6,9 +6,9 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from kuberoom.api.inputs import Cluster, HelmOptions, PathLike, as_paths
-from kuberoom.api.loading import collector_paused
-from kuberoom.api.release import read_profiles, read_sources, release_of
+from kuberoom.load.inputs import Cluster, HelmOptions, PathLike, as_paths
+from kuberoom.load.collector import collector_paused
+from kuberoom.load.release import read_profiles, read_sources, release_of
 from kuberoom.errors import InputError
 from kuberoom.analysis.footprint.baseline import NO_PROFILE
 from kuberoom.analysis.footprint.loads import Loads, loads_of
@@ -24,8 +24,8 @@ from kuberoom.model.resources import Resources, parse_resources
 from kuberoom.quantity import Scalar, parse_supply
 from kuberoom.formats.baseline import read_baseline, read_replaceable, write_baseline
 from kuberoom.formats.files import STDIN, display_name
-from kuberoom.sources.manifests import is_chart
-from kuberoom.sources.profiles import counterparts, find_profiles
+from kuberoom.load.manifests import is_chart
+from kuberoom.load.profiles import counterparts, find_profiles
 from kuberoom.formats.settings import Settings, load_settings
 
 
@@ -68,7 +68,7 @@ def compute_footprint(
     old = _old_catalogs(old_paths, paths, helm, files, namespace)
     snapshot = None
     if cluster is not None:
-        from kuberoom.api.cluster import load_cluster
+        from kuberoom.load.cluster import load_cluster
 
         scope = _scope([*new.values(), *old.values()]) if paths else EVERYTHING
         snapshot = load_cluster(

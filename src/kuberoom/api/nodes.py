@@ -2,9 +2,9 @@
 
 from msgspec.structs import replace
 
-from kuberoom.api.cluster import load_cluster, require_nodes
-from kuberoom.api.inputs import Cluster, PathLike
-from kuberoom.api.loading import collector_paused
+from kuberoom.load.cluster import load_cluster, require_nodes
+from kuberoom.load.inputs import Cluster, PathLike
+from kuberoom.load.collector import collector_paused
 from kuberoom.kube.build.findings import request_findings
 from kuberoom.kube.build.listing import NODES_AND_PODS
 from kuberoom.model.progress import Progress, silent

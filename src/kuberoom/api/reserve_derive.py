@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from kuberoom.api.inputs import Cluster, PathLike, as_paths
-from kuberoom.api.prometheus import Prometheus
-from kuberoom.api.reservations import load_reservations
+from kuberoom.load.inputs import Cluster, PathLike, as_paths
+from kuberoom.load.prometheus import Prometheus
+from kuberoom.load.reservations import load_reservations
 from kuberoom.api.reserve_emit import Emission, emission
-from kuberoom.api.reserve_files import FORM_NAMES, FormFile, open_form_file
+from kuberoom.load.kubelet_file import FORM_NAMES, FormFile, open_form_file
 from kuberoom.errors import InputError
 from kuberoom.kube.kubelet.config import Values
 from kuberoom.model.cluster import Snapshot
@@ -72,7 +72,7 @@ def derive_reservation(
     history: list[Evidence] = []
     stored = snapshot is not None and snapshot.usage and not (paths or settings.reserve.has_records)
     if stored or (prometheus is not None and prometheus.is_named):
-        from kuberoom.api.reserve_history import history_evidence
+        from kuberoom.load.node_history import history_evidence
 
         history = history_evidence(prometheus, cluster, snapshot, settings, platform)
     derived = load_reservations(
@@ -145,7 +145,7 @@ def _enforcement(settings: ReserveSettings, root: PathLike | None) -> list[Findi
 def _snapshot(cluster: Cluster | None, settings: Settings, progress: Progress) -> Snapshot | None:
     if cluster is None:
         return None
-    from kuberoom.api.cluster import load_cluster, require_nodes
+    from kuberoom.load.cluster import load_cluster, require_nodes
     from kuberoom.kube.build.listing import NODES_AND_PODS, WITH_KUBELETS
 
     scope = NODES_AND_PODS if cluster.is_live else WITH_KUBELETS
@@ -157,7 +157,7 @@ def _snapshot(cluster: Cluster | None, settings: Settings, progress: Progress) -
 def _safety(
     cluster: Cluster, snapshot: Snapshot, values: Values
 ) -> tuple[tuple[NodeSafety, ...], list[Finding]]:
-    from kuberoom.api.reserve_nodes import with_configz
+    from kuberoom.load.kubelets import with_configz
 
     reserving = [n for n in snapshot.nodes if n.capacity and n.capacity != n.allocatable]
     kubelets = with_configz(cluster, reserving, len(snapshot.nodes))

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from kuberoom.api.reserve_files import FormFile
+from kuberoom.load.kubelet_file import FormFile
 from kuberoom.kube.kubelet.config import DEFAULTS, Layer, Values, merge_patch
 from kuberoom.kube.kubelet.platforms import PLATFORMS, preset
 from kuberoom.model.report import Finding

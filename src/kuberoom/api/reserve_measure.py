@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from kuberoom.api.inputs import Cluster, PathLike
-from kuberoom.api.machine_inputs import parse_size
-from kuberoom.api.reserve_nodes import choose, sharing
+from kuberoom.load.inputs import Cluster, PathLike
+from kuberoom.load.machines import parse_size
+from kuberoom.load.kubelets import choose, sharing
 from kuberoom.errors import InputError
 from kuberoom.model.progress import Progress, silent
 from kuberoom.model.report import some

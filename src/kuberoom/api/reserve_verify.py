@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from kuberoom.api.inputs import Cluster, PathLike
-from kuberoom.api.reserve_files import open_form_file
-from kuberoom.api.reserve_nodes import load_kubelets
+from kuberoom.load.inputs import Cluster, PathLike
+from kuberoom.load.kubelet_file import open_form_file
+from kuberoom.load.kubelets import load_kubelets
 from kuberoom.errors import InputError
 from kuberoom.kube.kubelet.config import RESERVING_MAPS, KubeletConfig
 from kuberoom.analysis.reserve.kubelet import CgroupReading, Kubelet

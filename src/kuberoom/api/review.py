@@ -9,12 +9,12 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from kuberoom.api.budget import ledger_of, proposal_for, with_sizing_flags
-from kuberoom.api.cluster import load_cluster, record_cluster, require_nodes
-from kuberoom.api.inputs import Cluster, PathLike, as_paths
-from kuberoom.api.loading import collector_paused
-from kuberoom.api.prometheus import Prometheus
+from kuberoom.load.cluster import load_cluster, record_cluster, require_nodes
+from kuberoom.load.inputs import Cluster, PathLike, as_paths
+from kuberoom.load.collector import collector_paused
+from kuberoom.load.prometheus import Prometheus
 from kuberoom.api.review_reservations import pool_reservations
-from kuberoom.api.usage import load_usage
+from kuberoom.load.usage import load_usage
 from kuberoom.analysis.budget.verdict import budget_report
 from kuberoom.errors import InputError
 from kuberoom.kube.build.listing import WITH_KUBELETS

@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from kuberoom.api.reserve_history import history_evidence
+from kuberoom.load.node_history import history_evidence
 from kuberoom.analysis.budget.settings import RESOURCES
 from kuberoom.errors import InputError
 from kuberoom.model.cluster import Node

@@ -6,12 +6,12 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from kuberoom.api.cluster import load_cluster
-from kuberoom.api.inputs import Cluster, HelmOptions, PathLike, as_paths
+from kuberoom.load.cluster import load_cluster
+from kuberoom.load.inputs import Cluster, HelmOptions, PathLike, as_paths
 from kuberoom.api.patch_folder import check_patch_folder, folder_contents
-from kuberoom.api.prometheus import Prometheus
-from kuberoom.api.release import load_release
-from kuberoom.api.usage import check_sources, load_traces, load_usage, usage_of, with_window
+from kuberoom.load.prometheus import Prometheus
+from kuberoom.load.release import load_release
+from kuberoom.load.usage import check_sources, load_traces, load_usage, usage_of, with_window
 from kuberoom.errors import InputError
 from kuberoom.model.cluster import Gap, Snapshot
 from kuberoom.model.progress import Progress, silent
@@ -26,7 +26,7 @@ from kuberoom.analysis.rightsize.report import Backtest, RightsizeReport
 from kuberoom.analysis.rightsize.usage import Usage
 from kuberoom.formats.files import write_files
 from kuberoom.clients.kubernetes.kubeconfig import find_target
-from kuberoom.sources.manifest_edit import Manifests, check_editable
+from kuberoom.load.manifest_edit import Manifests, check_editable
 from kuberoom.formats.settings import Settings, load_settings
 from kuberoom.formats.usage_csv import read_traces
 

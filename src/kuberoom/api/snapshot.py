@@ -6,10 +6,10 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from kuberoom.api.cluster import record_cluster
-from kuberoom.api.inputs import Cluster, PathLike, as_paths
-from kuberoom.api.prometheus import Prometheus
-from kuberoom.api.usage import check_sources, load_usage, with_window
+from kuberoom.load.cluster import record_cluster
+from kuberoom.load.inputs import Cluster, PathLike, as_paths
+from kuberoom.load.prometheus import Prometheus
+from kuberoom.load.usage import check_sources, load_usage, with_window
 from kuberoom.errors import InputError
 from kuberoom.kube.schema import objects as schema
 from kuberoom.kube.build.listing import Listing

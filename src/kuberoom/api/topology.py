@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from kuberoom.api.inputs import PathLike
-from kuberoom.api.machine_inputs import load_platform, parse_vm, topology_settings
+from kuberoom.load.inputs import PathLike
+from kuberoom.load.machines import load_platform, parse_vm, topology_settings
 from kuberoom.errors import InputError
 from kuberoom.kube.kubelet.allocatable import Waterfall
 from kuberoom.kube.kubelet.config import Values

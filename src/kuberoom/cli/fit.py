@@ -2,7 +2,7 @@
 
 import click
 
-from kuberoom.api.inputs import Cluster, HelmOptions
+from kuberoom.load.inputs import Cluster, HelmOptions
 from kuberoom.cli import options
 from kuberoom.cli.fleet import answer_for_each
 from kuberoom.cli.output import Output

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING, NoReturn, TextIO
 
-from kuberoom.api.inputs import Cluster
+from kuberoom.load.inputs import Cluster
 from kuberoom.cli.output import Output, progress_bars
 from kuberoom.errors import KuberoomError
 

@@ -2,7 +2,7 @@
 
 import click
 
-from kuberoom.api.inputs import Cluster, HelmOptions
+from kuberoom.load.inputs import Cluster, HelmOptions
 from kuberoom.cli import options
 from kuberoom.cli.output import Output, progress_bars
 

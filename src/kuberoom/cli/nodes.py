@@ -2,7 +2,7 @@
 
 import click
 
-from kuberoom.api.inputs import Cluster
+from kuberoom.load.inputs import Cluster
 from kuberoom.cli import options
 from kuberoom.cli.fleet import answer_for_each
 from kuberoom.cli.output import Output

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from kuberoom.api.inputs import Cluster, HelmOptions
+from kuberoom.load.inputs import Cluster, HelmOptions
 from kuberoom.cli.output import FORMATS, Output
 
 Command = Callable[..., Any]

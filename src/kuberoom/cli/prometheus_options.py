@@ -2,7 +2,7 @@
 
 import click
 
-from kuberoom.api.prometheus import Prometheus
+from kuberoom.load.prometheus import Prometheus
 from kuberoom.cli.options import Duration, option_group
 
 prometheus_options = option_group(

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from kuberoom.api.inputs import Cluster
+from kuberoom.load.inputs import Cluster
 from kuberoom.cli.options import (
     Decorator,
     Duration,

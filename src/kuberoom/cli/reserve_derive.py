@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from kuberoom.api.inputs import Cluster
+from kuberoom.load.inputs import Cluster
 from kuberoom.cli.options import cluster_options, config_option, output_options
 from kuberoom.cli.output import EXIT_CODES, Output, print_text, progress_bars
 from kuberoom.cli.prometheus_options import prometheus_options

@@ -2,8 +2,8 @@
 
 import click
 
-from kuberoom.api.inputs import Cluster
-from kuberoom.api.prometheus import Prometheus
+from kuberoom.load.inputs import Cluster
+from kuberoom.load.prometheus import Prometheus
 from kuberoom.cli import options
 from kuberoom.cli.budget import policy_option, usage_option
 from kuberoom.cli.output import Output, progress_bars

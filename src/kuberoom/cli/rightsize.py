@@ -2,8 +2,8 @@
 
 import click
 
-from kuberoom.api.inputs import Cluster, HelmOptions
-from kuberoom.api.prometheus import Prometheus
+from kuberoom.load.inputs import Cluster, HelmOptions
+from kuberoom.load.prometheus import Prometheus
 from kuberoom.cli import options
 from kuberoom.cli.output import Output, progress_bars
 from kuberoom.cli.prometheus_options import prometheus_options

@@ -8,7 +8,7 @@ import pytest
 from msgspec.structs import replace
 
 from kuberoom import Cluster
-from kuberoom.api.cluster import load_cluster
+from kuberoom.load.cluster import load_cluster
 from kuberoom.analysis.budget.ledger import Ledger, Measured
 from kuberoom.analysis.budget.settings import BudgetSettings
 from kuberoom.analysis.budget.verdict import budget_report

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kuberoom.api.envelope import compute_envelope
-from kuberoom.api.inputs import Cluster
+from kuberoom.load.inputs import Cluster
 from tests.support.command import kuberoom, kuberoom_json
 from tests.support.objects import GI, MI, deployment, job, node, owned_by, pod, pod_spec, save
 from tests.analysis.vm.support import PLATFORMS, reference, settings, sharing

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from kuberoom.api.reserve_files import FORM_NAMES, open_form_file
+from kuberoom.load.kubelet_file import FORM_NAMES, open_form_file
 from tests.analysis.reserve.support import DISK_DEFAULTS, HEADER, record_file, samples_csv
 from tests.support.command import kuberoom, kuberoom_json
 

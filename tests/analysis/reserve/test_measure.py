@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from kuberoom.api.inputs import Cluster
+from kuberoom.load.inputs import Cluster
 from kuberoom.api.reserve_measure import measure_reservation
 from kuberoom.errors import KuberoomError
 from kuberoom.clients.measure import load_pod

@@ -1,6 +1,6 @@
 import pytest
 
-from kuberoom.api.release import load_release
+from kuberoom.load.release import load_release
 from kuberoom.model.workload import WorkloadKey
 from kuberoom.analysis.rightsize.owners import Owners
 from kuberoom.formats.settings import Settings

@@ -12,8 +12,8 @@ from pathlib import Path
 
 import pytest
 
-from kuberoom.api.prometheus import Prometheus
-from kuberoom.api.usage import load_usage
+from kuberoom.load.prometheus import Prometheus
+from kuberoom.load.usage import load_usage
 from kuberoom.analysis.rightsize.usage import encode_usage
 from kuberoom.formats.settings import Settings
 from tests.support.command import kuberoom_json

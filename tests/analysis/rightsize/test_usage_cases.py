@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from kuberoom.api.prometheus import Prometheus
-from kuberoom.api.usage import load_usage
+from kuberoom.load.prometheus import Prometheus
+from kuberoom.load.usage import load_usage
 from kuberoom.analysis.rightsize.usage import decode_usage, encode_usage
 from kuberoom.formats.settings import Settings
 from tests.support.command import kuberoom_json
@@ -194,7 +194,7 @@ def test_a_store_of_two_clusters_is_refused_until_one_is_chosen(tmp_path):
 @pytest.fixture
 def frozen_clock(store, monkeypatch):
     """Two readings agree to the digit only if their windows end together."""
-    monkeypatch.setattr("kuberoom.api.usage._now", lambda: store.end + 1)
+    monkeypatch.setattr("kuberoom.load.usage._now", lambda: store.end + 1)
 
 
 @pytest.mark.usefixtures("frozen_clock")

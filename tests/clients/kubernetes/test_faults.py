@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from kuberoom.api.inputs import Cluster
+from kuberoom.load.inputs import Cluster
 from kuberoom.api.nodes import list_nodes
 from kuberoom.clients.kubernetes import ApiError, ClusterError, connect, connection
 from tests.support.apiserver import TOKEN, at_first, serving

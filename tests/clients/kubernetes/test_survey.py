@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 import yaml
 
-from kuberoom.api.cluster import load_cluster
-from kuberoom.api.inputs import Cluster
+from kuberoom.load.cluster import load_cluster
+from kuberoom.load.inputs import Cluster
 from kuberoom.kube.schema import objects as schema
 from kuberoom.kube.build.listing import EVERYTHING, RESOURCES, WITH_KUBELETS, Scope
 from kuberoom.model.cluster import SCENARIOS

@@ -1,7 +1,7 @@
 import pytest
 
-from kuberoom.api.cluster import load_cluster
-from kuberoom.api.inputs import Cluster
+from kuberoom.load.cluster import load_cluster
+from kuberoom.load.inputs import Cluster
 from kuberoom.errors import InputError
 from kuberoom.kube.rules.rollout import pace
 from kuberoom.kube.rules.selectors import matches, parse_selector

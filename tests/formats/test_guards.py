@@ -9,7 +9,7 @@ import pytest
 
 from kuberoom.errors import InputError
 from kuberoom.clients.programs import run_program
-from tests.sources.test_objects import DESCRIBED
+from tests.formats.test_objects import DESCRIBED
 from tests.support.command import kuberoom
 from tests.support.objects import deployment, pod_spec, save
 

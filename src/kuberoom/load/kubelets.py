@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from kuberoom.api.cluster import load_cluster, require_nodes
-from kuberoom.api.inputs import Cluster, as_paths
-from kuberoom.api.machine_inputs import parse_vm
+from kuberoom.load.cluster import load_cluster, require_nodes
+from kuberoom.load.inputs import Cluster, as_paths
+from kuberoom.load.machines import parse_vm
 from kuberoom.errors import InputError
 from kuberoom.kube.build.listing import WITH_KUBELETS, Scope
 from kuberoom.kube.rules.selectors import matches, parse_selector

@@ -2,9 +2,9 @@
 
 from math import ceil
 
-from kuberoom.api.inputs import Cluster
-from kuberoom.api.prometheus import Prometheus
-from kuberoom.api.usage import load_usage
+from kuberoom.load.inputs import Cluster
+from kuberoom.load.prometheus import Prometheus
+from kuberoom.load.usage import load_usage
 from kuberoom.errors import InputError
 from kuberoom.model.cluster import Node, Snapshot
 from kuberoom.model.report import some

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from kuberoom.errors import InputError
 from kuberoom.formats.files import STDIN
-from kuberoom.sources.manifests import is_chart
+from kuberoom.load.manifests import is_chart
 
 
 def find_profiles(patterns: Sequence[str], sources: Sequence[str]) -> dict[str, Path]:

@@ -11,7 +11,7 @@ from kuberoom.errors import InputError
 from kuberoom.model.workload import WorkloadKey
 from kuberoom.analysis.rightsize.report import Patch
 from kuberoom.formats.files import STDIN
-from kuberoom.sources.manifests import is_chart
+from kuberoom.load.manifests import is_chart
 from kuberoom.formats.objects import folder_files, is_manifest
 from kuberoom.formats.yaml import read_yaml
 from kuberoom.formats.yaml_edit import Location, spliced, with_values

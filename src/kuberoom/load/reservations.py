@@ -4,7 +4,7 @@ import glob
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from kuberoom.api.inputs import PathLike
+from kuberoom.load.inputs import PathLike
 from kuberoom.errors import InputError
 from kuberoom.analysis.reserve.derive import Policy, Reservations, derive
 from kuberoom.analysis.reserve.record import Evidence

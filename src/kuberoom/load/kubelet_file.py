@@ -7,7 +7,7 @@ from pathlib import Path
 
 import yaml
 
-from kuberoom.api.inputs import PathLike
+from kuberoom.load.inputs import PathLike
 from kuberoom.errors import InputError
 from kuberoom.kube.kubelet.config import RESERVING_MAPS, Layer, Values, gets_default_thresholds
 from kuberoom.formats.yaml_output import dump_yaml

@@ -8,8 +8,8 @@ from typing import Literal
 
 from msgspec.structs import replace
 
-from kuberoom.api.inputs import Cluster, PathLike, as_paths
-from kuberoom.api.prometheus import Prometheus
+from kuberoom.load.inputs import Cluster, PathLike, as_paths
+from kuberoom.load.prometheus import Prometheus
 from kuberoom.errors import InputError
 from kuberoom.model.cluster import Snapshot
 from kuberoom.model.progress import Progress, silent

@@ -4,8 +4,8 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from kuberoom.api.inputs import HelmOptions, PathLike, as_paths
-from kuberoom.api.loading import collector_paused
+from kuberoom.load.inputs import HelmOptions, PathLike, as_paths
+from kuberoom.load.collector import collector_paused
 from kuberoom.kube.operators.additions import extra_workloads, with_sidecars
 from kuberoom.kube.operators.derive import combined, derive_workloads
 from kuberoom.kube.operators.rules import Interpreter
@@ -18,7 +18,7 @@ from kuberoom.kube.build.workloads import read_workloads
 from kuberoom.model.cluster import Release, Snapshot
 from kuberoom.model.report import Finding
 from kuberoom.formats.decoding import convert
-from kuberoom.sources.manifests import read_manifests
+from kuberoom.load.manifests import read_manifests
 from kuberoom.formats.operator_rules import built_in_rules
 from kuberoom.formats.settings import Settings
 

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from kuberoom.api.declared_nodes import declared_cluster
-from kuberoom.api.inputs import Cluster, as_paths
-from kuberoom.api.loading import collector_paused
-from kuberoom.api.machine_inputs import parse_vm
+from kuberoom.load.declared_nodes import declared_cluster
+from kuberoom.load.inputs import Cluster, as_paths
+from kuberoom.load.collector import collector_paused
+from kuberoom.load.machines import parse_vm
 from kuberoom.errors import InputError
 from kuberoom.kube.build.assemble import assemble_snapshot
 from kuberoom.kube.build.catalog import Batch, Catalog

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from msgspec import Struct
 
-from kuberoom.api.inputs import PathLike, as_paths
-from kuberoom.api.reservations import load_reservations
+from kuberoom.load.inputs import PathLike, as_paths
+from kuberoom.load.reservations import load_reservations
 from kuberoom.errors import InputError
 from kuberoom.model.report import Derivation, Finding, some
 from kuberoom.model.resources import Resources, parse_resources

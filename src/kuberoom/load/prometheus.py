@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from kuberoom.api.inputs import PathLike
+from kuberoom.load.inputs import PathLike
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,0 +1,1 @@
+"""Gathering what a question needs: a cluster, a release, usage and reservations."""

@@ -1,1 +1,0 @@
-"""Everything that is read or written: files, Helm, clusters, Prometheus, Docker."""
