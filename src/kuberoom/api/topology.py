@@ -13,7 +13,7 @@ from kuberoom.kube.kubelet.platforms import preset
 from kuberoom.model.report import Step
 from kuberoom.model.resources import Resources, parse_resources
 from kuberoom.formats.kubelet.forms import FORMS
-from kuberoom.render.topology import configurations
+from kuberoom.render.pages.topology import configurations
 from kuberoom.analysis.reserve.values import carried, kubelet_values
 from kuberoom.clients.docker import read_vm
 from kuberoom.formats.settings import load_settings

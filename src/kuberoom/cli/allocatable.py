@@ -59,7 +59,7 @@ def allocatable(
       kuberoom allocatable --node cpu=4,memory=16Gi --compare
     """
     from kuberoom.api.allocatable import compute_allocatable
-    from kuberoom.render.allocatable import allocatable_page
+    from kuberoom.render.pages.allocatable import allocatable_page
 
     report = compute_allocatable(
         node,

@@ -49,7 +49,7 @@ def budget(
       kuberoom budget --node cpu=4,memory=16Gi --config plan.toml
     """
     from kuberoom.api.budget import check_budget
-    from kuberoom.render.budget import budget_page
+    from kuberoom.render.pages.budget import budget_page
 
     if len(clusters) > 1 and (usage or prometheus.url):
         raise click.UsageError(

@@ -26,6 +26,6 @@ def embed(output: Output, **options: Any) -> None:
       kuberoom embed install.sh install.ps1 --check
     """
     from kuberoom.api.embed import embed_figures
-    from kuberoom.render.embed import embed_page
+    from kuberoom.render.pages.embed import embed_page
 
     output.finish(embed_figures(**options, explain=output.explain), embed_page)

@@ -55,7 +55,7 @@ def envelope(output: Output, **options: Any) -> None:
       kuberoom envelope ./chart --vm cpu=8,memory=16Gi --record laptop.json
     """
     from kuberoom.api.envelope import compute_envelope
-    from kuberoom.render.envelope import envelope_page
+    from kuberoom.render.pages.envelope import envelope_page
 
     with progress_bars() as progress:
         report = compute_envelope(**options, explain=output.explain, progress=progress)

@@ -45,7 +45,7 @@ def fit(
       kuberoom fit --scenario node-loss
     """
     from kuberoom.api.fit import check_fit
-    from kuberoom.render.fit import fit_page
+    from kuberoom.render.pages.fit import fit_page
 
     answer_for_each(
         clusters,

@@ -33,7 +33,7 @@ def answer_for_each(
 
     from kuberoom.model.fleet import ClusterAnswer, fleet_report, no_answer
     from kuberoom.render.data import report_data
-    from kuberoom.render.fleet import fleet_page
+    from kuberoom.render.pages.fleet import fleet_page
 
     answers, pages = [], {}
     for context, outcome in _outcomes(clusters, ask).items():

@@ -56,7 +56,7 @@ def footprint(
       kuberoom footprint --context production -n shop
     """
     from kuberoom.api.footprint import compute_footprint
-    from kuberoom.render.footprint import footprint_page
+    from kuberoom.render.pages.footprint import footprint_page
 
     with progress_bars() as progress:
         report = compute_footprint(

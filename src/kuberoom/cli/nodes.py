@@ -25,7 +25,7 @@ def nodes(
       kubectl get nodes,pods -A -o json | kuberoom nodes --cluster -
     """
     from kuberoom.api.nodes import list_nodes
-    from kuberoom.render.nodes import nodes_page
+    from kuberoom.render.pages.nodes import nodes_page
 
     answer_for_each(
         clusters,

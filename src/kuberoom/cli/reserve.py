@@ -72,7 +72,7 @@ def measure(file: str, output: Output, **options: Any) -> None:
       kuberoom reserve measure busy.json -l pool=web --passive --load-time 1h
     """
     from kuberoom.api.reserve_measure import measure_reservation
-    from kuberoom.render.reserve import measure_page
+    from kuberoom.render.pages.reserve import measure_page
 
     try:
         with progress_bars() as progress:
@@ -111,7 +111,7 @@ def verify(
       kuberoom reserve verify /etc/rancher/k3s/config.yaml --node-name edge-1
     """
     from kuberoom.api.reserve_verify import verify_reservation
-    from kuberoom.render.reserve import verify_page
+    from kuberoom.render.pages.reserve import verify_page
 
     report = verify_reservation(
         file,

@@ -58,7 +58,7 @@ def derive(
       kuberoom reserve derive --prometheus-discover -l pool=web --platform web
     """
     from kuberoom.api.reserve_derive import derive_reservation
-    from kuberoom.render.reserve import derive_page
+    from kuberoom.render.pages.reserve import derive_page
 
     through_cluster = options["prometheus"].service or options["prometheus"].discover
     named = live or through_cluster or cluster.is_named or cluster.selector

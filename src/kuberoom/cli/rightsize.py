@@ -63,7 +63,7 @@ def rightsize(
       kuberoom rightsize --usage usage.csv --backtest
     """
     from kuberoom.api.rightsize import rightsize as compute
-    from kuberoom.render.rightsize import rightsize_page
+    from kuberoom.render.pages.rightsize import rightsize_page
 
     with progress_bars() as progress:
         report = compute(

@@ -35,7 +35,7 @@ def snapshot(
       kubectl get nodes,pods -A -o json | kuberoom snapshot small.json.gz --cluster -
     """
     from kuberoom.api.snapshot import take_snapshot
-    from kuberoom.render.snapshot import snapshot_page
+    from kuberoom.render.pages.snapshot import snapshot_page
 
     with progress_bars() as progress:
         report = take_snapshot(

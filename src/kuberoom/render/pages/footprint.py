@@ -10,7 +10,7 @@ from kuberoom.model.report import plural, some
 from kuberoom.model.resources import Amounts, describe_amount
 from kuberoom.quantity import format_amount
 from kuberoom.render.data import flattened
-from kuberoom.render.footprint_gate import (
+from kuberoom.render.pages.footprint_gate import (
     changes_blocks,
     needs_blocks,
     reserve_table,
