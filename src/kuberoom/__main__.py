@@ -1,3 +1,3 @@
-from kuberoom.cli import main
+from kuberoom.cli.main import main
 
 main()

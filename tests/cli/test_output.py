@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from kuberoom.cli import COMMANDS
+from kuberoom.cli.main import COMMANDS
 from tests.support.command import kuberoom, kuberoom_json
 from tests.support.objects import deployment, node, pod_spec, save
 

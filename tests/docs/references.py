@@ -5,7 +5,8 @@ from collections import defaultdict
 
 import click
 
-from kuberoom.cli import kuberoom, options, prometheus_options
+from kuberoom.cli.main import kuberoom
+from kuberoom.cli import options, prometheus_options
 from kuberoom.model.report import some
 from tests.docs.pages import DOCS, pages, section
 

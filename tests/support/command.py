@@ -8,7 +8,7 @@ import sys
 from dataclasses import dataclass
 from unittest import mock
 
-from kuberoom.cli import main
+from kuberoom.cli.main import main
 
 
 @dataclass

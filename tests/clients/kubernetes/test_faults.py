@@ -246,7 +246,7 @@ def _ignores_ctrl_c():
 def test_a_full_disk_leaves_the_old_file(api):
     Path("saved.gz").write_text("old")
     limited = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (64, 64)); "
-    program = limited + "from kuberoom.cli import main; main(['snapshot', 'saved.gz'])"
+    program = limited + "from kuberoom.cli.main import main; main(['snapshot', 'saved.gz'])"
 
     done = subprocess.run([sys.executable, "-Bc", program], capture_output=True, text=True)
 

@@ -15,7 +15,7 @@ from kuberoom.cli.options import (
     output_options,
 )
 from kuberoom.cli.output import Output, progress_bars
-from kuberoom.cli.reserve_derive import derive, node_type_option
+from kuberoom.cli.commands.reserve_derive import derive, node_type_option
 
 _node_names = click.option(
     "--node-name", "node_names", multiple=True, metavar="NAME", help="Only this node. Repeatable."

@@ -5,7 +5,7 @@ import click
 from kuberoom.load.inputs import Cluster
 from kuberoom.load.prometheus import Prometheus
 from kuberoom.cli import options
-from kuberoom.cli.budget import policy_option, usage_option
+from kuberoom.cli.commands.budget import policy_option, usage_option
 from kuberoom.cli.output import Output, progress_bars
 from kuberoom.cli.prometheus_options import prometheus_options
 
