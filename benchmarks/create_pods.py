@@ -4,8 +4,8 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from kuberoom.load.inputs import Cluster
 from kuberoom.clients.kubernetes import connect
+from kuberoom.load.inputs import Cluster
 
 
 def main(kubeconfig, pods):

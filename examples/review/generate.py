@@ -12,15 +12,22 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
-from kuberoom.kube.schema import objects as schema
-from kuberoom.kube.build.listing import Listing
-from kuberoom.model.cluster import Identity
-from kuberoom.model.workload import WorkloadKey
 from kuberoom.analysis.rightsize.policies import all_policies, wanted_by
 from kuberoom.analysis.rightsize.settings import RightsizeSettings
 from kuberoom.analysis.rightsize.statistics import Samples, Trace, measure, summarised, timeline
-from kuberoom.analysis.rightsize.usage import P95, NodeUsage, Usage, WorkloadUsage, encode_usage, in_order
+from kuberoom.analysis.rightsize.usage import (
+    P95,
+    NodeUsage,
+    Usage,
+    WorkloadUsage,
+    encode_usage,
+    in_order,
+)
 from kuberoom.formats.snapshot import encode_snapshot
+from kuberoom.kube.build.listing import Listing
+from kuberoom.kube.schema import objects as schema
+from kuberoom.model.cluster import Identity
+from kuberoom.model.workload import WorkloadKey
 
 MI, DAY, STEP = 2**20, 86400, 900
 END, TAKEN_AT, CREATED = 1_772_409_600, "2026-03-02T00:00:00Z", "2026-02-17T09:30:00Z"

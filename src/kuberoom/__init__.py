@@ -8,16 +8,25 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from kuberoom.analysis.budget.report import BudgetReport as BudgetReport
+    from kuberoom.analysis.envelope.embed import EmbedReport as EmbedReport
+    from kuberoom.analysis.envelope.waterfall import EnvelopeReport as EnvelopeReport
+    from kuberoom.analysis.fit.report import FitReport as FitReport
+    from kuberoom.analysis.footprint.report import FootprintReport as FootprintReport
+    from kuberoom.analysis.nodes.report import NodesReport as NodesReport
+    from kuberoom.analysis.reserve.allocatable import AllocatableReport as AllocatableReport
+    from kuberoom.analysis.reserve.derive_report import DeriveReport as DeriveReport
+    from kuberoom.analysis.reserve.measure_report import MeasureReport as MeasureReport
+    from kuberoom.analysis.reserve.verify import VerifyReport as VerifyReport
+    from kuberoom.analysis.rightsize.report import RightsizeReport as RightsizeReport
+    from kuberoom.analysis.vm.report import TopologyReport as TopologyReport
     from kuberoom.api.allocatable import compute_allocatable as compute_allocatable
     from kuberoom.api.budget import check_budget as check_budget
     from kuberoom.api.embed import embed_figures as embed_figures
     from kuberoom.api.envelope import compute_envelope as compute_envelope
     from kuberoom.api.fit import check_fit as check_fit
     from kuberoom.api.footprint import compute_footprint as compute_footprint
-    from kuberoom.load.inputs import Cluster as Cluster
-    from kuberoom.load.inputs import HelmOptions as HelmOptions
     from kuberoom.api.nodes import list_nodes as list_nodes
-    from kuberoom.load.prometheus import Prometheus as Prometheus
     from kuberoom.api.reserve_derive import derive_reservation as derive_reservation
     from kuberoom.api.reserve_measure import measure_reservation as measure_reservation
     from kuberoom.api.reserve_verify import verify_reservation as verify_reservation
@@ -25,25 +34,16 @@ if TYPE_CHECKING:
     from kuberoom.api.rightsize import rightsize as rightsize
     from kuberoom.api.snapshot import take_snapshot as take_snapshot
     from kuberoom.api.topology import plan_topology as plan_topology
-    from kuberoom.analysis.budget.report import BudgetReport as BudgetReport
     from kuberoom.errors import InputError as InputError
     from kuberoom.errors import KuberoomError as KuberoomError
-    from kuberoom.analysis.footprint.report import FootprintReport as FootprintReport
+    from kuberoom.load.inputs import Cluster as Cluster
+    from kuberoom.load.inputs import HelmOptions as HelmOptions
+    from kuberoom.load.prometheus import Prometheus as Prometheus
     from kuberoom.model.report import Finding as Finding
     from kuberoom.model.report import Report as Report
     from kuberoom.model.saved import SnapshotReport as SnapshotReport
-    from kuberoom.analysis.fit.report import FitReport as FitReport
     from kuberoom.render.data import report_data as report_data
-    from kuberoom.analysis.reserve.allocatable import AllocatableReport as AllocatableReport
-    from kuberoom.analysis.reserve.derive_report import DeriveReport as DeriveReport
-    from kuberoom.analysis.reserve.measure_report import MeasureReport as MeasureReport
-    from kuberoom.analysis.reserve.verify import VerifyReport as VerifyReport
     from kuberoom.review.report import ReviewReport as ReviewReport
-    from kuberoom.analysis.rightsize.report import RightsizeReport as RightsizeReport
-    from kuberoom.analysis.envelope.embed import EmbedReport as EmbedReport
-    from kuberoom.analysis.nodes.report import NodesReport as NodesReport
-    from kuberoom.analysis.vm.report import TopologyReport as TopologyReport
-    from kuberoom.analysis.envelope.waterfall import EnvelopeReport as EnvelopeReport
 
 _MODULES = {
     "AllocatableReport": "analysis.reserve.allocatable",

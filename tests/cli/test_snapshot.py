@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pytest
 
-from kuberoom.load.inputs import Cluster
 from kuberoom.api.snapshot import take_snapshot
 from kuberoom.errors import InputError
 from kuberoom.kube.kubelet.config import DEFAULT_EVICTION_HARD, HEADER
+from kuberoom.load.inputs import Cluster
 from tests.support.apiserver import TOKEN, forbidding, serving
 from tests.support.command import kuberoom, kuberoom_json
 from tests.support.objects import (

@@ -10,9 +10,9 @@ from pathlib import Path
 
 from kuberoom.api.fit import check_fit
 from kuberoom.api.footprint import compute_footprint
-from kuberoom.load.inputs import Cluster
 from kuberoom.api.nodes import list_nodes
 from kuberoom.errors import InputError
+from kuberoom.load.inputs import Cluster
 from tests.support.objects import save
 
 SCENARIOS = ("steady", "rollout")

@@ -5,8 +5,8 @@ from collections import defaultdict
 
 import click
 
-from kuberoom.cli.main import kuberoom
 from kuberoom.cli import options, prometheus_options
+from kuberoom.cli.main import kuberoom
 from kuberoom.model.report import some
 from tests.docs.pages import DOCS, pages, section
 

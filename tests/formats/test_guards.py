@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from kuberoom.errors import InputError
 from kuberoom.clients.programs import run_program
+from kuberoom.errors import InputError
 from tests.formats.test_objects import DESCRIBED
 from tests.support.command import kuberoom
 from tests.support.objects import deployment, pod_spec, save

@@ -6,10 +6,10 @@ from pathlib import Path
 import pytest
 
 from kuberoom.errors import InputError
-from kuberoom.quantity import parse_amount
 from kuberoom.formats import snapshot as snapshot_file
 from kuberoom.formats.objects import read_content
 from kuberoom.formats.yaml import read_yaml
+from kuberoom.quantity import parse_amount
 from tests.support.command import kuberoom, kuberoom_json
 from tests.support.objects import MI, deployment, node, pod_spec, save
 

@@ -5,16 +5,16 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from kuberoom.load.inputs import PathLike, as_paths
+from kuberoom.analysis.reserve.allocatable import AllocatableReport, assess, on_platform
 from kuberoom.errors import InputError
+from kuberoom.formats.kubelet.config import drop_in_files, flags_layer, read_kubelet_file
+from kuberoom.formats.settings import load_settings
 from kuberoom.kube.kubelet.config import Layer, load_config
 from kuberoom.kube.kubelet.flags import FLAGS, split_flag
+from kuberoom.load.inputs import PathLike, as_paths
 from kuberoom.model.report import Finding, some
 from kuberoom.model.resources import Resources, parse_pairs, parse_resources
 from kuberoom.quantity import parse_supply
-from kuberoom.analysis.reserve.allocatable import AllocatableReport, assess, on_platform
-from kuberoom.formats.kubelet.config import drop_in_files, flags_layer, read_kubelet_file
-from kuberoom.formats.settings import load_settings
 
 
 def compute_allocatable(

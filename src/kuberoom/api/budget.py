@@ -4,28 +4,28 @@ from math import ceil
 
 from msgspec.structs import replace
 
-from kuberoom.load.cluster import load_cluster, require_nodes
-from kuberoom.load.inputs import Cluster, PathLike
-from kuberoom.load.collector import collector_paused
-from kuberoom.load.prometheus import Prometheus
-from kuberoom.load.usage import check_sources, load_usage, with_window
 from kuberoom.analysis.budget.history import History, Series
 from kuberoom.analysis.budget.ledger import Ledger, Measured
 from kuberoom.analysis.budget.report import BudgetReport
 from kuberoom.analysis.budget.settings import RESOURCES
 from kuberoom.analysis.budget.verdict import budget_report
+from kuberoom.analysis.rightsize.policies import chosen_policy
+from kuberoom.analysis.rightsize.proposal import Proposal, propose
+from kuberoom.analysis.rightsize.usage import FORMAT_VERSION, Usage
 from kuberoom.errors import InputError
+from kuberoom.formats.settings import Settings, load_settings
 from kuberoom.kube.build.listing import WITH_KUBELETS
+from kuberoom.load.cluster import load_cluster, require_nodes
+from kuberoom.load.collector import collector_paused
+from kuberoom.load.inputs import Cluster, PathLike
+from kuberoom.load.prometheus import Prometheus
+from kuberoom.load.usage import check_sources, load_usage, with_window
 from kuberoom.model.cluster import Snapshot
 from kuberoom.model.progress import Progress, silent
 from kuberoom.model.report import Finding, plural
 from kuberoom.model.resources import Resources
 from kuberoom.model.workload import WorkloadKey
 from kuberoom.quantity import MI
-from kuberoom.analysis.rightsize.policies import chosen_policy
-from kuberoom.analysis.rightsize.proposal import Proposal, propose
-from kuberoom.analysis.rightsize.usage import FORMAT_VERSION, Usage
-from kuberoom.formats.settings import Settings, load_settings
 
 
 def check_budget(

@@ -5,23 +5,23 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from kuberoom.load.inputs import PathLike, as_paths
-from kuberoom.load.machines import daemons_of, maybe_charged_twice
-from kuberoom.load.reservations import load_reservations
-from kuberoom.errors import InputError
-from kuberoom.model.report import Derivation, Finding
-from kuberoom.model.resources import NOTHING, Resources
-from kuberoom.formats.installer import Figures, installer_block
-from kuberoom.analysis.reserve.derive import Reservations
-from kuberoom.analysis.reserve.values import kubelet_values
-from kuberoom.formats.files import MAX_TEXT_BYTES, write_files
-from kuberoom.formats.settings import Settings, load_settings
-from kuberoom.analysis.vm.advice import resize_advice
 from kuberoom.analysis.envelope.embed import EmbedReport, embed_report
 from kuberoom.analysis.envelope.overhead import minimum_derivation
 from kuberoom.analysis.envelope.scripts import Script, parse_script
-from kuberoom.analysis.vm.settings import node_minimum, standing_overhead
 from kuberoom.analysis.envelope.waterfall import Job
+from kuberoom.analysis.reserve.derive import Reservations
+from kuberoom.analysis.reserve.values import kubelet_values
+from kuberoom.analysis.vm.advice import resize_advice
+from kuberoom.analysis.vm.settings import node_minimum, standing_overhead
+from kuberoom.errors import InputError
+from kuberoom.formats.files import MAX_TEXT_BYTES, write_files
+from kuberoom.formats.installer import Figures, installer_block
+from kuberoom.formats.settings import Settings, load_settings
+from kuberoom.load.inputs import PathLike, as_paths
+from kuberoom.load.machines import daemons_of, maybe_charged_twice
+from kuberoom.load.reservations import load_reservations
+from kuberoom.model.report import Derivation, Finding
+from kuberoom.model.resources import NOTHING, Resources
 
 _PLATFORM_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9 ._/+@:-]*")
 

@@ -4,23 +4,23 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
+from kuberoom.analysis.envelope.cluster import cluster_envelope, without_replaced_pods
+from kuberoom.analysis.envelope.overhead import Overhead, choose_overhead, release_derivation
+from kuberoom.analysis.envelope.preflight import preflight
+from kuberoom.analysis.envelope.waterfall import EnvelopeReport, Job, Notes
+from kuberoom.analysis.vm.settings import Anchor, EnvelopeSettings
+from kuberoom.errors import InputError
+from kuberoom.formats.settings import load_settings
+from kuberoom.kube.build.findings import request_findings
+from kuberoom.kube.build.listing import EVERYTHING, NODES_AND_PODS
 from kuberoom.load.cluster import load_cluster, require_nodes
 from kuberoom.load.inputs import Cluster, HelmOptions, PathLike, as_paths
 from kuberoom.load.machines import load_platform, parse_size, parse_vm, topology_settings
 from kuberoom.load.release import load_release
-from kuberoom.errors import InputError
-from kuberoom.kube.build.findings import request_findings
-from kuberoom.kube.build.listing import EVERYTHING, NODES_AND_PODS
 from kuberoom.model.cluster import Release, Snapshot
 from kuberoom.model.progress import Progress, silent
 from kuberoom.model.resources import Resources, parse_pairs, parse_resources
 from kuberoom.scenarios.peaks import steady_load, total_requests
-from kuberoom.formats.settings import load_settings
-from kuberoom.analysis.envelope.cluster import cluster_envelope, without_replaced_pods
-from kuberoom.analysis.envelope.overhead import Overhead, choose_overhead, release_derivation
-from kuberoom.analysis.envelope.preflight import preflight
-from kuberoom.analysis.vm.settings import Anchor, EnvelopeSettings
-from kuberoom.analysis.envelope.waterfall import EnvelopeReport, Job, Notes
 
 
 def compute_envelope(
@@ -116,15 +116,17 @@ def _extras(control_plane: str | None, add_ons: Sequence[str]) -> dict[str, Reso
 def _notes(snapshot: Snapshot, release: Release | None, overhead: Overhead, explain: bool) -> Notes:
     """Pods that could not be listed are a doubt only where their requests are the overhead."""
     unseen = snapshot.unread & ({"nodes", "pods"} if overhead.requests else {"nodes"})
-    gaps = [gap.finding for gap in snapshot.gaps if "steady" in gap.scenarios]
+    unknowns = [unknown.finding for unknown in snapshot.unknowns if "steady" in unknown.scenarios]
     notes = Notes(
-        doubts=tuple(gaps) if unseen else (),
-        findings=(*overhead.findings, *gaps, *snapshot.findings),
+        doubts=tuple(unknowns) if unseen else (),
+        findings=(*overhead.findings, *unknowns, *snapshot.findings),
         explanations=() if explain else None,
     )
     if release is None:
         return notes
-    uncounted = tuple(gap.finding for gap in release.gaps if "steady" in gap.scenarios)
+    uncounted = tuple(
+        unknown.finding for unknown in release.unknowns if "steady" in unknown.scenarios
+    )
     notes = replace(notes, doubts=notes.doubts + uncounted)
     resident = [workload for workload in release.workloads if workload.resident]
     findings = [*release.findings, *request_findings(resident)]

@@ -4,22 +4,22 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from kuberoom.load.cluster import load_cluster, require_nodes
-from kuberoom.load.inputs import Cluster, HelmOptions, PathLike, as_paths
-from kuberoom.load.collector import collector_paused
-from kuberoom.load.release import read_profiles, read_sources, release_of
+from kuberoom.analysis.fit.report import FitReport, fit_report, worst_profile
+from kuberoom.analysis.reserve.findings import reservation_findings
 from kuberoom.errors import InputError
+from kuberoom.formats.files import STDIN
+from kuberoom.formats.settings import Settings, load_settings
 from kuberoom.kube.build.findings import request_findings
 from kuberoom.kube.build.listing import Scope
+from kuberoom.load.cluster import load_cluster, require_nodes
+from kuberoom.load.collector import collector_paused
+from kuberoom.load.inputs import Cluster, HelmOptions, PathLike, as_paths
+from kuberoom.load.profiles import find_profiles
+from kuberoom.load.release import read_profiles, read_sources, release_of
 from kuberoom.model.cluster import SCENARIOS, Release, Snapshot
 from kuberoom.model.progress import Progress, silent
-from kuberoom.scenarios.unknowns import dump_gaps, second_install_findings
-from kuberoom.analysis.fit.report import FitReport, fit_report, worst_profile
 from kuberoom.scenarios.judge import SMALL_CLUSTER, judge
-from kuberoom.analysis.reserve.findings import reservation_findings
-from kuberoom.formats.files import STDIN
-from kuberoom.load.profiles import find_profiles
-from kuberoom.formats.settings import Settings, load_settings
+from kuberoom.scenarios.unknowns import dump_unknowns, second_install_findings
 
 _JUDGED_BY_DEFAULT = ("steady", "rollout")
 
@@ -75,7 +75,7 @@ def _judged(
     run = [name for name in SCENARIOS if name in chosen or not chosen]
     judged_by = run if chosen else _JUDGED_BY_DEFAULT
     if release is None:
-        snapshot = replace(snapshot, gaps=(*snapshot.gaps, *dump_gaps(snapshot)))
+        snapshot = replace(snapshot, unknowns=(*snapshot.unknowns, *dump_unknowns(snapshot)))
     with collector_paused():
         judgement = judge(
             snapshot,
@@ -89,7 +89,7 @@ def _judged(
         *snapshot.findings,
         *(release.findings if release else ()),
         *(second_install_findings(snapshot, release) if release else ()),
-        *request_findings(target.workload for target in judgement.plan.judged),
+        *request_findings(target.workload for target in judgement.setup.judged),
         *reservation_findings(snapshot),
     ]
     pods_known = snapshot.pods_listed and "pods" not in snapshot.unread

@@ -6,27 +6,32 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from kuberoom.load.inputs import Cluster, HelmOptions, PathLike, as_paths
-from kuberoom.load.collector import collector_paused
-from kuberoom.load.release import read_profiles, read_sources, release_of
-from kuberoom.errors import InputError
 from kuberoom.analysis.footprint.baseline import NO_PROFILE
+from kuberoom.analysis.footprint.from_cluster import installed_release, with_cluster_unknowns
 from kuberoom.analysis.footprint.loads import Loads, loads_of
-from kuberoom.analysis.footprint.report import FootprintReport, Yardsticks, footprint_report, ledgers_of
-from kuberoom.analysis.footprint.from_cluster import installed_release, with_cluster_gaps
-from kuberoom.kube.schema import objects as schema
+from kuberoom.analysis.footprint.report import (
+    FootprintReport,
+    Yardsticks,
+    footprint_report,
+    ledgers_of,
+)
+from kuberoom.errors import InputError
+from kuberoom.formats.baseline import read_baseline, read_replaceable, write_baseline
+from kuberoom.formats.files import STDIN, display_name
+from kuberoom.formats.settings import Settings, load_settings
 from kuberoom.kube.build.catalog import Catalog
 from kuberoom.kube.build.listing import ADMISSION, EVERYTHING, Scope
 from kuberoom.kube.build.nodes import read_nodes
+from kuberoom.kube.schema import objects as schema
+from kuberoom.load.collector import collector_paused
+from kuberoom.load.inputs import Cluster, HelmOptions, PathLike, as_paths
+from kuberoom.load.manifests import is_chart
+from kuberoom.load.profiles import counterparts, find_profiles
+from kuberoom.load.release import read_profiles, read_sources, release_of
 from kuberoom.model.cluster import Snapshot
 from kuberoom.model.progress import Progress, silent
 from kuberoom.model.resources import Resources, parse_resources
 from kuberoom.quantity import Scalar, parse_supply
-from kuberoom.formats.baseline import read_baseline, read_replaceable, write_baseline
-from kuberoom.formats.files import STDIN, display_name
-from kuberoom.load.manifests import is_chart
-from kuberoom.load.profiles import counterparts, find_profiles
-from kuberoom.formats.settings import Settings, load_settings
 
 
 @collector_paused()
@@ -160,6 +165,6 @@ def _loads(
     loads = {}
     for name, catalog in catalogs.items():
         cluster = snapshot or Snapshot(tuple(read_nodes(catalog)))
-        release = with_cluster_gaps(release_of(catalog, cluster, settings), cluster)
+        release = with_cluster_unknowns(release_of(catalog, cluster, settings), cluster)
         loads[name] = loads_of(release, cluster.nodes, settings.jobs)
     return loads

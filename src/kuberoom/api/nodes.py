@@ -2,15 +2,15 @@
 
 from msgspec.structs import replace
 
-from kuberoom.load.cluster import load_cluster, require_nodes
-from kuberoom.load.inputs import Cluster, PathLike
-from kuberoom.load.collector import collector_paused
-from kuberoom.kube.build.findings import request_findings
-from kuberoom.kube.build.listing import NODES_AND_PODS
-from kuberoom.model.progress import Progress, silent
+from kuberoom.analysis.nodes.report import NodesReport, nodes_report
 from kuberoom.analysis.reserve.findings import reservation_findings
 from kuberoom.formats.settings import load_settings
-from kuberoom.analysis.nodes.report import NodesReport, nodes_report
+from kuberoom.kube.build.findings import request_findings
+from kuberoom.kube.build.listing import NODES_AND_PODS
+from kuberoom.load.cluster import load_cluster, require_nodes
+from kuberoom.load.collector import collector_paused
+from kuberoom.load.inputs import Cluster, PathLike
+from kuberoom.model.progress import Progress, silent
 
 # Only a kubelet can say that a node which reserves memory has no eviction threshold.
 _SCOPE = replace(NODES_AND_PODS, kubelets=3)

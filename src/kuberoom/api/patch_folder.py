@@ -4,13 +4,13 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from kuberoom.errors import InputError
-from kuberoom.model.workload import Workload, WorkloadKey
-from kuberoom.render.patches import KUSTOMIZATION, MARK, patch_files
 from kuberoom.analysis.rightsize.patches import is_in_force
 from kuberoom.analysis.rightsize.report import Patch
+from kuberoom.errors import InputError
 from kuberoom.formats.files import read_text
 from kuberoom.formats.yaml import read_yaml
+from kuberoom.model.workload import Workload, WorkloadKey
+from kuberoom.render.patches import KUSTOMIZATION, MARK, patch_files
 
 
 def check_patch_folder(folder: Path) -> None:

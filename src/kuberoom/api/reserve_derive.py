@@ -4,16 +4,6 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from kuberoom.load.inputs import Cluster, PathLike, as_paths
-from kuberoom.load.prometheus import Prometheus
-from kuberoom.load.reservations import load_reservations
-from kuberoom.api.reserve_emit import Emission, emission
-from kuberoom.load.kubelet_file import FORM_NAMES, FormFile, open_form_file
-from kuberoom.errors import InputError
-from kuberoom.kube.kubelet.config import Values
-from kuberoom.model.cluster import Snapshot
-from kuberoom.model.progress import Progress, silent
-from kuberoom.model.report import Finding, Verdict, by_severity, some, worst_verdict
 from kuberoom.analysis.reserve.derive import Reservation, Reservations
 from kuberoom.analysis.reserve.derive_report import DeriveReport, Emitted, platform_reservation
 from kuberoom.analysis.reserve.enforcement import (
@@ -25,9 +15,19 @@ from kuberoom.analysis.reserve.record import Evidence
 from kuberoom.analysis.reserve.safety import NodeSafety, check_nodes
 from kuberoom.analysis.reserve.settings import NodeType, ReserveSettings
 from kuberoom.analysis.reserve.values import kubelet_values
+from kuberoom.api.reserve_emit import Emission, emission
 from kuberoom.clients import cgroups
+from kuberoom.errors import InputError
 from kuberoom.formats.files import STDIN, write_file
 from kuberoom.formats.settings import Settings, load_settings
+from kuberoom.kube.kubelet.config import Values
+from kuberoom.load.inputs import Cluster, PathLike, as_paths
+from kuberoom.load.kubelet_file import FORM_NAMES, FormFile, open_form_file
+from kuberoom.load.prometheus import Prometheus
+from kuberoom.load.reservations import load_reservations
+from kuberoom.model.cluster import Snapshot
+from kuberoom.model.progress import Progress, silent
+from kuberoom.model.report import Finding, Verdict, by_severity, some, worst_verdict
 
 _DOUBTS = {"platform-unmeasured", "safety-unknown"}
 
@@ -145,8 +145,8 @@ def _enforcement(settings: ReserveSettings, root: PathLike | None) -> list[Findi
 def _snapshot(cluster: Cluster | None, settings: Settings, progress: Progress) -> Snapshot | None:
     if cluster is None:
         return None
-    from kuberoom.load.cluster import load_cluster, require_nodes
     from kuberoom.kube.build.listing import NODES_AND_PODS, WITH_KUBELETS
+    from kuberoom.load.cluster import load_cluster, require_nodes
 
     scope = NODES_AND_PODS if cluster.is_live else WITH_KUBELETS
     snapshot = load_cluster(cluster, settings=settings, progress=progress, scope=scope)

@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from kuberoom.load.kubelet_file import FormFile
-from kuberoom.kube.kubelet.config import DEFAULTS, Layer, Values, merge_patch
-from kuberoom.kube.kubelet.platforms import PLATFORMS, preset
-from kuberoom.model.report import Finding
-from kuberoom.model.resources import NOTHING
-from kuberoom.formats.kubelet.forms import form_text
 from kuberoom.analysis.reserve.derive import Reservation
 from kuberoom.analysis.reserve.values import carried, differences
+from kuberoom.formats.kubelet.forms import form_text
+from kuberoom.kube.kubelet.config import DEFAULTS, Layer, Values, merge_patch
+from kuberoom.kube.kubelet.platforms import PLATFORMS, preset
+from kuberoom.load.kubelet_file import FormFile
+from kuberoom.model.report import Finding
+from kuberoom.model.resources import NOTHING
 
 # The other presets depend on the machine's size, which a file for all nodes cannot know.
 _FIXED_PRESETS = {"k3s", "k3d", "rke2", "kind", "kubeadm", "talos", "talos-control-plane"}

@@ -3,23 +3,23 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from kuberoom.load.inputs import Cluster, PathLike
-from kuberoom.load.machines import parse_size
-from kuberoom.load.kubelets import choose, sharing
-from kuberoom.errors import InputError
-from kuberoom.model.progress import Progress, silent
-from kuberoom.model.report import some
-from kuberoom.model.resources import Resources
 from kuberoom.analysis.reserve.kubelet import Kubelet
 from kuberoom.analysis.reserve.load import DEFAULT_SIZE, Template, built_in_template
 from kuberoom.analysis.reserve.measure_report import MeasureReport, measure_report
 from kuberoom.analysis.reserve.settings import NodeType, check_node_type
 from kuberoom.clients.kubernetes import connect
-from kuberoom.clients.measure.load_pod import LoadPods, read_load_manifest
 from kuberoom.clients.measure.kubelets import list_kubelets, with_live_configz
-from kuberoom.clients.measure.run import PULL_SECONDS, Measurement, Plan
+from kuberoom.clients.measure.load_pod import LoadPods, read_load_manifest
+from kuberoom.clients.measure.run import PULL_SECONDS, Measurement, Phases
 from kuberoom.clients.measure.sampling import NodeLog
+from kuberoom.errors import InputError
 from kuberoom.formats.settings import load_settings
+from kuberoom.load.inputs import Cluster, PathLike
+from kuberoom.load.kubelets import choose, sharing
+from kuberoom.load.machines import parse_size
+from kuberoom.model.progress import Progress, silent
+from kuberoom.model.report import some
+from kuberoom.model.resources import Resources
 
 MAX_UNCHOSEN_NODES = 5
 MAX_SECONDS = 7 * 86400
@@ -75,7 +75,7 @@ def measure_reservation(
                 f"that is over {MAX_SAMPLES:,} samples; raise --interval or choose nodes"
             )
         label = platform or _shared_platform(kubelets)
-        plan = Plan(
+        plan = Phases(
             str(file),
             label,
             load,

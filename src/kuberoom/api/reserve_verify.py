@@ -2,16 +2,16 @@
 
 from collections.abc import Sequence
 
-from kuberoom.load.inputs import Cluster, PathLike
-from kuberoom.load.kubelet_file import open_form_file
-from kuberoom.load.kubelets import load_kubelets
-from kuberoom.errors import InputError
-from kuberoom.kube.kubelet.config import RESERVING_MAPS, KubeletConfig
 from kuberoom.analysis.reserve.kubelet import CgroupReading, Kubelet
 from kuberoom.analysis.reserve.verify import VerifyReport, verify
 from kuberoom.clients import cgroups
-from kuberoom.formats.settings import load_settings
 from kuberoom.clients.this_machine import is_this_node
+from kuberoom.errors import InputError
+from kuberoom.formats.settings import load_settings
+from kuberoom.kube.kubelet.config import RESERVING_MAPS, KubeletConfig
+from kuberoom.load.inputs import Cluster, PathLike
+from kuberoom.load.kubelet_file import open_form_file
+from kuberoom.load.kubelets import load_kubelets
 
 
 def verify_reservation(

@@ -8,31 +8,31 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from kuberoom.api.budget import ledger_of, proposal_for, with_sizing_flags
-from kuberoom.load.cluster import load_cluster, record_cluster, require_nodes
-from kuberoom.load.inputs import Cluster, PathLike, as_paths
-from kuberoom.load.collector import collector_paused
-from kuberoom.load.prometheus import Prometheus
-from kuberoom.api.review_reservations import pool_reservations
-from kuberoom.load.usage import load_usage
 from kuberoom.analysis.budget.verdict import budget_report
+from kuberoom.analysis.rightsize.policies import chosen_policy
+from kuberoom.analysis.rightsize.usage import encode_usage
+from kuberoom.api.budget import ledger_of, proposal_for, with_sizing_flags
+from kuberoom.api.review_reservations import pool_reservations
 from kuberoom.errors import InputError
+from kuberoom.formats.files import display_name, read_text, write_file
+from kuberoom.formats.objects import REVIEW_SNAPSHOT
+from kuberoom.formats.review import evidence
+from kuberoom.formats.review.exchange import Exchange
+from kuberoom.formats.review.folder import REPORTS, check_folder, write_folder
+from kuberoom.formats.settings import Settings, parse_settings, settings_path
 from kuberoom.kube.build.listing import WITH_KUBELETS
+from kuberoom.load.cluster import load_cluster, record_cluster, require_nodes
+from kuberoom.load.collector import collector_paused
+from kuberoom.load.inputs import Cluster, PathLike, as_paths
+from kuberoom.load.prometheus import Prometheus
+from kuberoom.load.usage import load_usage
 from kuberoom.model.cluster import Snapshot
 from kuberoom.model.progress import Progress, silent
 from kuberoom.render.review.files import report_files
 from kuberoom.review.assemble import review_report
 from kuberoom.review.compare import compare as compare_reviews
+from kuberoom.review.inputs import ReviewInputs
 from kuberoom.review.report import ReviewReport
-from kuberoom.review.inputs import Study
-from kuberoom.analysis.rightsize.policies import chosen_policy
-from kuberoom.analysis.rightsize.usage import encode_usage
-from kuberoom.formats.review import evidence
-from kuberoom.formats.files import display_name, read_text, write_file
-from kuberoom.formats.objects import REVIEW_SNAPSHOT
-from kuberoom.clients.prometheus.client import Exchange
-from kuberoom.formats.review.folder import REPORTS, check_folder, write_folder
-from kuberoom.formats.settings import Settings, parse_settings, settings_path
 
 
 def write_review(
@@ -191,12 +191,12 @@ def _review(
     proposal = proposal_for(snapshot, usage, settings, run.namespace)
     ledger = ledger_of(snapshot, usage, proposal, settings)
     budget = budget_report(ledger, namespace=run.namespace, explain=True)
-    study = Study(ledger, usage, proposal, settings.review, run.namespace)
+    inputs = ReviewInputs(ledger, usage, proposal, settings.review, run.namespace)
     report = review_report(
-        study,
+        inputs,
         replace(budget, explanations=()),
         chosen_policy(settings.rightsize),
-        *pool_reservations(study, settings),
+        *pool_reservations(inputs, settings),
         source=run.source,
         selector=selector,
     )

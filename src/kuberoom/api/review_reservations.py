@@ -2,32 +2,32 @@
 
 from msgspec.structs import replace
 
-from kuberoom.load.node_history import history_evidence
 from kuberoom.analysis.budget.settings import RESOURCES
+from kuberoom.analysis.reserve.derive import Policy, Reservations, derive
+from kuberoom.analysis.reserve.values import kubelet_values
+from kuberoom.analysis.rightsize.usage import encode_usage
+from kuberoom.analysis.vm.settings import node_minimum
 from kuberoom.errors import InputError
+from kuberoom.formats.settings import Settings
+from kuberoom.load.node_history import history_evidence
 from kuberoom.model.cluster import Node
 from kuberoom.model.report import Finding
 from kuberoom.model.resources import NOTHING, Resources
-from kuberoom.analysis.reserve.derive import Policy, Reservations, derive
-from kuberoom.analysis.reserve.values import kubelet_values
-from kuberoom.review.report import PoolReservation
 from kuberoom.review.capacity_findings import unreserved_nodes
-from kuberoom.review.inputs import Study
-from kuberoom.analysis.rightsize.usage import encode_usage
-from kuberoom.formats.settings import Settings
-from kuberoom.analysis.vm.settings import node_minimum
+from kuberoom.review.inputs import ReviewInputs
+from kuberoom.review.report import PoolReservation
 
 
 def pool_reservations(
-    study: Study, settings: Settings
+    inputs: ReviewInputs, settings: Settings
 ) -> tuple[list[PoolReservation], list[Finding]]:
     """From each pool's own history, or from the settings. The eviction threshold is left alone."""
     found, findings = [], list[Finding]()
-    for pool, members in study.ledger.pools.members.items():
+    for pool, members in inputs.ledger.pools.members.items():
         if not (nodes := unreserved_nodes(members)):
             continue
         try:
-            derived = _derived(study, pool, nodes, settings)
+            derived = _derived(inputs, pool, nodes, settings)
         except InputError as error:
             findings.append(_underived(pool, f"It cannot be derived: {error}."))
             continue
@@ -52,11 +52,13 @@ def pool_reservations(
     return found, findings
 
 
-def _derived(study: Study, pool: str, nodes: list[Node], settings: Settings) -> Reservations:
+def _derived(
+    inputs: ReviewInputs, pool: str, nodes: list[Node], settings: Settings
+) -> Reservations:
     evidence, names = [], {node.name for node in nodes}
-    if study.usage and (measured := tuple(n for n in study.usage.nodes if n.name in names)):
-        usage = replace(study.usage, containers=(), workloads=(), nodes=measured)
-        snapshot = replace(study.snapshot, usage=encode_usage(usage))
+    if inputs.usage and (measured := tuple(n for n in inputs.usage.nodes if n.name in names)):
+        usage = replace(inputs.usage, containers=(), workloads=(), nodes=measured)
+        snapshot = replace(inputs.snapshot, usage=encode_usage(usage))
         evidence = history_evidence(None, None, snapshot, settings, pool)
     smallest = node_minimum(settings.envelope).memory
     return derive(

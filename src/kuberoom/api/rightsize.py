@@ -6,16 +6,6 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from kuberoom.load.cluster import load_cluster
-from kuberoom.load.inputs import Cluster, HelmOptions, PathLike, as_paths
-from kuberoom.api.patch_folder import check_patch_folder, folder_contents
-from kuberoom.load.prometheus import Prometheus
-from kuberoom.load.release import load_release
-from kuberoom.load.usage import check_sources, load_traces, load_usage, usage_of, with_window
-from kuberoom.errors import InputError
-from kuberoom.model.cluster import Gap, Snapshot
-from kuberoom.model.progress import Progress, silent
-from kuberoom.model.report import Finding, Verdict, by_severity, worst_verdict
 from kuberoom.analysis.rightsize.backtest import backtest as run_backtest
 from kuberoom.analysis.rightsize.effects import namespace_effects, node_effects
 from kuberoom.analysis.rightsize.fit import check_proposal
@@ -24,11 +14,21 @@ from kuberoom.analysis.rightsize.policies import chosen_policy, wanted_by
 from kuberoom.analysis.rightsize.proposal import Change, propose
 from kuberoom.analysis.rightsize.report import Backtest, RightsizeReport
 from kuberoom.analysis.rightsize.usage import Usage
-from kuberoom.formats.files import write_files
+from kuberoom.api.patch_folder import check_patch_folder, folder_contents
 from kuberoom.clients.kubernetes.kubeconfig import find_target
-from kuberoom.load.manifest_edit import Manifests, check_editable
+from kuberoom.errors import InputError
+from kuberoom.formats.files import write_files
 from kuberoom.formats.settings import Settings, load_settings
 from kuberoom.formats.usage_csv import read_traces
+from kuberoom.load.cluster import load_cluster
+from kuberoom.load.inputs import Cluster, HelmOptions, PathLike, as_paths
+from kuberoom.load.manifest_edit import Manifests, check_editable
+from kuberoom.load.prometheus import Prometheus
+from kuberoom.load.release import load_release
+from kuberoom.load.usage import check_sources, load_traces, load_usage, usage_of, with_window
+from kuberoom.model.cluster import Snapshot, UnknownReason
+from kuberoom.model.progress import Progress, silent
+from kuberoom.model.report import Finding, Verdict, by_severity, worst_verdict
 
 
 def rightsize(
@@ -93,7 +93,7 @@ def rightsize(
         Path(patches, "rollback").mkdir(parents=True, exist_ok=True)
     write_files(files)
     shared = [finding for finding in snapshot.findings if finding.code == "shared-machine"]
-    unseen = [gap.finding for gap in snapshot.gaps if snapshot.unread]
+    unseen = [unknown.finding for unknown in snapshot.unknowns if snapshot.unread]
     noted = [*unseen, *shared, *(release.findings if release else ()), *unwritten]
     return RightsizeReport(
         policy=proposal.policy,
@@ -140,7 +140,7 @@ def _load_snapshot(
         except InputError as error:
             message = "No fit is checked, and only manifests can give the current requests."
             finding = Finding("no-cluster", "warning", "kubeconfig", message, str(error))
-            return Snapshot(unread=frozenset({"pods"}), gaps=(Gap(finding),))
+            return Snapshot(unread=frozenset({"pods"}), unknowns=(UnknownReason(finding),))
     return load_cluster(cluster, namespace, settings=settings, progress=progress)
 
 

@@ -6,18 +6,18 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from kuberoom.analysis.rightsize.usage import encode_usage
+from kuberoom.errors import InputError
+from kuberoom.formats.files import STDIN, write_file
+from kuberoom.formats.settings import load_settings
+from kuberoom.kube.build.listing import Listing
+from kuberoom.kube.schema import objects as schema
 from kuberoom.load.cluster import record_cluster
 from kuberoom.load.inputs import Cluster, PathLike, as_paths
 from kuberoom.load.prometheus import Prometheus
 from kuberoom.load.usage import check_sources, load_usage, with_window
-from kuberoom.errors import InputError
-from kuberoom.kube.schema import objects as schema
-from kuberoom.kube.build.listing import Listing
 from kuberoom.model.progress import Progress, silent
 from kuberoom.model.saved import SnapshotReport, snapshot_report
-from kuberoom.analysis.rightsize.usage import encode_usage
-from kuberoom.formats.files import STDIN, write_file
-from kuberoom.formats.settings import load_settings
 
 
 def take_snapshot(

@@ -4,24 +4,24 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from kuberoom.load.inputs import PathLike
-from kuberoom.load.machines import load_platform, parse_vm, topology_settings
-from kuberoom.errors import InputError
-from kuberoom.kube.kubelet.allocatable import Waterfall
-from kuberoom.kube.kubelet.config import Values
-from kuberoom.kube.kubelet.platforms import preset
-from kuberoom.model.report import Step
-from kuberoom.model.resources import Resources, parse_resources
-from kuberoom.formats.kubelet.forms import FORMS
-from kuberoom.render.pages.topology import configurations
-from kuberoom.analysis.reserve.values import carried, kubelet_values
-from kuberoom.clients.docker import read_vm
-from kuberoom.formats.settings import load_settings
 from kuberoom.analysis.envelope.overhead import minimum_derivation
+from kuberoom.analysis.reserve.values import carried, kubelet_values
 from kuberoom.analysis.vm.report import TopologyReport, node_of, topology_report
 from kuberoom.analysis.vm.settings import EnvelopeSettings
 from kuberoom.analysis.vm.settings import node_minimum as derive_minimum
 from kuberoom.analysis.vm.split import Split
+from kuberoom.clients.docker import read_vm
+from kuberoom.errors import InputError
+from kuberoom.formats.kubelet.forms import FORMS
+from kuberoom.formats.settings import load_settings
+from kuberoom.kube.kubelet.allocatable import Waterfall
+from kuberoom.kube.kubelet.config import Values
+from kuberoom.kube.kubelet.platforms import preset
+from kuberoom.load.inputs import PathLike
+from kuberoom.load.machines import load_platform, parse_vm, topology_settings
+from kuberoom.model.report import Step
+from kuberoom.model.resources import Resources, parse_resources
+from kuberoom.render.pages.topology import configurations
 
 
 def plan_topology(

@@ -9,9 +9,9 @@ from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING, NoReturn, TextIO
 
-from kuberoom.load.inputs import Cluster
 from kuberoom.cli.output import Output, progress_bars
 from kuberoom.errors import KuberoomError
+from kuberoom.load.inputs import Cluster
 
 if TYPE_CHECKING:
     from kuberoom.cli.output import AnyReport

@@ -6,8 +6,8 @@ from typing import Any
 
 import click
 
-from kuberoom.load.inputs import Cluster, HelmOptions
 from kuberoom.cli.output import FORMATS, Output
+from kuberoom.load.inputs import Cluster, HelmOptions
 
 Command = Callable[..., Any]
 Decorator = Callable[[Command], Command]

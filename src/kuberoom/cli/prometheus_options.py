@@ -2,8 +2,8 @@
 
 import click
 
-from kuberoom.load.prometheus import Prometheus
 from kuberoom.cli.options import Duration, option_group
+from kuberoom.load.prometheus import Prometheus
 
 prometheus_options = option_group(
     "prometheus",

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from kuberoom.errors import InputError
 from kuberoom.analysis.reserve.kubelet import CgroupReading
+from kuberoom.errors import InputError
 from kuberoom.formats.files import PathLike
 
 MOUNT = Path("/sys/fs/cgroup")

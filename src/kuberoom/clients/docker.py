@@ -3,9 +3,9 @@
 import json
 from typing import Any
 
+from kuberoom.clients.programs import find_program, run_program
 from kuberoom.errors import InputError
 from kuberoom.model.resources import Resources
-from kuberoom.clients.programs import find_program, run_program
 
 ENGINES = ("docker", "podman")
 TIMEOUT_SECONDS = 30

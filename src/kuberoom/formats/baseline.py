@@ -8,14 +8,14 @@ from pathlib import Path
 
 import msgspec
 
-from kuberoom.errors import InputError
-from kuberoom.analysis.footprint.baseline import Entry, Ledger, Ledgers
+from kuberoom.analysis.footprint.baseline import Baseline, Entry, Ledgers
 from kuberoom.analysis.footprint.loads import SCENARIOS
+from kuberoom.errors import InputError
+from kuberoom.formats.files import STDIN, read_text, write_file
+from kuberoom.formats.settings import decode_setting, located_cause
 from kuberoom.model.resources import Resources, in_order, is_resource_name
 from kuberoom.model.settings import Section
 from kuberoom.quantity import format_quantity, parse_amount
-from kuberoom.formats.files import STDIN, read_text, write_file
-from kuberoom.formats.settings import decode_setting, located_cause
 
 FORMAT_VERSION = 1
 
@@ -27,7 +27,7 @@ _CONFLICT = re.compile(r"(?m)^(?:<{7}|={7}|>{7})")
 
 class _File(Section, frozen=True):
     version: int
-    profiles: dict[str, Ledger]
+    profiles: dict[str, Baseline]
 
 
 class _NewerFormatError(InputError):
@@ -130,7 +130,7 @@ def _problems(file: _File) -> Iterator[str]:
                 yield f"profile {name} lacks a ceiling for cpu, memory or pods in {scenario}"
 
 
-def _profile_lines(table: str, ledger: Ledger) -> Iterator[str]:
+def _profile_lines(table: str, ledger: Baseline) -> Iterator[str]:
     yield from ("", f"[{table}]")
     for scenario in SCENARIOS:
         yield f"ceilings.{scenario} = {_resources(ledger.ceilings[scenario])}"

@@ -8,9 +8,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from kuberoom.errors import InputError
-from kuberoom.model.report import some
 from kuberoom.formats.dates import DateError, parse_times
 from kuberoom.formats.files import PathLike, display_name, read_text
+from kuberoom.model.report import some
 
 MAX_TITLE_LINES = 50
 

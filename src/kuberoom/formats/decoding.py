@@ -6,10 +6,10 @@ from typing import Any
 import msgspec
 
 from kuberoom.errors import InputError
+from kuberoom.formats.settings import located_cause
 from kuberoom.kube.schema import objects as schema
 from kuberoom.kube.schema.pod import Metadata
 from kuberoom.model.workload import Origin, WorkloadKey
-from kuberoom.formats.settings import located_cause
 
 _QUANTITY_MAPS = {"requests", "limits"}
 

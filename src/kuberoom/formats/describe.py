@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 
 from kuberoom.errors import InputError
-from kuberoom.kube.schema import pod as pod_schema
+from kuberoom.kube.build.catalog import ObjectsFrom
 from kuberoom.kube.schema import objects as schema
-from kuberoom.kube.build.catalog import Batch
+from kuberoom.kube.schema import pod as pod_schema
 from kuberoom.model.workload import Origin
 
 _HEADING = re.compile(r"([A-Z][\w -]*):(.*)")
@@ -22,11 +22,11 @@ def is_describe_text(text: str) -> bool:
     return all(re.search(f"(?m)^{title}:", text) for title in ("Name", "Roles"))
 
 
-def read_describe(text: str, name: str) -> Iterator[Batch]:
+def read_describe(text: str, name: str) -> Iterator[ObjectsFrom]:
     for line, sections in _nodes(text):
         origin = Origin(name, line)
         try:
-            yield Batch(origin, [_described(sections)])
+            yield ObjectsFrom(origin, [_described(sections)])
         except InputError as error:
             raise InputError(f"{origin}: Node/{sections['Name'][0]}: {error}") from None
 

@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 import msgspec
 
 from kuberoom.errors import InputError
+from kuberoom.formats.decoding import check_complete, item_kind, objects_in
 from kuberoom.kube.schema import objects as schema
 from kuberoom.model.workload import Origin
-from kuberoom.formats.decoding import check_complete, item_kind, objects_in
 
 MAX_VALUE_BYTES = 64 * 2**20
 _WHOLE_DOCUMENT_BYTES = 2**20

@@ -6,7 +6,6 @@ from pathlib import Path
 
 import msgspec
 
-from kuberoom.errors import InputError
 from kuberoom.analysis.reserve.record import (
     RECORD_KIND,
     RECORD_VERSION,
@@ -16,10 +15,11 @@ from kuberoom.analysis.reserve.record import (
     sample_evidence,
 )
 from kuberoom.analysis.reserve.samples import PHASES, Phase, Sample
+from kuberoom.errors import InputError
+from kuberoom.formats.csv import Sheet, parse_sheet
 from kuberoom.formats.files import PathLike, display_name, read_text, write_file
 from kuberoom.formats.kubelet.config import checked_layer
 from kuberoom.formats.settings import located_cause
-from kuberoom.formats.csv import Sheet, parse_sheet
 
 FIGURE_COLUMNS = (
     "node_working_set_bytes",

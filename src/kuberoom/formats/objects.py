@@ -9,16 +9,16 @@ from pathlib import Path
 from typing import Any
 
 from kuberoom.errors import InputError
-from kuberoom.kube.schema import objects as schema
-from kuberoom.kube.build.catalog import Batch
-from kuberoom.kube.build.nodes import kubelet_reading, kubelet_settings
-from kuberoom.model.workload import Origin
 from kuberoom.formats.decoding import is_kubernetes, is_list, objects_in
 from kuberoom.formats.describe import is_describe_text, read_describe
 from kuberoom.formats.files import STDIN, PathLike, display_name, join_text, read_chunks
 from kuberoom.formats.json import JsonReader, Value
-from kuberoom.formats.yaml_mistakes import disguised_key, has_invisible, with_plain_line_ends
 from kuberoom.formats.snapshot import decode_snapshot, is_snapshot
+from kuberoom.formats.yaml_mistakes import disguised_key, has_invisible, with_plain_line_ends
+from kuberoom.kube.build.catalog import ObjectsFrom
+from kuberoom.kube.build.nodes import kubelet_reading, kubelet_settings
+from kuberoom.kube.schema import objects as schema
+from kuberoom.model.workload import Origin
 
 MANIFEST_SUFFIXES = (".yaml", ".yml", ".json", ".jsonl", ".ndjson")
 REVIEW_SNAPSHOT = "evidence/snapshot.json.gz"
@@ -32,7 +32,7 @@ _LOOKS_LIKE_OBJECTS = re.compile(
 )
 
 
-def read_objects(path: PathLike) -> Iterator[Batch]:
+def read_objects(path: PathLike) -> Iterator[ObjectsFrom]:
     """A file, "-" or a folder. In a folder, files that hold something else are passed over."""
     if Path(path, REVIEW_SNAPSHOT).is_file():
         # The patches beside it are partial objects, and no part of the cluster.
@@ -65,7 +65,7 @@ def is_manifest(file: Path) -> bool:
     return file.name.lower().removesuffix(".gz").endswith(MANIFEST_SUFFIXES)
 
 
-def read_folder_file(file: Path) -> Iterator[Batch]:
+def read_folder_file(file: Path) -> Iterator[ObjectsFrom]:
     """A file that looks like objects must parse; any other is none of our business."""
     chunks = read_chunks(file)
     try:
@@ -88,19 +88,21 @@ def read_folder_file(file: Path) -> Iterator[Batch]:
                 raise
 
 
-def read_content(chunks: Iterator[bytes], name: str, *, lenient: bool = False) -> Iterator[Batch]:
+def read_content(
+    chunks: Iterator[bytes], name: str, *, lenient: bool = False
+) -> Iterator[ObjectsFrom]:
     """With `lenient`, documents that are not Kubernetes objects are passed over."""
     head = next(chunks, b"")
     chunks = itertools.chain([head], chunks)
     if is_snapshot(head):
-        yield Batch(Origin(name), decode_snapshot(chunks, name))
+        yield ObjectsFrom(Origin(name), decode_snapshot(chunks, name))
         return
     if _JSON_START.match(head) and b"\n---" not in head[:_YAML_SEPARATOR_REACH]:
         for piece in JsonReader(chunks, name):
             if isinstance(piece, Value):
                 yield from _document(piece.content, Origin(name, piece.line), lenient)
             else:
-                yield Batch(Origin(name), piece)
+                yield ObjectsFrom(Origin(name), piece)
         return
     text = with_plain_line_ends(join_text(chunks, name))
     if is_describe_text(text[:65536]):
@@ -109,7 +111,7 @@ def read_content(chunks: Iterator[bytes], name: str, *, lenient: bool = False) -
         yield from _yaml_documents(text, name, lenient)
 
 
-def _yaml_documents(text: str, name: str, lenient: bool) -> Iterator[Batch]:
+def _yaml_documents(text: str, name: str, lenient: bool) -> Iterator[ObjectsFrom]:
     from kuberoom.formats.yaml import read_yaml
 
     text = _HELM_BANNER.sub(lambda banner: "\n" * banner[0].count("\n"), text)
@@ -139,11 +141,11 @@ def _templates(text: str) -> tuple[list[int], list[str]]:
     return lines, templates
 
 
-def _document(value: Any, origin: Origin, lenient: bool) -> Iterator[Batch]:
+def _document(value: Any, origin: Origin, lenient: bool) -> Iterator[ObjectsFrom]:
     if is_kubernetes(value) or value == []:
-        yield Batch(origin, list(objects_in(value, origin)))
+        yield ObjectsFrom(origin, list(objects_in(value, origin)))
     elif reply := _kubelet_reply(value, origin):
-        yield Batch(origin, [reply])
+        yield ObjectsFrom(origin, [reply])
     elif not lenient:
         template = "{{" in str(value)[:1000]
         hint = "is it a template that was not rendered?" if template else "it has no kind"

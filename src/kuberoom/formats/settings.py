@@ -11,17 +11,17 @@ import msgspec
 from msgspec import inspect
 
 from kuberoom.analysis.budget.settings import BudgetSettings
+from kuberoom.analysis.reserve.settings import ReserveSettings
+from kuberoom.analysis.rightsize.settings import RightsizeSettings
+from kuberoom.analysis.vm.settings import EnvelopeSettings, TopologySettings
 from kuberoom.errors import InputError
+from kuberoom.formats.files import PathLike, read_text
 from kuberoom.kube.operators.settings import FootprintSettings
 from kuberoom.model.resources import Resources, parse_resources
 from kuberoom.model.settings import Bytes, Millicores, Seconds, Section, parse_duration
-from kuberoom.scenarios.settings import JobSettings
 from kuberoom.quantity import parse_amount
-from kuberoom.analysis.reserve.settings import ReserveSettings
 from kuberoom.review.settings import ReviewSettings
-from kuberoom.analysis.rightsize.settings import RightsizeSettings
-from kuberoom.formats.files import PathLike, read_text
-from kuberoom.analysis.vm.settings import EnvelopeSettings, TopologySettings
+from kuberoom.scenarios.settings import JobSettings
 
 DEFAULT_FILE = Path("kuberoom.toml")
 FORMAT_VERSION = 1

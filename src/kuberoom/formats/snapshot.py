@@ -7,12 +7,12 @@ from collections.abc import Iterator
 import msgspec
 
 from kuberoom.errors import InputError
-from kuberoom.kube.schema import pod as pod_schema
+from kuberoom.formats.settings import located_cause
+from kuberoom.kube.build.listing import Listing, MissingList, in_stable_order
 from kuberoom.kube.schema import objects as schema
-from kuberoom.kube.build.listing import Listing, Unread, in_stable_order
+from kuberoom.kube.schema import pod as pod_schema
 from kuberoom.model.cluster import Identity
 from kuberoom.model.report import API_VERSION, Record
-from kuberoom.formats.settings import located_cause
 
 KIND = "ClusterSnapshot"
 VERSION = 1
@@ -49,7 +49,7 @@ class _Owner(Record, frozen=True):
 class _Header(_Version, frozen=True):
     source: _Source
     from_server: bool
-    unread: tuple[Unread, ...]
+    unread: tuple[MissingList, ...]
     selector: str = ""
     owners: tuple[_Owner, ...] = ()
     described: tuple[schema.DescribedNode, ...] = ()

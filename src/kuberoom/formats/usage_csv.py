@@ -4,11 +4,11 @@ from unicodedata import normalize
 
 import numpy as np
 
+from kuberoom.analysis.rightsize.statistics import Array, Samples, Trace, highest_by
+from kuberoom.formats.csv import Sheet, read_sheet
+from kuberoom.formats.files import PathLike
 from kuberoom.model.workload import WorkloadKey
 from kuberoom.quantity import MI
-from kuberoom.analysis.rightsize.statistics import Array, Samples, Trace, highest_by
-from kuberoom.formats.files import PathLike
-from kuberoom.formats.csv import Sheet, read_sheet
 
 COLUMNS = ("series", "timestamp", "cpu_cores", "memory_bytes")
 MAX_CORES, MAX_BYTES = 10**6, 2**40 * MI

@@ -5,26 +5,26 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from kuberoom.load.declared_nodes import declared_cluster
-from kuberoom.load.inputs import Cluster, as_paths
-from kuberoom.load.collector import collector_paused
-from kuberoom.load.machines import parse_vm
+from kuberoom.analysis.vm.shared import shared_machines
 from kuberoom.errors import InputError
-from kuberoom.kube.build.assemble import assemble_snapshot
-from kuberoom.kube.build.catalog import Batch, Catalog
-from kuberoom.kube.build.listing import EVERYTHING, WITH_KUBELETS, Listing, Scope, narrowed
-from kuberoom.kube.schema.redaction import redact
-from kuberoom.kube.rules.selectors import matches, parse_selector
-from kuberoom.kube.build.coverage import with_unread
-from kuberoom.model.cluster import Snapshot
-from kuberoom.model.progress import Progress, silent
-from kuberoom.model.resources import Resources
-from kuberoom.model.workload import Origin
 from kuberoom.formats.files import display_name
 from kuberoom.formats.objects import read_objects
 from kuberoom.formats.settings import Settings
 from kuberoom.formats.snapshot import encode_snapshot
-from kuberoom.analysis.vm.shared import shared_machines
+from kuberoom.kube.build.assemble import assemble_snapshot
+from kuberoom.kube.build.catalog import Catalog, ObjectsFrom
+from kuberoom.kube.build.coverage import with_unread
+from kuberoom.kube.build.listing import EVERYTHING, WITH_KUBELETS, Listing, Scope, narrowed
+from kuberoom.kube.rules.selectors import matches, parse_selector
+from kuberoom.kube.schema.redaction import redact
+from kuberoom.load.collector import collector_paused
+from kuberoom.load.declared_nodes import declared_cluster
+from kuberoom.load.inputs import Cluster, as_paths
+from kuberoom.load.machines import parse_vm
+from kuberoom.model.cluster import Snapshot
+from kuberoom.model.progress import Progress, silent
+from kuberoom.model.resources import Resources
+from kuberoom.model.workload import Origin
 
 
 class Recording(NamedTuple):
@@ -77,7 +77,7 @@ def record_cluster(
         batches = [
             batch
             if isinstance(batch.objects, Listing)
-            else Batch(batch.origin, list(batch.objects))
+            else ObjectsFrom(batch.origin, list(batch.objects))
             for batch in _batches(cluster, namespace, settings, progress, scope)
         ]
         objects = [item for batch in batches for item in batch.objects]
@@ -121,7 +121,7 @@ def _named_annotations(settings: Settings) -> tuple[str, ...]:
 
 def _batches(
     cluster: Cluster, namespace: str | None, settings: Settings, progress: Progress, scope: Scope
-) -> Iterator[Batch]:
+) -> Iterator[ObjectsFrom]:
     if cluster.paths:
         yield from _from_files(as_paths(cluster.paths))
         return
@@ -132,10 +132,10 @@ def _batches(
         listing = survey(connection, scope, namespace, progress)
     # A live answer must not rest on anything that its replay would lack.
     redact(listing, _named_annotations(settings))
-    yield Batch(Origin(f"context {connection.context}"), listing)
+    yield ObjectsFrom(Origin(f"context {connection.context}"), listing)
 
 
-def _from_files(paths: list[str]) -> Iterator[Batch]:
+def _from_files(paths: list[str]) -> Iterator[ObjectsFrom]:
     for path in dict.fromkeys(paths):
         found = False
         for batch in read_objects(path):
@@ -146,7 +146,7 @@ def _from_files(paths: list[str]) -> Iterator[Batch]:
 
 
 def _assembled(
-    batches: Iterable[Batch], namespace: str | None, scope: Scope
+    batches: Iterable[ObjectsFrom], namespace: str | None, scope: Scope
 ) -> tuple[Snapshot, Listing]:
     """The snapshot, and the listing among the batches or else an empty one."""
     catalog = Catalog(namespace=namespace)
@@ -154,12 +154,12 @@ def _assembled(
     first: Origin | None = None
     for origin, objects in batches:
         if not isinstance(objects, Listing):
-            catalog.add(Batch(origin, objects))
+            catalog.add(ObjectsFrom(origin, objects))
         elif first and objects != saved:
             raise InputError(f"{first} and {origin} are different snapshots; name one of them")
         else:
             first, saved, seen = origin, objects, narrowed(objects, scope, namespace)
-            catalog.add(Batch(origin, seen))
+            catalog.add(ObjectsFrom(origin, seen))
     snapshot = assemble_snapshot(catalog, pods_were_listed=saved.from_server)
     snapshot = replace(snapshot, identity=saved.identity, usage=saved.usage)
     return with_unread(snapshot, catalog, seen.unread), saved

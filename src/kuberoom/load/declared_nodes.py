@@ -5,15 +5,15 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
+from kuberoom.analysis.reserve.findings import platform_assumed
 from kuberoom.errors import InputError
 from kuberoom.kube.kubelet.allocatable import waterfall
 from kuberoom.kube.kubelet.config import DEFAULT_MAX_PODS, load_config
-from kuberoom.kube.kubelet.refusals import refusals
 from kuberoom.kube.kubelet.platforms import preset
+from kuberoom.kube.kubelet.refusals import refusals
 from kuberoom.model.cluster import HOSTNAME, Node, Snapshot
 from kuberoom.model.resources import Resources, parse_pairs, parse_resources
 from kuberoom.quantity import parse_supply
-from kuberoom.analysis.reserve.findings import platform_assumed
 
 MAX_NODES = 50_000
 _LABEL_PREFIX = "label:"

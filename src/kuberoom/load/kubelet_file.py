@@ -7,16 +7,16 @@ from pathlib import Path
 
 import yaml
 
-from kuberoom.load.inputs import PathLike
 from kuberoom.errors import InputError
-from kuberoom.kube.kubelet.config import RESERVING_MAPS, Layer, Values, gets_default_thresholds
-from kuberoom.formats.yaml_output import dump_yaml
-from kuberoom.formats.kubelet.flags import is_flag_file, read_flags, with_flags, without_comments
-from kuberoom.formats.kubelet.forms import FORMS, form_text
 from kuberoom.formats.files import display_name, read_text
 from kuberoom.formats.kubelet.config import MAX_CONFIG_BYTES, checked_layer, read_documents
+from kuberoom.formats.kubelet.flags import is_flag_file, read_flags, with_flags, without_comments
+from kuberoom.formats.kubelet.forms import FORMS, form_text
 from kuberoom.formats.yaml import Document
 from kuberoom.formats.yaml_edit import spliced
+from kuberoom.formats.yaml_output import dump_yaml
+from kuberoom.kube.kubelet.config import RESERVING_MAPS, Layer, Values, gets_default_thresholds
+from kuberoom.load.inputs import PathLike
 
 FORM_NAMES = ("flags", *FORMS)
 

@@ -4,19 +4,19 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
+from kuberoom.analysis.reserve.kubelet import Kubelet
+from kuberoom.analysis.vm.shared import shared_machines
+from kuberoom.clients.kubernetes import connect
+from kuberoom.clients.measure.kubelets import list_kubelets, with_live_configz, with_saved_configz
+from kuberoom.errors import InputError
+from kuberoom.formats.settings import Settings
+from kuberoom.kube.build.listing import WITH_KUBELETS, Scope
+from kuberoom.kube.rules.selectors import matches, parse_selector
 from kuberoom.load.cluster import load_cluster, require_nodes
 from kuberoom.load.inputs import Cluster, as_paths
 from kuberoom.load.machines import parse_vm
-from kuberoom.errors import InputError
-from kuberoom.kube.build.listing import WITH_KUBELETS, Scope
-from kuberoom.kube.rules.selectors import matches, parse_selector
 from kuberoom.model.cluster import Node, Snapshot
 from kuberoom.model.report import Finding, some
-from kuberoom.analysis.reserve.kubelet import Kubelet
-from kuberoom.clients.kubernetes import connect
-from kuberoom.clients.measure.kubelets import list_kubelets, with_live_configz, with_saved_configz
-from kuberoom.formats.settings import Settings
-from kuberoom.analysis.vm.shared import shared_machines
 
 
 def choose(kubelets: Sequence[Kubelet], cluster: Cluster, names: Sequence[str]) -> list[Kubelet]:
@@ -49,7 +49,9 @@ def load_kubelets(
     scope = Scope(("nodes",)) if cluster.is_live else replace(WITH_KUBELETS, resources=("nodes",))
     snapshot = load_cluster(cluster, settings=settings, scope=scope)
     if "nodes" in snapshot.unread:
-        return [], [gap.finding for gap in snapshot.gaps if gap.finding.subject == "nodes"]
+        return [], [
+            unknown.finding for unknown in snapshot.unknowns if unknown.finding.subject == "nodes"
+        ]
     require_nodes(snapshot, cluster)
     if cluster.is_live:
         with connect(cluster) as connection:

@@ -4,17 +4,17 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from msgspec import Struct
 
+from kuberoom.analysis.reserve.derive import DECLARED_PLATFORM, Reservation
+from kuberoom.analysis.vm.daemons import UNMEASURED, Daemons
+from kuberoom.analysis.vm.settings import TopologySettings, check_unit
+from kuberoom.errors import InputError
+from kuberoom.formats.settings import Settings
 from kuberoom.load.inputs import PathLike, as_paths
 from kuberoom.load.reservations import load_reservations
-from kuberoom.errors import InputError
 from kuberoom.model.report import Derivation, Finding, some
 from kuberoom.model.resources import Resources, parse_resources
 from kuberoom.model.settings import Bytes
 from kuberoom.quantity import Scalar, parse_supply
-from kuberoom.analysis.reserve.derive import DECLARED_PLATFORM, Reservation
-from kuberoom.formats.settings import Settings
-from kuberoom.analysis.vm.daemons import UNMEASURED, Daemons
-from kuberoom.analysis.vm.settings import TopologySettings, check_unit
 
 
 class Reserved(Struct, frozen=True):

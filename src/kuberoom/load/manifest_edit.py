@@ -7,14 +7,14 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from kuberoom.errors import InputError
-from kuberoom.model.workload import WorkloadKey
 from kuberoom.analysis.rightsize.report import Patch
+from kuberoom.errors import InputError
 from kuberoom.formats.files import STDIN
-from kuberoom.load.manifests import is_chart
 from kuberoom.formats.objects import folder_files, is_manifest
 from kuberoom.formats.yaml import read_yaml
 from kuberoom.formats.yaml_edit import Location, spliced, with_values
+from kuberoom.load.manifests import is_chart
+from kuberoom.model.workload import WorkloadKey
 
 _KUSTOMIZATIONS = ("kustomization.yaml", "kustomization.yml", "Kustomization")
 _ENCODINGS = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}

@@ -3,9 +3,8 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from kuberoom.clients.programs import find_program, run_program
 from kuberoom.errors import InputError
-from kuberoom.kube.build.catalog import Batch, Catalog
-from kuberoom.kube.build.listing import Listing
 from kuberoom.formats.files import STDIN, display_name
 from kuberoom.formats.objects import (
     folder_files,
@@ -14,7 +13,8 @@ from kuberoom.formats.objects import (
     read_folder_file,
     read_objects,
 )
-from kuberoom.clients.programs import find_program, run_program
+from kuberoom.kube.build.catalog import Catalog, ObjectsFrom
+from kuberoom.kube.build.listing import Listing
 
 _KUSTOMIZATIONS = ("kustomization.yaml", "kustomization.yml", "Kustomization")
 
@@ -56,7 +56,9 @@ def _lacks_something(listing: Listing) -> bool:
     return any(unread.cause != "not-served" for unread in listing.unread)
 
 
-def _batches(source: str, name: str, namespace: str, helm_flags: Sequence[str]) -> Iterator[Batch]:
+def _batches(
+    source: str, name: str, namespace: str, helm_flags: Sequence[str]
+) -> Iterator[ObjectsFrom]:
     path = Path(source)
     if source != STDIN and not path.exists():
         raise InputError(f"{source}: no such file or folder")
@@ -71,7 +73,7 @@ def _batches(source: str, name: str, namespace: str, helm_flags: Sequence[str]) 
     return _folder(path)
 
 
-def _folder(folder: Path) -> Iterator[Batch]:
+def _folder(folder: Path) -> Iterator[ObjectsFrom]:
     files = folder_files(folder, follow_links=True)
     for file in files:
         # Read as plain files, their templates and patches would give a wrong sum.
@@ -84,7 +86,7 @@ def _folder(folder: Path) -> Iterator[Batch]:
         yield from read_folder_file(file)
 
 
-def _rendered(command: Sequence[str], source: str) -> Iterator[Batch]:
+def _rendered(command: Sequence[str], source: str) -> Iterator[ObjectsFrom]:
     return read_content(iter([run_program(command, source)]), source)
 
 

@@ -2,18 +2,18 @@
 
 from math import ceil
 
-from kuberoom.load.inputs import Cluster
-from kuberoom.load.prometheus import Prometheus
-from kuberoom.load.usage import load_usage
-from kuberoom.errors import InputError
-from kuberoom.model.cluster import Node, Snapshot
-from kuberoom.model.report import some
-from kuberoom.model.resources import NOTHING
 from kuberoom.analysis.reserve.kubelet import Kubelet, detect_node_type
 from kuberoom.analysis.reserve.record import Evidence
 from kuberoom.analysis.reserve.samples import Dropped
 from kuberoom.analysis.rightsize.usage import NodeUsage, Usage
+from kuberoom.errors import InputError
 from kuberoom.formats.settings import Settings
+from kuberoom.load.inputs import Cluster
+from kuberoom.load.prometheus import Prometheus
+from kuberoom.load.usage import load_usage
+from kuberoom.model.cluster import Node, Snapshot
+from kuberoom.model.report import some
+from kuberoom.model.resources import NOTHING
 
 UNNAMED_PLATFORM = "cluster"
 

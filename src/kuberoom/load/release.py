@@ -4,23 +4,23 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from kuberoom.load.inputs import HelmOptions, PathLike, as_paths
-from kuberoom.load.collector import collector_paused
-from kuberoom.kube.operators.additions import extra_workloads, with_sidecars
-from kuberoom.kube.operators.derive import combined, derive_workloads
-from kuberoom.kube.operators.rules import Interpreter
+from kuberoom.formats.decoding import convert
+from kuberoom.formats.operator_rules import built_in_rules
+from kuberoom.formats.settings import Settings
 from kuberoom.kube.build.autoscalers import read_autoscalers, with_autoscalers
 from kuberoom.kube.build.catalog import Catalog
-from kuberoom.kube.build.findings import cost_gaps
+from kuberoom.kube.build.findings import unknown_request_reasons
 from kuberoom.kube.build.pods import read_pods
 from kuberoom.kube.build.policies import read_policies
 from kuberoom.kube.build.workloads import read_workloads
+from kuberoom.kube.operators.additions import extra_workloads, with_sidecars
+from kuberoom.kube.operators.derive import combined, derive_workloads
+from kuberoom.kube.operators.rules import Interpreter
+from kuberoom.load.collector import collector_paused
+from kuberoom.load.inputs import HelmOptions, PathLike, as_paths
+from kuberoom.load.manifests import read_manifests
 from kuberoom.model.cluster import Release, Snapshot
 from kuberoom.model.report import Finding
-from kuberoom.formats.decoding import convert
-from kuberoom.load.manifests import read_manifests
-from kuberoom.formats.operator_rules import built_in_rules
-from kuberoom.formats.settings import Settings
 
 _MOST_RENDERS_AT_ONCE = 8
 
@@ -93,7 +93,7 @@ def release_of(catalog: Catalog, snapshot: Snapshot | None, settings: Settings) 
         with_autoscalers(workloads, autoscalers),
         autoscalers,
         policies,
-        gaps=(*uncounted, *unsized, *undecided, *cost_gaps(workloads)),
+        unknowns=(*uncounted, *unsized, *undecided, *unknown_request_reasons(workloads)),
         findings=tuple(_conflicts(catalog)),
     )
 

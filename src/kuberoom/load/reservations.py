@@ -4,14 +4,14 @@ import glob
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from kuberoom.load.inputs import PathLike
-from kuberoom.errors import InputError
 from kuberoom.analysis.reserve.derive import Policy, Reservations, derive
 from kuberoom.analysis.reserve.record import Evidence
 from kuberoom.analysis.reserve.settings import NodeType
+from kuberoom.analysis.vm.settings import node_minimum
+from kuberoom.errors import InputError
 from kuberoom.formats.measurement import read_evidence
 from kuberoom.formats.settings import Settings, settings_path
-from kuberoom.analysis.vm.settings import node_minimum
+from kuberoom.load.inputs import PathLike
 
 
 def load_reservations(

@@ -8,27 +8,28 @@ from typing import Literal
 
 from msgspec.structs import replace
 
-from kuberoom.load.inputs import Cluster, PathLike, as_paths
-from kuberoom.load.prometheus import Prometheus
-from kuberoom.errors import InputError
-from kuberoom.model.cluster import Snapshot
-from kuberoom.model.progress import Progress, silent
-from kuberoom.model.settings import Seconds, format_duration
-from kuberoom.model.workload import Workload
 from kuberoom.analysis.rightsize.policies import all_policies, chosen_policy, wanted_by
 from kuberoom.analysis.rightsize.recent import recent_usage
 from kuberoom.analysis.rightsize.settings import LONGEST_WINDOW, SHORTEST_WINDOW, RightsizeSettings
 from kuberoom.analysis.rightsize.statistics import Trace
 from kuberoom.analysis.rightsize.usage import Usage, Wanted, decode_usage
-from kuberoom.formats.files import display_name
 from kuberoom.clients.kubernetes import connect
 from kuberoom.clients.prometheus.access import direct_client, parse_headers
-from kuberoom.clients.prometheus.client import Client, Exchange
+from kuberoom.clients.prometheus.client import Client
 from kuberoom.clients.prometheus.collect import History
 from kuberoom.clients.prometheus.inventory import cluster_matcher
 from kuberoom.clients.prometheus.services import discover, service_client
+from kuberoom.errors import InputError
+from kuberoom.formats.files import display_name
+from kuberoom.formats.review.exchange import Exchange
 from kuberoom.formats.settings import Settings
 from kuberoom.formats.usage_csv import read_traces
+from kuberoom.load.inputs import Cluster, PathLike, as_paths
+from kuberoom.load.prometheus import Prometheus
+from kuberoom.model.cluster import Snapshot
+from kuberoom.model.progress import Progress, silent
+from kuberoom.model.settings import Seconds, format_duration
+from kuberoom.model.workload import Workload
 
 Part = Literal["all", "advice", "nodes"]
 

@@ -27,7 +27,7 @@ class KubeletStats(Struct, frozen=True):
 class Node(Struct, frozen=True, eq=False):
     """`capacity` is None where only allocatable was declared.
 
-    `unlisted` is requested by pods that are known only as part of a total in describe text, and
+    `other_requests` are those of pods known only as part of a total in describe text, and
     `approximate` marks a node whose requests come from that text.
     """
 
@@ -43,7 +43,7 @@ class Node(Struct, frozen=True, eq=False):
     basis: Basis = "measured"
     hypothetical: bool = False
     approximate: bool = False
-    unlisted: Resources = NOTHING
+    other_requests: Resources = NOTHING
     stats: KubeletStats | None = None
     eviction_hard: Mapping[str, str] | None = None
     kubelet_config: Mapping[str, object] | None = None
@@ -61,7 +61,7 @@ class Machine(Struct, frozen=True):
     certain: bool
 
 
-class Gap(Struct, frozen=True):
+class UnknownReason(Struct, frozen=True):
     """Something unseen, which turns a pass into unknown in these scenarios."""
 
     finding: Finding
@@ -93,7 +93,7 @@ class Snapshot(Struct, frozen=True, eq=False):
     identity: Identity = Identity()
     pods_listed: bool = True
     unread: frozenset[str] = frozenset()
-    gaps: tuple[Gap, ...] = ()
+    unknowns: tuple[UnknownReason, ...] = ()
     findings: tuple[Finding, ...] = ()
     usage: bytes | None = None
 
@@ -104,5 +104,5 @@ class Release(Struct, frozen=True, eq=False):
     workloads: tuple[Workload, ...] = ()
     autoscalers: tuple[Autoscaler, ...] = ()
     policies: Policies = Policies()
-    gaps: tuple[Gap, ...] = ()
+    unknowns: tuple[UnknownReason, ...] = ()
     findings: tuple[Finding, ...] = ()

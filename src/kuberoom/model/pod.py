@@ -54,7 +54,7 @@ class Sizing(Struct, frozen=True, cache_hash=True):
     has_pod_level: bool = False
 
 
-class Cost(Struct, frozen=True):
+class PodResources(Struct, frozen=True):
     """What the scheduler and quotas charge for one pod. `requests` includes its pod slot."""
 
     requests: Resources
@@ -66,7 +66,7 @@ class PodShape(Struct, frozen=True, eq=False):
     """A pod as admitted, less its name, labels and node. Replicas share one instance."""
 
     sizing: Sizing
-    cost: Cost
+    resources: PodResources
     constraints: Constraints = Constraints()
     priority: int = 0
     priority_class: str = ""
@@ -75,12 +75,12 @@ class PodShape(Struct, frozen=True, eq=False):
     # Why the API server would refuse the pod, why its cost may be higher, and what keeps it
     # from the default scheduler's filters.
     refusals: tuple[str, ...] = ()
-    cost_doubts: tuple[str, ...] = ()
-    unmodelled: tuple[str, ...] = ()
+    unknown_requests: tuple[str, ...] = ()
+    not_modelled: tuple[str, ...] = ()
 
     @property
     def requests(self) -> Resources:
-        return self.cost.requests
+        return self.resources.requests
 
     @property
     def containers(self) -> tuple[Container, ...]:

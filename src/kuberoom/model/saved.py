@@ -27,8 +27,10 @@ def snapshot_report(
 ) -> SnapshotReport:
     identity = snapshot.identity
     return SnapshotReport(
-        verdict="unknown" if snapshot.gaps else "pass",
-        findings=by_severity([*(gap.finding for gap in snapshot.gaps), *snapshot.findings]),
+        verdict="unknown" if snapshot.unknowns else "pass",
+        findings=by_severity(
+            [*(unknown.finding for unknown in snapshot.unknowns), *snapshot.findings]
+        ),
         file=file,
         size=size,
         context=identity.context,

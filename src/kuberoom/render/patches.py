@@ -4,8 +4,8 @@ import hashlib
 import re
 from collections.abc import Sequence
 
-from kuberoom.formats.yaml_output import dump_yaml
 from kuberoom.analysis.rightsize.report import Patch
+from kuberoom.formats.yaml_output import dump_yaml
 
 KUSTOMIZATION = "kustomization.yaml"
 MARK = "# Written by kuberoom rightsize.\n"

@@ -11,48 +11,48 @@ from kuberoom.model.cluster import Snapshot
 from kuberoom.model.pod import Pod
 from kuberoom.model.resources import Resources
 from kuberoom.model.workload import Workload, WorkloadKey
-from kuberoom.simulator.state.setup import Plan, Target
-from kuberoom.simulator.state.cluster import State
+from kuberoom.simulator.state.cluster import ClusterState
+from kuberoom.simulator.state.setup import Member, Setup
 
 
-def after_release(snapshot: Snapshot, plan: Plan, state: State) -> Snapshot:
+def after_release(snapshot: Snapshot, setup: Setup, state: ClusterState) -> Snapshot:
     """The judged workloads as they now are, with their new pods where `state` has them."""
     installed = {workload.key: workload for workload in snapshot.workloads}
     changed = []
-    for target in plan.judged:
-        workload = target.workload
-        placed = list(_placed(target, plan, state))
-        staying = _staying(target, installed[workload.key], plan, len(placed))
+    for member in setup.judged:
+        workload = member.workload
+        placed = list(_placed(member, setup, state))
+        staying = _staying(member, installed[workload.key], setup, len(placed))
         changed.append(replace(workload, pods=(*staying, *placed)))
     return _with_workloads(snapshot, changed)
 
 
-def _placed(target: Target, plan: Plan, state: State) -> Iterator[Pod]:
-    workload = target.workload
-    for cohort in dict.fromkeys(group.cohort for group in target.missing):
-        for index, count in sorted(state.spots(cohort).items()):
-            node = plan.grid.nodes[index].name
+def _placed(member: Member, setup: Setup, state: ClusterState) -> Iterator[Pod]:
+    workload = member.workload
+    for pod_class in dict.fromkeys(group.pod_class for group in member.missing):
+        for index, count in sorted(state.spots(pod_class).items()):
+            node = setup.table.nodes[index].name
             for number in range(count):
                 yield Pod(
-                    cohort.namespace,
+                    pod_class.namespace,
                     f"{workload.key.name}-{node}-new{number}",
-                    cohort.labels,
+                    pod_class.labels,
                     workload.pod,
-                    cohort.requests,
+                    pod_class.requests,
                     node,
                     "Running",
-                    claims=cohort.claims,
+                    claims=pod_class.claims,
                 )
 
 
-def _staying(target: Target, old: Workload, plan: Plan, placed: int) -> list[Pod]:
-    if not target.workload.resident:
+def _staying(member: Member, old: Workload, setup: Setup, placed: int) -> list[Pod]:
+    if not member.workload.resident:
         return list(old.pods)
     bound = [pod for pod in old.pods if pod.node]
-    if not target.changed:
+    if not member.changed:
         return bound
-    here = [pod for pod in bound if pod.node in plan.grid.position and not pod.deleted]
-    untouched = [pod for pod in bound if pod.node not in plan.grid.position or pod.deleted]
+    here = [pod for pod in bound if pod.node in setup.table.position and not pod.deleted]
+    untouched = [pod for pod in bound if pod.node not in setup.table.position or pod.deleted]
     # Under a partition, the lowest ordinals are the pods that were not replaced.
     kept = max(0, len(here) - placed) if old.strategy.partition else 0
     return [*untouched, *sorted(here, key=lambda pod: (len(pod.name), pod.name))[:kept]]

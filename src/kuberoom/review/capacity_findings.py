@@ -7,8 +7,8 @@ from math import ceil
 from kuberoom.analysis.budget.host import host_use, reserved
 from kuberoom.analysis.budget.settings import RESOURCES
 from kuberoom.analysis.budget.words import both
-from kuberoom.kube.rules.pod_resources import deciding_init_containers, with_containers
 from kuberoom.kube.build.findings import request_findings
+from kuberoom.kube.rules.pod_resources import deciding_init_containers, with_containers
 from kuberoom.kube.rules.selectors import is_eligible
 from kuberoom.model.cluster import Node
 from kuberoom.model.pod import Pod
@@ -16,10 +16,10 @@ from kuberoom.model.report import Finding, plural, some
 from kuberoom.model.resources import NOTHING, Amounts, Resources
 from kuberoom.model.settings import format_duration
 from kuberoom.model.workload import Workload
-from kuberoom.scenarios.peaks import autoscale_load, total_requests
 from kuberoom.quantity import MI
+from kuberoom.review.inputs import ReviewInputs, demand_of
 from kuberoom.review.report import ReviewFinding
-from kuberoom.review.inputs import Study, demand_of
+from kuberoom.scenarios.peaks import autoscale_load, total_requests
 
 Staked = tuple[Finding, Mapping[str, int | None]]
 
@@ -38,29 +38,29 @@ _DEFAULT_EVICTION = 100 * MI
 _SEE_PROPOSAL = "Set the proposed requests."
 
 
-def capacity_findings(study: Study) -> list[ReviewFinding]:
+def capacity_findings(inputs: ReviewInputs) -> list[ReviewFinding]:
     """Largest first. Those that were not measured cannot be ranked, and follow."""
-    found: list[tuple[Staked, str | None]] = [(pair, None) for pair in _nothing_reserved(study)]
-    now, room = moment_of(study), _Room(study)
+    found: list[tuple[Staked, str | None]] = [(pair, None) for pair in _nothing_reserved(inputs)]
+    now, room = moment_of(inputs), _Room(inputs)
     throttled = {
         finding.subject: finding
-        for finding in (study.proposal.findings if study.proposal else ())
+        for finding in (inputs.proposal.findings if inputs.proposal else ())
         if finding.code == "cpu-throttled"
     }
-    for workload in study.workloads:
+    for workload in inputs.workloads:
         staked = (
-            *_no_requests(study, workload),
-            *_init_request(study, workload),
-            *_missized(study, workload),
-            *_throttled(study, workload, throttled),
+            *_no_requests(inputs, workload),
+            *_init_request(inputs, workload),
+            *_missized(inputs, workload),
+            *_throttled(inputs, workload, throttled),
             *_ceiling(room, workload),
-            *_stuck(study, workload, now),
+            *_stuck(inputs, workload, now),
             *_latent(workload),
         )
-        found += ((pair, study.rows[workload.key].owner) for pair in staked)
+        found += ((pair, inputs.rows[workload.key].owner) for pair in staked)
     if not any(finding.code == "ceiling-beyond-nodes" for (finding, _), _ in found):
-        found += ((pair, None) for pair in _ceilings_together(study, room))
-    ranked = [_ranked(*pair, owner, study.ledger.cluster.allocatable) for pair, owner in found]
+        found += ((pair, None) for pair in _ceilings_together(inputs, room))
+    ranked = [_ranked(*pair, owner, inputs.ledger.cluster.allocatable) for pair, owner in found]
     return sorted(ranked, key=lambda finding: (finding.share is None, -(finding.share or 0)))
 
 
@@ -77,16 +77,16 @@ def _ranked(
     return ReviewFinding(*fields, "capacity", owner, at_stake, share)
 
 
-def _no_requests(study: Study, workload: Workload) -> Iterator[Staked]:
-    demand = study.rows[workload.key].demand
+def _no_requests(inputs: ReviewInputs, workload: Workload) -> Iterator[Staked]:
+    demand = inputs.rows[workload.key].demand
     for finding in request_findings([workload]):
         if finding.code == "no-requests":
             lacking = (name for name in RESOURCES if not workload.pod.requests.amount(name))
             yield finding, {name: demand[name] for name in lacking}
 
 
-def _init_request(study: Study, workload: Workload) -> Iterator[Staked]:
-    shape, pods = workload.pod, study.rows[workload.key].pods
+def _init_request(inputs: ReviewInputs, workload: Workload) -> Iterator[Staked]:
+    shape, pods = workload.pod, inputs.rows[workload.key].pods
     deciding = {n: c for n, c in deciding_init_containers(shape.sizing).items() if n in RESOURCES}
     if not (deciding and pods):
         return
@@ -102,13 +102,13 @@ def _init_request(study: Study, workload: Workload) -> Iterator[Staked]:
     yield finding, (shape.requests - running).only(*deciding) * pods
 
 
-def _missized(study: Study, workload: Workload) -> Iterator[Staked]:
-    pods, over, under = study.rows[workload.key].pods, NOTHING, NOTHING
+def _missized(inputs: ReviewInputs, workload: Workload) -> Iterator[Staked]:
+    pods, over, under = inputs.rows[workload.key].pods, NOTHING, NOTHING
     exceeded = []
     sizing = workload.pod.sizing
     # Where something else sets the pod's request, a container that asks less frees nothing.
     set_elsewhere = {*deciding_init_containers(sizing), *sizing.exact_pod_requests}
-    for advice in study.advice.get(workload.key, ()) if pods else ():
+    for advice in inputs.advice.get(workload.key, ()) if pods else ():
         for name, used in demand_of(advice).items():
             now, advised = (advice.current or {}).get(name) or 0, advice.proposed[name]
             # A pod with no request at all has a finding of its own.
@@ -135,23 +135,25 @@ def _missized(study: Study, workload: Workload) -> Iterator[Staked]:
         yield finding, under * pods
 
 
-def _throttled(study: Study, workload: Workload, found: Mapping[str, Finding]) -> Iterator[Staked]:
+def _throttled(
+    inputs: ReviewInputs, workload: Workload, found: Mapping[str, Finding]
+) -> Iterator[Staked]:
     """What it wanted is not measured, so its limit in the throttled periods stands in."""
-    for advice in study.advice.get(workload.key, ()):
+    for advice in inputs.advice.get(workload.key, ()):
         if advice.subject in found and advice.usage and advice.usage.throttled:
             limit = sum(c.limits.cpu for c in workload.pod.containers if c.name == advice.container)
-            held = ceil(round(limit * advice.usage.throttled, 3)) * study.rows[workload.key].pods
+            held = ceil(round(limit * advice.usage.throttled, 3)) * inputs.rows[workload.key].pods
             yield found[advice.subject], {"cpu": held}
 
 
 class _Room:
     """What is free on the schedulable nodes today."""
 
-    def __init__(self, study: Study) -> None:
-        self._nodes = study.ledger.pools.nodes
-        self.known = study.knows_pods and bool(self._nodes)
+    def __init__(self, inputs: ReviewInputs) -> None:
+        self._nodes = inputs.ledger.pools.nodes
+        self.known = inputs.knows_pods and bool(self._nodes)
         self.free = {
-            n.name: (n.allocatable - study.requested[n.name]).positive() for n in self._nodes
+            n.name: (n.allocatable - inputs.requested[n.name]).positive() for n in self._nodes
         }
 
     def most_pods(self, workload: Workload, enough: int) -> int:
@@ -179,8 +181,8 @@ def _ceiling(room: _Room, workload: Workload) -> Iterator[Staked]:
             yield finding, workload.pod.requests * (more - fitting)
 
 
-def _ceilings_together(study: Study, room: _Room) -> Iterator[Staked]:
-    load = autoscale_load(study.workloads)
+def _ceilings_together(inputs: ReviewInputs, room: _Room) -> Iterator[Staked]:
+    load = autoscale_load(inputs.workloads)
     short = (total_requests(load) - Resources.total(room.free.values())).only(*RESOURCES).positive()
     if short and room.known:
         message = (
@@ -191,10 +193,10 @@ def _ceilings_together(study: Study, room: _Room) -> Iterator[Staked]:
         yield Finding("ceiling-beyond-nodes", "warning", subject, message, remedy), short
 
 
-def moment_of(study: Study) -> datetime | None:
+def moment_of(inputs: ReviewInputs) -> datetime | None:
     """When the cluster was read. A dump does not say, but it is no older than its newest pod."""
-    newest = max((pod.created for pod in study.snapshot.pods), default="")
-    return _time(study.snapshot.identity.taken_at) or _time(newest)
+    newest = max((pod.created for pod in inputs.snapshot.pods), default="")
+    return _time(inputs.snapshot.identity.taken_at) or _time(newest)
 
 
 def _time(text: str) -> datetime | None:
@@ -205,8 +207,8 @@ def _time(text: str) -> datetime | None:
     return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
 
 
-def _stuck(study: Study, workload: Workload, now: datetime | None) -> Iterator[Staked]:
-    patience = study.settings.stuck_after
+def _stuck(inputs: ReviewInputs, workload: Workload, now: datetime | None) -> Iterator[Staked]:
+    patience = inputs.settings.stuck_after
     stuck: list[tuple[Pod, str]] = []
     for pod in workload.pods:
         if pod.troubles and pod.holds_room and not pod.deleted and (reason := _why_stuck(pod)):
@@ -258,10 +260,10 @@ def unreserved_nodes(nodes: list[Node]) -> list[Node]:
     return [node for node in nodes if node.capacity and keeps_nothing(node)]
 
 
-def _nothing_reserved(study: Study) -> Iterator[Staked]:
-    for pool, members in study.ledger.pools.members.items():
+def _nothing_reserved(inputs: ReviewInputs) -> Iterator[Staked]:
+    for pool, members in inputs.ledger.pools.members.items():
         if nodes := unreserved_nodes(members):
-            host = host_use(nodes, study.ledger.measured.hosts)
+            host = host_use(nodes, inputs.ledger.measured.hosts)
             used = "was not measured" if host.unmeasured else f"uses {both(host.measured)}"
             message = (
                 f"On {plural(len(nodes), 'node')} the kubelet reserves nothing, so pods are "

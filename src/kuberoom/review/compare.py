@@ -13,9 +13,9 @@ from kuberoom.review.report import (
     Comparison,
     Mention,
     Named,
+    ReviewedCluster,
     ReviewReport,
     Shift,
-    Target,
     Window,
 )
 
@@ -62,7 +62,7 @@ class Earlier(Record, frozen=True):
     """The part of `report.json` that a comparison reads. It may only ever gain optional fields."""
 
     version: int
-    target: Target
+    target: ReviewedCluster
     window: Window | None
     method: _Method
     budget: _Budget

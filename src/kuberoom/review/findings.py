@@ -5,13 +5,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import get_args
 
 from kuberoom.analysis.budget.report import BudgetReport
+from kuberoom.analysis.rightsize.usage import DAY
 from kuberoom.kube.build.findings import request_findings
 from kuberoom.model.report import Finding, by_severity, plural, some
 from kuberoom.model.settings import format_duration
-from kuberoom.review.report import ReviewFinding, Topic, Wave
 from kuberoom.review.capacity_findings import capacity_findings
-from kuberoom.review.inputs import Study
-from kuberoom.analysis.rightsize.usage import DAY
+from kuberoom.review.inputs import ReviewInputs
+from kuberoom.review.report import ReviewFinding, Topic, Wave
 
 _WEEK = 7 * DAY
 _BUILT_IN_NAMESPACES = {"default", "kube-node-lease", "kube-public", "kube-system"}
@@ -37,31 +37,31 @@ _ABOUT_DATA = {
 
 
 def review_findings(
-    study: Study, budget: BudgetReport, waves: Sequence[Wave], gaps: Iterable[Finding]
+    inputs: ReviewInputs, budget: BudgetReport, waves: Sequence[Wave], unknowns: Iterable[Finding]
 ) -> tuple[ReviewFinding, ...]:
-    """`gaps` are those that the caller met."""
-    lacking = study.usage.findings if study.usage else ()
+    """`unknowns` are those that the caller met."""
+    lacking = inputs.usage.findings if inputs.usage else ()
     advised = (
-        [f for f in study.proposal.findings if f.code not in _RESTATED] if study.proposal else []
+        [f for f in inputs.proposal.findings if f.code not in _RESTATED] if inputs.proposal else []
     )
-    odd = (f for f in request_findings(study.workloads) if f.code not in _RESTATED)
+    odd = (f for f in request_findings(inputs.workloads) if f.code not in _RESTATED)
     judged = [*budget.findings, *_unsafe_waves(waves)]
     topics: dict[Topic, list[Finding]] = {
         "verdict": [f for f in judged if f.severity == "error" or f.code in _ABOUT_THE_VERDICT],
         "caution": [*(f for f in advised if f.code not in _ABOUT_DATA and f not in lacking), *odd],
-        "hygiene": list(_hygiene(study)),
+        "hygiene": list(_hygiene(inputs)),
     }
     taken = {finding for listed in topics.values() for finding in listed}
     rest = (
-        *_own_gaps(study),
-        *(gap.finding for gap in study.snapshot.gaps),
+        *_own_gaps(inputs),
+        *(unknown.finding for unknown in inputs.snapshot.unknowns),
         *judged,
-        *gaps,
+        *unknowns,
         *lacking,
         *advised,
     )
     topics["gap"] = [finding for finding in rest if finding not in taken]
-    owners = {str(key): row.owner for key, row in study.rows.items()}
+    owners = {str(key): row.owner for key, row in inputs.rows.items()}
 
     def owner(subject: str) -> str | None:
         return owners.get(subject) or owners.get(subject.rpartition("/")[0])
@@ -72,7 +72,9 @@ def review_findings(
         for f in by_severity(listed)
     ]
     order = get_args(Topic)
-    return tuple(sorted([*findings, *capacity_findings(study)], key=lambda f: order.index(f.topic)))
+    return tuple(
+        sorted([*findings, *capacity_findings(inputs)], key=lambda f: order.index(f.topic))
+    )
 
 
 def _unsafe_waves(waves: Sequence[Wave]) -> Iterator[Finding]:
@@ -90,28 +92,28 @@ def _unsafe_waves(waves: Sequence[Wave]) -> Iterator[Finding]:
             )
 
 
-def _hygiene(study: Study) -> Iterator[Finding]:
+def _hygiene(inputs: ReviewInputs) -> Iterator[Finding]:
     """These hold no capacity."""
-    snapshot = study.snapshot
+    snapshot = inputs.snapshot
     finished = Counter(pod.namespace for pod in snapshot.pods if pod.finished)
     for namespace, count in sorted(finished.items()):
-        if study.covers(namespace):
+        if inputs.covers(namespace):
             message = f"It keeps {plural(count, 'finished pod')}. Finished pods hold no capacity."
             remedy = "Delete them, or set ttlSecondsAfterFinished on their Jobs."
             yield Finding("finished-pods", "info", f"Namespace/{namespace}", message, remedy)
-    if not study.knows_pods or snapshot.gaps:
+    if not inputs.knows_pods or snapshot.unknowns:
         return
     used = {pod.namespace for pod in snapshot.pods} | {w.key.namespace for w in snapshot.workloads}
     used |= {namespace for namespace, _ in snapshot.policies.claims}
     for namespace in sorted(snapshot.policies.namespace_labels.keys() - used):
-        if namespace not in _BUILT_IN_NAMESPACES and study.covers(namespace):
+        if namespace not in _BUILT_IN_NAMESPACES and inputs.covers(namespace):
             message = "It has no pods, workloads or volume claims, and holds no capacity."
             remedy = "Delete it, unless it keeps other objects, which were not read."
             yield Finding("empty-namespace", "info", f"Namespace/{namespace}", message, remedy)
 
 
-def _own_gaps(study: Study) -> Iterator[Finding]:
-    if study.usage is None:
+def _own_gaps(inputs: ReviewInputs) -> Iterator[Finding]:
+    if inputs.usage is None:
         yield Finding(
             "usage-not-read",
             "warning",
@@ -120,20 +122,20 @@ def _own_gaps(study: Study) -> Iterator[Finding]:
             "known of over-requesting, under-requesting or throttling.",
             "Give --prometheus-url, --prometheus-service, --prometheus-discover or --usage.",
         )
-    elif study.usage.window < _WEEK:
+    elif inputs.usage.window < _WEEK:
         yield Finding(
             "short-window",
-            "warning" if study.usage.window < DAY else "info",
+            "warning" if inputs.usage.window < DAY else "info",
             "usage",
-            f"The window is {format_duration(study.usage.window)}, so it may miss the busiest "
-            f"{'hour of a day' if study.usage.window < DAY else 'day of a week'}.",
+            f"The window is {format_duration(inputs.usage.window)}, so it may miss the busiest "
+            f"{'hour of a day' if inputs.usage.window < DAY else 'day of a week'}.",
             "Review again with --window 7d or more.",
         )
-    if study.namespace and study.knows_pods and not study.workloads:
+    if inputs.namespace and inputs.knows_pods and not inputs.workloads:
         message = "It has no workloads, so the review says nothing of any."
-        subject = f"Namespace/{study.namespace}"
+        subject = f"Namespace/{inputs.namespace}"
         yield Finding("nothing-to-review", "warning", subject, message, "Check the name after -n.")
-    if not study.snapshot.identity.taken_at:
+    if not inputs.snapshot.identity.taken_at:
         yield Finding(
             "undated-input",
             "info",
@@ -142,8 +144,8 @@ def _own_gaps(study: Study) -> Iterator[Finding]:
             "counted up to the newest pod's creation.",
             "Review the live cluster, or a file from `kuberoom snapshot`.",
         )
-    owners = {row.owner for row in study.rows.values()}
-    if unused := sorted(study.settings.tickets.keys() - owners):
+    owners = {row.owner for row in inputs.rows.values()}
+    if unused := sorted(inputs.settings.tickets.keys() - owners):
         message = "No workload has this owner, so its ticket is not used."
         remedy = "Check the spelling under [review.tickets]."
         yield Finding("ticket-unused", "info", some(unused), message, remedy)

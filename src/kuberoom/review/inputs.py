@@ -6,6 +6,9 @@ from functools import cached_property
 from kuberoom.analysis.budget.demand import Charge, Demand, charged
 from kuberoom.analysis.budget.ledger import Ledger, known
 from kuberoom.analysis.budget.settings import RESOURCES, STEADY
+from kuberoom.analysis.rightsize.proposal import Change, Proposal
+from kuberoom.analysis.rightsize.report import ContainerAdvice
+from kuberoom.analysis.rightsize.usage import Usage
 from kuberoom.kube.build.nodes import requested_by_node
 from kuberoom.model.pod import Pod
 from kuberoom.model.resources import NOTHING, Amounts, Resources, unknown_amounts
@@ -13,14 +16,11 @@ from kuberoom.model.workload import Workload, WorkloadKey
 from kuberoom.review.owners import owner_of
 from kuberoom.review.report import NodeRow, WorkloadRow
 from kuberoom.review.settings import ReviewSettings
-from kuberoom.analysis.rightsize.proposal import Change, Proposal
-from kuberoom.analysis.rightsize.report import ContainerAdvice
-from kuberoom.analysis.rightsize.usage import Usage
 
 _NODE_RESOURCES = (*RESOURCES, "pods")
 
 
-class Study:
+class ReviewInputs:
     """With a `namespace`, only its workloads are reviewed, though every pod takes room.
 
     Workloads that live wholly on nodes that were not read are not reviewed.

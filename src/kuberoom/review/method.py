@@ -1,10 +1,10 @@
 """How a review's figures came about, in words."""
 
+from kuberoom.analysis.rightsize.policies import Policy, Rule
 from kuberoom.model.settings import format_duration
 from kuberoom.quantity import format_amount
+from kuberoom.review.inputs import ReviewInputs
 from kuberoom.review.report import Method
-from kuberoom.review.inputs import Study
-from kuberoom.analysis.rightsize.policies import Policy, Rule
 
 _ALWAYS = (
     "The nodes stay as they are: no node autoscaler adds any, and none is lost.",
@@ -22,12 +22,12 @@ _WITH_RESERVATIONS = (
 )
 
 
-def method_of(study: Study, policy: Policy, *, reserves: bool) -> Method:
-    assumptions = [*_ALWAYS, *(_WITH_USAGE if study.usage else ())]
+def method_of(inputs: ReviewInputs, policy: Policy, *, reserves: bool) -> Method:
+    assumptions = [*_ALWAYS, *(_WITH_USAGE if inputs.usage else ())]
     assumptions += [_WITH_RESERVATIONS] * reserves
     assumptions += (
         f"The line {line.name} is taken from the settings, and was not checked."
-        for line in study.ledger.cluster.lines
+        for line in inputs.ledger.cluster.lines
         if not line.derived
     )
     return Method(policy.name, _in_words(policy.cpu), _in_words(policy.memory), tuple(assumptions))

@@ -5,33 +5,35 @@ from collections.abc import Iterator, Sequence
 
 from kuberoom.analysis.budget.ledger import known
 from kuberoom.analysis.budget.report import Ceiling
+from kuberoom.analysis.rightsize.proposal import Change
+from kuberoom.analysis.rightsize.report import Patch
 from kuberoom.model.resources import Resources
 from kuberoom.model.workload import Workload
 from kuberoom.quantity import format_quantity
+from kuberoom.review.inputs import ReviewInputs
 from kuberoom.review.report import Action, Edit, Owner, Wave
-from kuberoom.review.inputs import Study
-from kuberoom.analysis.rightsize.proposal import Change
-from kuberoom.analysis.rightsize.report import Patch
 
 _CEILING_FIELDS = {"HorizontalPodAutoscaler": "maxReplicas", "ScaledObject": "maxReplicaCount"}
 
 
-def by_owner(study: Study, ceilings: Sequence[Ceiling], waves: Sequence[Wave]) -> tuple[Owner, ...]:
+def by_owner(
+    inputs: ReviewInputs, ceilings: Sequence[Ceiling], waves: Sequence[Wave]
+) -> tuple[Owner, ...]:
     """Owners by name, and the unowned last."""
     capped = {ceiling.workload: ceiling for ceiling in ceilings}
-    workloads = {str(workload): workload for workload in study.workloads}
+    workloads = {str(workload): workload for workload in inputs.workloads}
     actions: dict[str | None, list[Action]] = defaultdict(list)
     for wave in waves:
         for name in wave.workloads:
             if wave.name == "ceilings":
-                action = _capping(study, workloads[name], capped[name], wave.number)
+                action = _capping(inputs, workloads[name], capped[name], wave.number)
             else:
-                action = _resizing(study, study.changes[workloads[name].key], wave.number)
-            actions[study.rows[action.key].owner].append(action)
+                action = _resizing(inputs, inputs.changes[workloads[name].key], wave.number)
+            actions[inputs.rows[action.key].owner].append(action)
     return tuple(
         Owner(
             name,
-            study.settings.tickets.get(name) if name else None,
+            inputs.settings.tickets.get(name) if name else None,
             Resources.total(known(action.change) for action in actions[name]).amounts(),
             tuple(actions[name]),
         )
@@ -39,10 +41,10 @@ def by_owner(study: Study, ceilings: Sequence[Ceiling], waves: Sequence[Wave]) -
     )
 
 
-def _resizing(study: Study, change: Change, wave: int) -> Action:
+def _resizing(inputs: ReviewInputs, change: Change, wave: int) -> Action:
     key = change.current.key
-    moved = study.requests_change(change.proposed).amounts()
-    return Action(*key, wave, study.rows[key].pods, moved, tuple(_edits(change)), change.patches)
+    moved = inputs.requests_change(change.proposed).amounts()
+    return Action(*key, wave, inputs.rows[key].pods, moved, tuple(_edits(change)), change.patches)
 
 
 def _edits(change: Change) -> Iterator[Edit]:
@@ -61,7 +63,7 @@ def _edits(change: Change) -> Iterator[Edit]:
         yield Edit(target.container, field, f"{target.current}%", f"{target.proposed}%")
 
 
-def _capping(study: Study, workload: Workload, ceiling: Ceiling, wave: int) -> Action:
+def _capping(inputs: ReviewInputs, workload: Workload, ceiling: Ceiling, wave: int) -> Action:
     patches = []
     if field := _CEILING_FIELDS.get(ceiling.kind):
         # "add" also replaces, and KEDA's ceiling may be a default that is not written down.
@@ -72,6 +74,6 @@ def _capping(study: Study, workload: Workload, ceiling: Ceiling, wave: int) -> A
         patches.append(Patch(ceiling.kind, ceiling.namespace, ceiling.name, "json", forward, back))
     current = None if ceiling.current is None else str(ceiling.current)
     edit = Edit("", "autoscaler's ceiling", current, str(ceiling.proposed))
-    pods = study.rows[workload.key].pods
-    change = study.ceiling_change(workload, ceiling.proposed)
+    pods = inputs.rows[workload.key].pods
+    change = inputs.ceiling_change(workload, ceiling.proposed)
     return Action(*workload.key, wave, pods, change.amounts(), (edit,), tuple(patches))

@@ -4,10 +4,10 @@ from typing import Any, ClassVar, Literal
 
 from kuberoom.analysis.budget.history import Series
 from kuberoom.analysis.budget.report import BudgetReport, Check, Conclusion
+from kuberoom.analysis.rightsize.report import Patch
 from kuberoom.model.report import Finding, Record, Report, Verdict
 from kuberoom.model.resources import Amounts
 from kuberoom.model.workload import WorkloadKey
-from kuberoom.analysis.rightsize.report import Patch
 
 FORMAT_VERSION = 1
 
@@ -27,7 +27,7 @@ class ReviewFinding(Finding, frozen=True):
     share: float | None = None
 
 
-class Target(Record, frozen=True):
+class ReviewedCluster(Record, frozen=True):
     """Text that a dump does not give is empty, and a count that could not be read is None."""
 
     context: str
@@ -200,7 +200,7 @@ class ReviewReport(Report, frozen=True, kw_only=True):
     version: int = FORMAT_VERSION
     title: str
     note: str
-    target: Target
+    target: ReviewedCluster
     sources: Sources
     window: Window | None
     method: Method

@@ -8,9 +8,9 @@ from msgspec.structs import replace
 from kuberoom.model.cluster import Snapshot
 from kuberoom.model.report import Finding, some, worst_verdict
 from kuberoom.model.workload import Workload, WorkloadKey
-from kuberoom.scenarios.outcome import Outcome
+from kuberoom.review.inputs import ReviewInputs
 from kuberoom.scenarios.judge import judge
-from kuberoom.review.inputs import Study
+from kuberoom.scenarios.outcome import Outcome
 
 EVENTS = ("rollout", "autoscale", "jobs")
 
@@ -18,19 +18,19 @@ EVENTS = ("rollout", "autoscale", "jobs")
 class WholeCluster:
     """Judges the workloads of every namespace, since a wave takes room from all of them."""
 
-    def __init__(self, study: Study) -> None:
-        self._study = study
+    def __init__(self, inputs: ReviewInputs) -> None:
+        self._inputs = inputs
 
     @cached_property
     def _stranded(self) -> set[WorkloadKey]:
         """Those with no node today would fail every scenario, and so hide what a wave does."""
-        steady = judge(self._study.snapshot, None, ["steady"], self._study.ledger.jobs)
+        steady = judge(self._inputs.snapshot, None, ["steady"], self._inputs.ledger.jobs)
         return {workload.key for workload in steady.outcomes["steady"].blocked}
 
     def outcomes(self, snapshot: Snapshot, scenarios: Sequence[str]) -> dict[str, Outcome]:
         others = tuple(w for w in snapshot.workloads if w.key not in self._stranded)
         snapshot = replace(snapshot, workloads=others)
-        return judge(snapshot, None, scenarios, self._study.ledger.jobs).outcomes
+        return judge(snapshot, None, scenarios, self._inputs.ledger.jobs).outcomes
 
     def harm(self, before: Snapshot, after: dict[str, Outcome]) -> Outcome:
         """The worst of `after` that stood better `before`, or else a pass."""
@@ -49,9 +49,9 @@ def _stuck(outcome: Outcome) -> set[str]:
     return {finding.subject for finding in outcome.findings if finding.code == "rollout-stuck"}
 
 
-def unselected(study: Study, workloads: Sequence[Workload]) -> Outcome | None:
+def unselected(inputs: ReviewInputs, workloads: Sequence[Workload]) -> Outcome | None:
     """A patch reaches all of a workload's pods, also those on nodes that `-l` left out."""
-    names = [str(w) for w in workloads if any(map(study.is_elsewhere, w.pods))]
+    names = [str(w) for w in workloads if any(map(inputs.is_elsewhere, w.pods))]
     if not names:
         return None
     message = "It also has pods on nodes that were not read, where its growth was not checked."

@@ -9,17 +9,17 @@ from kuberoom.analysis.budget.ledger import known
 from kuberoom.analysis.budget.placing import is_small
 from kuberoom.analysis.budget.report import BudgetReport, Ceiling, Check
 from kuberoom.analysis.budget.settings import RESOURCES
+from kuberoom.analysis.rightsize.proposal import Change
 from kuberoom.model.cluster import Release, Snapshot
 from kuberoom.model.report import Finding, Verdict, by_severity, plural, some, worst_verdict
 from kuberoom.model.resources import NOTHING, Resources
 from kuberoom.model.workload import Workload, WorkloadKey
-from kuberoom.scenarios.outcome import Outcome
-from kuberoom.scenarios.judge import judge
 from kuberoom.review.apply_wave import after_release, after_reserving
+from kuberoom.review.inputs import ReviewInputs
 from kuberoom.review.report import PoolReservation, Wave, WaveName
 from kuberoom.review.side_effects import EVENTS, WholeCluster, manual_restarts, unselected
-from kuberoom.review.inputs import Study
-from kuberoom.analysis.rightsize.proposal import Change
+from kuberoom.scenarios.judge import judge
+from kuberoom.scenarios.outcome import Outcome
 
 _TAKING_ROOM: tuple[WaveName, ...] = ("mixed", "increases")
 # On a large cluster a judgement takes seconds, so a wave is thinned out fewer times.
@@ -27,16 +27,16 @@ _MOST_TRIES, _FEWEST_TRIES = 6, 2
 
 
 def safe_order(
-    study: Study,
+    inputs: ReviewInputs,
     budget: BudgetReport,
     ceilings: Sequence[Ceiling],
     reservations: Sequence[PoolReservation],
 ) -> tuple[Wave, ...]:
     """What frees room goes before what takes it. What blocks its wave is tried again later."""
-    order = _Order(study, budget, ceilings)
+    order = _Order(inputs, budget, ceilings)
 
     def going(direction: WaveName) -> list[Workload]:
-        return [c.proposed for c in study.changes.values() if _direction(c) == direction]
+        return [c.proposed for c in inputs.changes.values() if _direction(c) == direction]
 
     order.resize("decreases", going("decreases"))
     for direction in _TAKING_ROOM:
@@ -73,17 +73,19 @@ class _Trial(NamedTuple):
 
 
 class _Order:
-    def __init__(self, study: Study, budget: BudgetReport, ceilings: Sequence[Ceiling]) -> None:
-        self._study, self._snapshot, self._cluster = study, study.snapshot, WholeCluster(study)
+    def __init__(
+        self, inputs: ReviewInputs, budget: BudgetReport, ceilings: Sequence[Ceiling]
+    ) -> None:
+        self._inputs, self._snapshot, self._cluster = inputs, inputs.snapshot, WholeCluster(inputs)
         self._ceilings = {ceiling.workload: ceiling.proposed for ceiling in ceilings}
         self._held: list[Workload] = []
         rollout = budget.placement.get("rollout")
-        self._ends_upgradable = rollout and rollout.verdict == "pass" and not study.namespace
+        self._ends_upgradable = rollout and rollout.verdict == "pass" and not inputs.namespace
         self.waves: list[Wave] = []
 
     def resize(self, name: WaveName, workloads: list[Workload]) -> None:
         """Add a wave of those that can go now, and hold back the rest."""
-        tries = _MOST_TRIES if is_small(self._study.ledger) else _FEWEST_TRIES
+        tries = _MOST_TRIES if is_small(self._inputs.ledger) else _FEWEST_TRIES
         for tries_left in reversed(range(tries)):
             if not workloads:
                 return
@@ -115,7 +117,7 @@ class _Order:
             return
         trial = self._released(capped, ["steady", "autoscale"])
         if trial.verdict == "pass" or not only_if_it_fits:
-            change = (self._study.ceiling_change(w, self._ceilings[str(w)]) for w in capped)
+            change = (self._inputs.ceiling_change(w, self._ceilings[str(w)]) for w in capped)
             self._add("ceilings", trial, Resources.total(change))
             self._ceilings = {}
 
@@ -133,10 +135,10 @@ class _Order:
         self._add("reservations", _Trial((), outcomes, after), NOTHING, notes, reservations)
 
     def _released(self, workloads: Sequence[Workload], scenarios: Sequence[str]) -> _Trial:
-        snapshot, study = self._snapshot, self._study
+        snapshot, inputs = self._snapshot, self._inputs
         release = Release(tuple(workloads), policies=snapshot.policies)
         plan, outcomes, _ = judge(
-            snapshot, release, scenarios, study.ledger.jobs, namespace=study.namespace
+            snapshot, release, scenarios, inputs.ledger.jobs, namespace=inputs.namespace
         )
         state = outcomes["steady"].state
         fails = any(outcome.verdict == "fail" for outcome in outcomes.values())
@@ -152,23 +154,23 @@ class _Order:
         ]
         jobs = ["jobs"] if any(workload.batch for workload in workloads) else []
         trial = self._released(workloads, ["steady", "rollout", *jobs])
-        growing = [w for w in workloads if _direction(self._study.changes[w.key]) != "decreases"]
+        growing = [w for w in workloads if _direction(self._inputs.changes[w.key]) != "decreases"]
         if growing and trial.verdict != "fail":
             events = self._cluster.outcomes(trial.after, self._events_at_risk())
             trial.outcomes["afterwards"] = self._cluster.harm(self._snapshot, events)
-            if doubt := unselected(self._study, growing):
+            if doubt := unselected(self._inputs, growing):
                 trial.outcomes["elsewhere"] = doubt
         return trial
 
     def _events_at_risk(self) -> Sequence[str]:
         """Upgrading a large cluster is slow to judge, and the budget has done it for the end."""
         on_course = not self._held and all(wave.verdict != "fail" for wave in self.waves)
-        if self._ends_upgradable and on_course and not is_small(self._study.ledger):
+        if self._ends_upgradable and on_course and not is_small(self._inputs.ledger):
             return [name for name in EVENTS if name != "rollout"]
         return EVENTS
 
     def _add_resizing(self, name: WaveName, trial: _Trial) -> None:
-        change = Resources.total(map(self._study.requests_change, trial.workloads))
+        change = Resources.total(map(self._inputs.requests_change, trial.workloads))
         self._add(name, trial, change, manual_restarts(trial.workloads))
 
     def _add(

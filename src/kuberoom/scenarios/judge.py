@@ -6,17 +6,17 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from kuberoom.model.cluster import Gap, Machine, Release, Snapshot
+from kuberoom.model.cluster import Machine, Release, Snapshot, UnknownReason
 from kuberoom.model.report import Finding, some
 from kuberoom.scenarios import steady as growth
-from kuberoom.scenarios.unknowns import placement_gaps
-from kuberoom.scenarios.steady import Trials
 from kuberoom.scenarios.node_loss import node_loss
 from kuberoom.scenarios.outcome import Outcome, failure
-from kuberoom.simulator.state.setup import Plan
 from kuberoom.scenarios.remedies import Inputs, Remedy, RemedySearch
-from kuberoom.scenarios.settings import JobSettings
 from kuberoom.scenarios.rollout import rollout
+from kuberoom.scenarios.settings import JobSettings
+from kuberoom.scenarios.steady import Trials
+from kuberoom.scenarios.unknowns import placement_unknowns
+from kuberoom.simulator.state.setup import Setup
 
 # Above this many pods a run of a scenario takes seconds, so searches make few of them.
 SMALL_CLUSTER = 3000
@@ -25,7 +25,7 @@ _PODS_FOR_ALL_ATTEMPTS = 200_000
 
 
 class Judgement(NamedTuple):
-    plan: Plan
+    setup: Setup
     outcomes: dict[str, Outcome]
     remedies: dict[str, list[Remedy]]
 
@@ -48,32 +48,36 @@ def judge(
     """
     inputs = Inputs(snapshot, release)
     certain = [machine for machine in snapshot.machines if machine.certain]
-    plan = Plan(snapshot, release, namespace, certain)
-    gaps = [*snapshot.gaps, *(release.gaps if release else ()), *placement_gaps(plan)]
+    setup = Setup(snapshot, release, namespace, certain)
+    unknowns = [
+        *snapshot.unknowns,
+        *(release.unknowns if release else ()),
+        *placement_unknowns(setup),
+    ]
     if not snapshot.nodes:
-        return Judgement(plan, {name: _without_nodes(plan, gaps) for name in scenarios}, {})
-    trials = Trials(plan)
+        return Judgement(setup, {name: _without_nodes(setup, unknowns) for name in scenarios}, {})
+    trials = Trials(setup)
     base = growth.steady(trials)
     outcomes = {name: _run(name, trials, base, jobs) for name in scenarios}
 
     def rerun(name: str, machines: Sequence[Machine], changed: Inputs) -> Outcome:
-        again = Trials(Plan(*changed, namespace, machines), prove=False)
+        again = Trials(Setup(*changed, namespace, machines), prove=False)
         return _run(name, again, growth.steady(again), jobs)
 
     remedies = {}
     for name, outcome in outcomes.items():
         follows_steady = name != "steady" and "steady" in outcomes and base.verdict != "pass"
         if outcome.verdict != "pass" and name in remedies_for and not follows_steady:
-            search = RemedySearch(inputs, partial(rerun, name, certain), _attempts(plan))
+            search = RemedySearch(inputs, partial(rerun, name, certain), _attempts(setup))
             remedies[name] = list(
-                search.remedies(name, outcome, [t.workload for t in plan.targets])
+                search.remedies(name, outcome, [t.workload for t in setup.members])
             )
-        doubts = [gap.finding for gap in gaps if name in gap.scenarios]
+        doubts = [unknown.finding for unknown in unknowns if name in unknown.scenarios]
         if outcome.verdict == "pass" and len(certain) < len(snapshot.machines):
             bounded = rerun(name, snapshot.machines, inputs)
             doubts += [] if bounded.verdict == "pass" else [_shared_machine(snapshot.machines)]
         outcomes[name] = _with_doubts(outcome, doubts)
-    return Judgement(plan, outcomes, remedies)
+    return Judgement(setup, outcomes, remedies)
 
 
 def _run(name: str, trials: Trials, base: Outcome, jobs: JobSettings) -> Outcome:
@@ -90,17 +94,17 @@ def _run(name: str, trials: Trials, base: Outcome, jobs: JobSettings) -> Outcome
     return replace(base, summary="the steady state is in doubt") if in_doubt else outcome
 
 
-def _attempts(plan: Plan) -> int:
-    pods = sum(sum(spots.values()) for spots in plan.placed.values())
-    size = pods + len(plan.grid.nodes) + min(5000, sum(group.pods for group in plan.missing))
+def _attempts(setup: Setup) -> int:
+    pods = sum(sum(spots.values()) for spots in setup.placed.values())
+    size = pods + len(setup.table.nodes) + min(5000, sum(group.pods for group in setup.missing))
     return max(2, min(_MOST_ATTEMPTS, _PODS_FOR_ALL_ATTEMPTS // size))
 
 
-def _without_nodes(plan: Plan, gaps: Sequence[Gap]) -> Outcome:
+def _without_nodes(setup: Setup, unknowns: Sequence[UnknownReason]) -> Outcome:
     """Quotas and admission can still refuse what cannot be placed for lack of nodes to see."""
-    if obstacles := plan.cleared[1].obstacles(plan.missing):
+    if obstacles := setup.cleared[1].obstacles(setup.missing):
         return failure(obstacles)
-    return Outcome("unknown", "the nodes are not known", [gap.finding for gap in gaps])
+    return Outcome("unknown", "the nodes are not known", [unknown.finding for unknown in unknowns])
 
 
 def _with_doubts(outcome: Outcome, doubts: list[Finding]) -> Outcome:

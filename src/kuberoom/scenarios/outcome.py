@@ -9,9 +9,9 @@ from kuberoom.model.report import Finding, Verdict
 from kuberoom.model.resources import describe_amount
 from kuberoom.model.workload import Workload
 from kuberoom.scenarios import peaks
-from kuberoom.simulator.scheduler.rejection import Obstacle, Shortfall, rejection
 from kuberoom.simulator.proof.refute import Doubt, Proof
-from kuberoom.simulator.state.cluster import Group, State
+from kuberoom.simulator.scheduler.rejection import Obstacle, Shortfall, rejection
+from kuberoom.simulator.state.cluster import ClusterState, PodGroup
 
 _DOUBTS: dict[Doubt, tuple[str, str]] = {
     "order-dependent": (
@@ -48,19 +48,19 @@ class Outcome(Struct, frozen=True):
     findings: Sequence[Finding] = ()
     shortfalls: Sequence[Shortfall] = ()
     blocked: Sequence[Workload] = ()
-    state: State | None = None
+    state: ClusterState | None = None
     worst_node: str | None = None
-    added: Sequence[peaks.Group] = ()
+    added: Sequence[peaks.Replicas] = ()
 
 
 def failure(obstacles: Sequence[Obstacle], summary: str = "") -> Outcome:
-    cohorts = (obstacle.cohort for obstacle in obstacles)
+    pod_classes = (obstacle.pod_class for obstacle in obstacles)
     return Outcome(
         "fail",
         summary or brief(obstacles[0]),
         [Finding(o.code, "error", o.subject, o.message, o.remedy) for o in obstacles],
         [short for obstacle in obstacles for short in obstacle.shortfalls],
-        [cohort.workload for cohort in cohorts if cohort and cohort.workload],
+        [pod_class.workload for pod_class in pod_classes if pod_class and pod_class.workload],
     )
 
 
@@ -82,10 +82,10 @@ def doubt(reason: Doubt, subject: str = "pods", detail: str = "") -> Outcome:
     return Outcome("unknown", message[0].lower() + message[1:-1], [finding])
 
 
-def unplaced(proof: Proof, state: State, left: Group) -> Outcome:
+def unplaced(proof: Proof, state: ClusterState, left: PodGroup) -> Outcome:
     """The outcome when some order of scheduling ended in this state, with these pods left."""
     if proof.obstacles:
         return failure(proof.obstacles)
     detail = f"In one order it has no node: {rejection(state, left)[0]}."
-    blocked = [left.cohort.workload] if left.cohort.workload else []
-    return replace(doubt(proof.doubt, str(left.cohort), detail), blocked=blocked)
+    blocked = [left.pod_class.workload] if left.pod_class.workload else []
+    return replace(doubt(proof.doubt, str(left.pod_class), detail), blocked=blocked)

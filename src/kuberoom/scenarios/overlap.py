@@ -7,9 +7,9 @@ from typing import NamedTuple
 from kuberoom.kube.rules.cron import parse_schedule
 from kuberoom.model.report import Finding, some
 from kuberoom.model.workload import Batch, Workload
-from kuberoom.scenarios.peaks import Group, Load
-from kuberoom.scenarios.settings import JobSettings
 from kuberoom.quantity import divide_up
+from kuberoom.scenarios.peaks import Load, Replicas
+from kuberoom.scenarios.settings import JobSettings
 
 
 class Overlap(NamedTuple):
@@ -44,11 +44,11 @@ def job_overlap(workloads: Iterable[Workload], settings: JobSettings) -> Overlap
             continue
         seconds = run_duration(workload, batch, settings) if batch.schedule else None
         if seconds is None:
-            always.append(Group(workload, workload.replicas))
+            always.append(Replicas(workload, workload.replicas))
             unknown += [workload.key.name] if batch.schedule else []
         elif every := parse_schedule(batch.schedule).every:
             runs = divide_up(seconds, every) if batch.concurrency == "Allow" else 1
-            always.append(Group(workload, workload.replicas * runs))
+            always.append(Replicas(workload, workload.replicas * runs))
         else:
             timed.append((workload, batch, seconds))
     findings = [_assumed_overlap(unknown)] if unknown else []

@@ -10,22 +10,22 @@ from kuberoom.model.resources import Resources
 from kuberoom.model.workload import Workload
 
 
-class Group(NamedTuple):
+class Replicas(NamedTuple):
     """So many pods of one workload."""
 
     workload: Workload
     pods: int
 
 
-Load = list[Group]
+Load = list[Replicas]
 
 
-def total_requests(load: Iterable[Group]) -> Resources:
-    return Resources.weighted((workload.pod.cost.requests, pods) for workload, pods in load)
+def total_requests(load: Iterable[Replicas]) -> Resources:
+    return Resources.weighted((workload.pod.resources.requests, pods) for workload, pods in load)
 
 
-def total_limits(load: Iterable[Group]) -> Resources:
-    return Resources.weighted((workload.pod.cost.limits, pods) for workload, pods in load)
+def total_limits(load: Iterable[Replicas]) -> Resources:
+    return Resources.weighted((workload.pod.resources.limits, pods) for workload, pods in load)
 
 
 def pods_at_rest(workload: Workload, nodes: Sequence[Node]) -> int:
@@ -40,12 +40,12 @@ def pods_at_rest(workload: Workload, nodes: Sequence[Node]) -> int:
 
 
 def steady_load(workloads: Iterable[Workload], nodes: Sequence[Node] = ()) -> Load:
-    return [Group(w, pods_at_rest(w, nodes)) for w in workloads if w.resident]
+    return [Replicas(w, pods_at_rest(w, nodes)) for w in workloads if w.resident]
 
 
 def surge_load(workloads: Iterable[Workload], nodes: Sequence[Node] = ()) -> Load:
     """The pods that upgrades add to the steady ones. Terminating pods come on top of these."""
-    surges = (Group(w, pace(w, pods).surge) for w, pods in steady_load(workloads, nodes))
+    surges = (Replicas(w, pace(w, pods).surge) for w, pods in steady_load(workloads, nodes))
     return [group for group in surges if group.pods]
 
 
@@ -61,7 +61,7 @@ def hook_stages(
     running: Load = []
     left: Load = []
     for hook, workload in sorted(hooks, key=lambda pair: (pair[0].weight, pair[1].key.name)):
-        group = Group(workload, pods_at_rest(workload, nodes))
+        group = Replicas(workload, pods_at_rest(workload, nodes))
         if workload.key.kind in {"Job", "Pod"}:
             stages.append([*running, group])
         elif workload.batch is None:
@@ -85,7 +85,7 @@ def rollout_stages(workloads: Sequence[Workload], nodes: Sequence[Node] = ()) ->
 def autoscale_load(workloads: Iterable[Workload]) -> Load:
     """The pods between each workload's replicas and its autoscaler's ceiling, where it has one."""
     return [
-        Group(w, w.autoscaler.maximum - w.replicas)
+        Replicas(w, w.autoscaler.maximum - w.replicas)
         for w in workloads
         if w.autoscaler and w.autoscaler.maximum is not None and w.autoscaler.maximum > w.replicas
     ]

@@ -11,9 +11,9 @@ from kuberoom.model.cluster import HOSTNAME, Node, Release, Snapshot
 from kuberoom.model.report import Record, plural, some
 from kuberoom.model.resources import Resources
 from kuberoom.model.workload import Autoscaler, Strategy, Workload, WorkloadKey
+from kuberoom.quantity import divide_up
 from kuberoom.scenarios.outcome import Outcome
 from kuberoom.scenarios.rollout import NO_SURGE
-from kuberoom.quantity import divide_up
 
 _MOST_NEW_NODES = 20_000
 _MOST_TUNED_SINGLY = 6
@@ -188,7 +188,7 @@ def _with_copies(inputs: Inputs, model: Node, count: int) -> Inputs:
     )
     names = (f"{model.name}+{number}" for number in range(1, count + 1))
     copies = (
-        replace(model, name=name, labels={**model.labels, HOSTNAME: name}, unlisted=daemons)
+        replace(model, name=name, labels={**model.labels, HOSTNAME: name}, other_requests=daemons)
         for name in names
     )
     return Inputs(replace(snapshot, nodes=(*snapshot.nodes, *copies)), release)

@@ -8,33 +8,33 @@ from msgspec.structs import replace
 from kuberoom.kube.rules.rollout import pace
 from kuberoom.model.report import Finding, plural, some
 from kuberoom.scenarios import peaks
-from kuberoom.simulator.proof.deadlock import Deadlock, find_deadlocks
-from kuberoom.scenarios.steady import Trials
 from kuberoom.scenarios.hooks import hook_outcome, install_hook_findings
-from kuberoom.simulator.scheduler.rejection import Shortfall, rejection
 from kuberoom.scenarios.outcome import Outcome, doubt, failure
-from kuberoom.simulator.state.setup import Target
-from kuberoom.simulator.proof.refute import without
-from kuberoom.simulator.state.quotas import Ledger
+from kuberoom.scenarios.steady import Trials
 from kuberoom.simulator.controllers.rolling import Roll, play, start_roll, start_upgrade
+from kuberoom.simulator.proof.deadlock import Deadlock, find_deadlocks
+from kuberoom.simulator.proof.refute import without
+from kuberoom.simulator.scheduler.rejection import Shortfall, rejection
 from kuberoom.simulator.scheduler.scheduler import Scheduler, TooMuchWorkError, order_count
-from kuberoom.simulator.state.cluster import Group, State
+from kuberoom.simulator.state.cluster import ClusterState, PodGroup
+from kuberoom.simulator.state.quotas import QuotaUsage
+from kuberoom.simulator.state.setup import Member
 
 NO_SURGE = "maxSurge: 0 and maxUnavailable: 1"
 
 
 class _Run(NamedTuple):
-    state: State
-    ledger: Ledger
+    state: ClusterState
+    quotas: QuotaUsage
     stuck: list[Roll]
     slow: list[Finding]
 
 
 def rollout(trials: Trials) -> Outcome:
-    plan = trials.plan
-    rolling = [target for target in plan.judged if _rolls(target)]
-    new_pods = [group for target in rolling for group in target.upgraded]
-    refused = [o for o in plan.ledger.obstacles(new_pods) if o.code == "pod-refused"]
+    setup = trials.setup
+    rolling = [member for member in setup.judged if _rolls(member)]
+    new_pods = [group for member in rolling for group in member.upgraded]
+    refused = [o for o in setup.quotas.obstacles(new_pods) if o.code == "pod-refused"]
     if refused:
         return failure(refused)
     hooks = hook_outcome(trials)
@@ -48,17 +48,17 @@ def rollout(trials: Trials) -> Outcome:
         return hooks
     notes = [*_assumptions(rolling), *install_hook_findings(trials)]
     counts = ((t.workload, sum(group.pods for group in t.upgraded)) for t in rolling)
-    surges = [peaks.Group(workload, pace(workload, pods).surge) for workload, pods in counts]
+    surges = [peaks.Replicas(workload, pace(workload, pods).surge) for workload, pods in counts]
     return replace(outcome, findings=[*outcome.findings, *notes], added=surges)
 
 
-def _rolls(target: Target) -> bool:
-    workload = target.workload
-    controlled = workload.strategy.type != "OnDelete" and any(g.pods for g in target.upgraded)
-    return workload.resident and (target.changed or controlled)
+def _rolls(member: Member) -> bool:
+    workload = member.workload
+    controlled = workload.strategy.type != "OnDelete" and any(g.pods for g in member.upgraded)
+    return workload.resident and (member.changed or controlled)
 
 
-def _play_orders(trials: Trials, rolling: list[Target], pods: int) -> Outcome:
+def _play_orders(trials: Trials, rolling: list[Member], pods: int) -> Outcome:
     slow: list[Finding] = []
     for number in range(order_count(3 * pods) if pods else 1):
         run = _play(trials, rolling, number)
@@ -71,33 +71,33 @@ def _play_orders(trials: Trials, rolling: list[Target], pods: int) -> Outcome:
     return Outcome("pass", f"{count} upgraded" + (", in waves" if slow else ""), slow)
 
 
-def _play(trials: Trials, rolling: list[Target], number: int) -> _Run:
+def _play(trials: Trials, rolling: list[Member], number: int) -> _Run:
     """First what the release does to the cluster, then an upgrade of what it newly installed."""
-    plan = trials.plan
-    state, ledger, scheduler = plan.state.branch(), plan.ledger.copy(), Scheduler(number)
-    upgrades = {target for target in rolling if target.running}
-    installs = [target for target in plan.judged if target not in upgrades and target.missing]
+    setup = trials.setup
+    state, quotas, scheduler = setup.state.fork(), setup.quotas.copy(), Scheduler(number)
+    upgrades = {member for member in rolling if member.running}
+    installs = [member for member in setup.judged if member not in upgrades and member.missing]
     slow: list[Finding] = []
     if not upgrades:
         state, left = trials.settled(number)
         if left:
-            owners = {group.cohort: t.workload for t in installs for group in t.missing}
-            waiting = [start_roll(owners[group.cohort], [], [group], state) for group in left]
-            return _Run(state, ledger, waiting, [])
-        state = state.branch()
-        for group in plan.missing:
-            ledger.add(group.cohort, group.pods)
+            owners = {group.pod_class: t.workload for t in installs for group in t.missing}
+            waiting = [start_roll(owners[group.pod_class], [], [group], state) for group in left]
+            return _Run(state, quotas, waiting, [])
+        state = state.fork()
+        for group in setup.missing:
+            quotas.add(group.pod_class, group.pods)
     for stage in (upgrades, set(rolling) - upgrades):
-        rolls = [start_upgrade(target, state) for target in rolling if target in stage]
-        slow += _slowness(rolls, state, ledger) if number == 0 else []
+        rolls = [start_upgrade(member, state) for member in rolling if member in stage]
+        slow += _slowness(rolls, state, quotas) if number == 0 else []
         if upgrades and stage is upgrades:
             rolls += [start_roll(t.workload, [], t.missing, state) for t in installs]
-        if stuck := play(rolls, state, ledger, scheduler):
-            return _Run(state, ledger, stuck, slow)
-    return _Run(state, ledger, [], slow)
+        if stuck := play(rolls, state, quotas, scheduler):
+            return _Run(state, quotas, stuck, slow)
+    return _Run(state, quotas, [], slow)
 
 
-def _slowness(rolls: Sequence[Roll], state: State, ledger: Ledger) -> list[Finding]:
+def _slowness(rolls: Sequence[Roll], state: ClusterState, quotas: QuotaUsage) -> list[Finding]:
     """An upgrade is slow if the surges do not all have room from the start."""
     wave = [group for roll in rolls for group in roll.first_wave()]
     findings = [
@@ -109,16 +109,16 @@ def _slowness(rolls: Sequence[Roll], state: State, ledger: Ledger) -> list[Findi
             "the controller back off, for up to minutes, and it can miss its progress deadline.",
             f"{obstacle.remedy.removesuffix(', or ask for less.')}, or set {NO_SURGE}.",
         )
-        for obstacle in ledger.obstacles(wave)
+        for obstacle in quotas.obstacles(wave)
     ]
-    if left := Scheduler(0).schedule(state.branch(), wave):
-        names = dict.fromkeys(g.cohort.workload.key.name for g in left if g.cohort.workload)
+    if left := Scheduler(0).schedule(state.fork(), wave):
+        names = dict.fromkeys(g.pod_class.workload.key.name for g in left if g.pod_class.workload)
         waiting, surge = sum(g.pods for g in left), sum(g.pods for g in wave)
         findings.append(
             Finding(
                 "rollout-slow",
                 "warning",
-                str(left[0].cohort) if len(names) == 1 else plural(len(names), "workload"),
+                str(left[0].pod_class) if len(names) == 1 else plural(len(names), "workload"),
                 f"The upgrade finishes, but in waves: {waiting:,} of {plural(surge, 'surge pod')} "
                 f"({some(names)}) must wait for old pods to go.",
                 "Add room for the surge, or allow for the wait in deployment timeouts.",
@@ -127,10 +127,10 @@ def _slowness(rolls: Sequence[Roll], state: State, ledger: Ledger) -> list[Findi
     return findings
 
 
-def _stuck(trials: Trials, rolling: list[Target], run: _Run, finished_once: bool) -> Outcome:
+def _stuck(trials: Trials, rolling: list[Member], run: _Run, finished_once: bool) -> Outcome:
     deadlocks = []
     if trials.prove and not finished_once:
-        deadlocks = find_deadlocks(trials.plan, rolling, run.stuck)
+        deadlocks = find_deadlocks(trials.setup, rolling, run.stuck)
     # Where the strategy was assumed, so is the deadlock.
     proven = [d for d in deadlocks if d.proof.obstacles and not d.roll.workload.from_pods]
     blocked = [roll.workload for roll in run.stuck]
@@ -148,8 +148,8 @@ def _stuck(trials: Trials, rolling: list[Target], run: _Run, finished_once: bool
 
 
 def _cause(run: _Run, roll: Roll) -> tuple[str, tuple[Shortfall, ...]]:
-    next_pod = [Group(group.cohort, 1) for group in roll.uncreated[:1] if not roll.pending]
-    for obstacle in run.ledger.obstacles(next_pod):
+    next_pod = [PodGroup(group.pod_class, 1) for group in roll.uncreated[:1] if not roll.pending]
+    for obstacle in run.quotas.obstacles(next_pod):
         message = obstacle.message.removeprefix("The pods need").removesuffix(".")
         return f"under {obstacle.subject} it needs{message}", obstacle.shortfalls
     return rejection(run.state, (roll.pending or roll.uncreated or roll.new)[0])
@@ -178,7 +178,7 @@ def _fits_in_place_of_old_pods(run: _Run, roll: Roll) -> bool:
     return all(Scheduler(0).place(emptied, g).pods < g.pods for g in roll.pending[:1])
 
 
-def _assumptions(rolling: Sequence[Target]) -> Iterator[Finding]:
+def _assumptions(rolling: Sequence[Member]) -> Iterator[Finding]:
     controlled = (t.workload for t in rolling if t.workload.behaviour != "fixed")
     if guessed := [workload.key.name for workload in controlled if workload.from_pods]:
         yield Finding(

@@ -11,13 +11,13 @@ from kuberoom.model.workload import Workload
 from kuberoom.scenarios.outcome import Outcome, doubt, failure, unplaced
 from kuberoom.scenarios.overlap import job_overlap
 from kuberoom.scenarios.peaks import Load, autoscale_load, total_requests, without_ceiling
-from kuberoom.simulator.state.setup import Plan
+from kuberoom.scenarios.settings import JobSettings
 from kuberoom.simulator.proof.refute import Proof, refute, still_running, without
-from kuberoom.simulator.state.quotas import Ledger
 from kuberoom.simulator.proof.relaxation import Problem
 from kuberoom.simulator.scheduler.scheduler import Scheduler, TooMuchWorkError, order_count
-from kuberoom.scenarios.settings import JobSettings
-from kuberoom.simulator.state.cluster import Group, State
+from kuberoom.simulator.state.cluster import ClusterState, PodGroup
+from kuberoom.simulator.state.quotas import QuotaUsage
+from kuberoom.simulator.state.setup import Setup
 
 _MOST_MOMENTS = 40
 
@@ -28,55 +28,55 @@ class Trials:
     Without `prove`, anything short of a pass is left unknown, which is enough to test a remedy.
     """
 
-    def __init__(self, plan: Plan, *, prove: bool = True) -> None:
-        self.plan, self.prove = plan, prove
-        self._settled: dict[int, tuple[State, list[Group]]] = {}
+    def __init__(self, setup: Setup, *, prove: bool = True) -> None:
+        self.setup, self.prove = setup, prove
+        self._settled: dict[int, tuple[ClusterState, list[PodGroup]]] = {}
 
-    def settled(self, run: int) -> tuple[State, list[Group]]:
+    def settled(self, run: int) -> tuple[ClusterState, list[PodGroup]]:
         """The state, and the pods left without a node."""
         if run not in self._settled:
-            state = self.plan.cleared[0].branch()
-            self._settled[run] = state, Scheduler(run).schedule(state, self.plan.missing)
+            state = self.setup.cleared[0].fork()
+            self._settled[run] = state, Scheduler(run).schedule(state, self.setup.missing)
         return self._settled[run]
 
     @cached_property
-    def outgoing(self) -> list[Group]:
+    def outgoing(self) -> list[PodGroup]:
         """The running pods that the release replaces."""
-        changed = (target for target in self.plan.targets if target.changed)
-        return still_running(self.plan.state, [c for target in changed for c in target.running])
+        changed = (member for member in self.setup.members if member.changed)
+        return still_running(self.setup.state, [c for member in changed for c in member.running])
 
     def refute(self, problem: Problem, *, thorough: bool = True) -> Proof:
         return refute(problem, thorough=thorough) if self.prove else Proof()
 
 
-def place_beside_steady(trials: Trials, extra: Sequence[Group]) -> Outcome:
+def place_beside_steady(trials: Trials, extra: Sequence[PodGroup]) -> Outcome:
     """Whether the steady pods fit, and then these too."""
-    state, ledger = trials.plan.cleared
-    problem = Problem(state, [*trials.plan.missing, *extra], outgoing=trials.outgoing)
-    return _place(trials, problem, ledger, trials.settled, extra)
+    state, quotas = trials.setup.cleared
+    problem = Problem(state, [*trials.setup.missing, *extra], outgoing=trials.outgoing)
+    return _place(trials, problem, quotas, trials.settled, extra)
 
 
-def place_on(trials: Trials, groups: Sequence[Group]) -> Outcome:
+def place_on(trials: Trials, groups: Sequence[PodGroup]) -> Outcome:
     """Whether these pods fit on the cluster as it is."""
-    state, ledger = trials.plan.state, trials.plan.ledger
-    return _place(trials, Problem(state, groups), ledger, lambda _: (state, []), groups)
+    state, quotas = trials.setup.state, trials.setup.quotas
+    return _place(trials, Problem(state, groups), quotas, lambda _: (state, []), groups)
 
 
 def _place(
     trials: Trials,
     problem: Problem,
-    ledger: Ledger,
-    start: Callable[[int], tuple[State, list[Group]]],
-    extra: Sequence[Group],
+    quotas: QuotaUsage,
+    start: Callable[[int], tuple[ClusterState, list[PodGroup]]],
+    extra: Sequence[PodGroup],
 ) -> Outcome:
     pods, shown = sum(group.pods for group in problem.groups), None
-    if obstacles := ledger.obstacles(problem.groups):
+    if obstacles := quotas.obstacles(problem.groups):
         return failure(obstacles)
     try:
         for run in range(order_count(pods) if _order_matters(problem) else 1):
             placed, left = start(run)
             if extra and not left:
-                placed = placed.branch()
+                placed = placed.fork()
                 left = Scheduler(run).schedule(placed, extra)
             if left:
                 return unplaced(Proof() if run else trials.refute(problem), placed, left[0])
@@ -89,15 +89,15 @@ def _place(
 
 def _order_matters(problem: Problem) -> bool:
     """Pods of one kind, or pods on one node, fit in any order unless they select other pods."""
-    cohorts = {group.cohort for group in problem.groups}
-    rules = (cohort.shape.constraints for cohort in cohorts)
+    pod_classes = {group.pod_class for group in problem.groups}
+    rules = (pod_class.shape.constraints for pod_class in pod_classes)
     related = any(rule.affinity or rule.anti_affinity or rule.spread for rule in rules)
-    return related or (len(cohorts) > 1 and len(problem.state.grid.nodes) > 1)
+    return related or (len(pod_classes) > 1 and len(problem.state.table.nodes) > 1)
 
 
 def steady(trials: Trials) -> Outcome:
     outcome = place_beside_steady(trials, [])
-    if outcome.verdict == "pass" and not trials.plan.missing:
+    if outcome.verdict == "pass" and not trials.setup.missing:
         return replace(outcome, summary="no pod is waiting for a node")
     if outcome.verdict == "fail" and outcome.blocked and _may_fit_once_restarted(trials):
         detail = f"{outcome.findings[0].message} An upgrade that moves running pods may make room."
@@ -108,21 +108,23 @@ def steady(trials: Trials) -> Outcome:
 
 def _may_fit_once_restarted(trials: Trials) -> bool:
     """A change that we do not see, such as a new image, also moves a release's running pods."""
-    plan = trials.plan
-    staying = {t for t in plan.judged if t.running and t.upgraded and not t.changed}
-    if not (plan.is_release and staying):
+    setup = trials.setup
+    staying = {t for t in setup.judged if t.running and t.upgraded and not t.changed}
+    if not (setup.is_release and staying):
         return False
-    moved = [cohort for target in plan.judged if target in staying for cohort in target.running]
-    outgoing = [*trials.outgoing, *still_running(plan.state, moved)]
-    groups = [g for t in plan.judged for g in (t.upgraded if t in staying else t.missing)]
-    problem = Problem(without(plan.cleared[0], moved), groups, outgoing=outgoing)
+    moved = [
+        pod_class for member in setup.judged if member in staying for pod_class in member.running
+    ]
+    outgoing = [*trials.outgoing, *still_running(setup.state, moved)]
+    groups = [g for t in setup.judged for g in (t.upgraded if t in staying else t.missing)]
+    problem = Problem(without(setup.cleared[0], moved), groups, outgoing=outgoing)
     return not trials.refute(problem).obstacles
 
 
 def autoscale(trials: Trials) -> Outcome:
-    workloads = [target.workload for target in trials.plan.targets]
+    workloads = [member.workload for member in trials.setup.members]
     load = autoscale_load(workloads)
-    outcome = replace(place_beside_steady(trials, groups_of(trials.plan, load)), added=load)
+    outcome = replace(place_beside_steady(trials, groups_of(trials.setup, load)), added=load)
     endless = without_ceiling(workloads)
     if outcome.verdict != "pass":
         return outcome
@@ -140,8 +142,8 @@ def _no_ceiling(workload: Workload) -> Finding:
 
 
 def jobs(trials: Trials, settings: JobSettings) -> Outcome:
-    plan = trials.plan
-    overlap = job_overlap((target.workload for target in plan.targets), settings)
+    setup = trials.setup
+    overlap = job_overlap((member.workload for member in setup.members), settings)
     outcome = _worst_moment(trials, overlap.moments)
     heaviest = next(_heaviest_first(overlap.moments))
     if outcome.verdict == "pass":
@@ -153,14 +155,14 @@ def jobs(trials: Trials, settings: JobSettings) -> Outcome:
 
 def _worst_moment(trials: Trials, moments: list[Load]) -> Outcome:
     def attempt(load: Load) -> Outcome:
-        return place_beside_steady(trials, groups_of(trials.plan, load))
+        return place_beside_steady(trials, groups_of(trials.setup, load))
 
     if len(moments) == 1:
         return attempt(moments[0])
     most = {group.workload: group for group in sorted(chain(*moments), key=lambda g: g.pods)}
     # If all jobs fit at once there is no need to try each moment, nor to prove that they do not.
-    unproven = Trials(trials.plan, prove=False)
-    all_at_once = place_beside_steady(unproven, groups_of(trials.plan, list(most.values())))
+    unproven = Trials(trials.setup, prove=False)
+    all_at_once = place_beside_steady(unproven, groups_of(trials.setup, list(most.values())))
     if all_at_once.verdict == "pass":
         return all_at_once
     outcomes = []
@@ -182,13 +184,13 @@ def _heaviest_first(moments: list[Load]) -> Iterator[Load]:
     return (moments[index] for index in sorted(range(len(moments)), key=weight, reverse=True))
 
 
-def groups_of(plan: Plan, load: Load) -> list[Group]:
+def groups_of(setup: Setup, load: Load) -> list[PodGroup]:
     """The load as pods to place. A job's pods that run now are part of it."""
-    targets = {target.workload: target for target in plan.targets}
+    members = {member.workload: member for member in setup.members}
     groups = []
     for workload, pods in load:
-        target = targets[workload]
-        running = sum(map(plan.state.count, target.running)) if workload.batch else 0
+        member = members[workload]
+        running = sum(map(setup.state.count, member.running)) if workload.batch else 0
         if pods > running:
-            groups.append(Group(target.current, pods - running))
+            groups.append(PodGroup(member.current, pods - running))
     return groups

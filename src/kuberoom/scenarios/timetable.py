@@ -12,8 +12,8 @@ from kuberoom.errors import InputError
 from kuberoom.kube.rules.cron import Schedule, parse_schedule
 from kuberoom.model.report import Finding
 from kuberoom.model.workload import Batch, Workload
-from kuberoom.scenarios.peaks import Group, Load
 from kuberoom.quantity import divide_up
+from kuberoom.scenarios.peaks import Load, Replicas
 
 Counts = NDArray[np.int64]
 Timed = tuple[Workload, Batch, int]
@@ -54,7 +54,7 @@ def fullest_moments(timed: Sequence[Timed]) -> tuple[list[Load], list[Finding]]:
     if len(moments) > _MOST_MOMENTS:
         moments, exact = moments.max(axis=0, keepdims=True), False
     loads = [
-        [Group(w, w.replicas * int(n)) for (w, _, _), n in zip(timed, runs, strict=True) if n]
+        [Replicas(w, w.replicas * int(n)) for (w, _, _), n in zip(timed, runs, strict=True) if n]
         for runs in _undominated(moments)
     ]
     return loads, _notes(timed, exact)
@@ -132,8 +132,8 @@ def _zone_offsets(timed: Sequence[Timed]) -> list[list[int]]:
         except (KeyError, ValueError, OSError):
             cause = f"spec.timeZone: {name!r} is not a known time zone"
             raise InputError(f"{workload.origin}: {workload}: {cause}") from None
-        gaps = (noon.astimezone(zone).utcoffset() or timedelta() for noon in year)
-        ahead[name] = [gap // timedelta(minutes=1) for gap in gaps]
+        unknowns = (noon.astimezone(zone).utcoffset() or timedelta() for noon in year)
+        ahead[name] = [unknown // timedelta(minutes=1) for unknown in unknowns]
     states = sorted(set(zip(*ahead.values(), strict=True)))
     column = {name: index for index, name in enumerate(ahead)}
     return [[state[column[batch.time_zone]] for _, batch, _ in timed] for state in states]

@@ -3,52 +3,65 @@
 from collections import defaultdict
 from collections.abc import Iterator, Set
 
-from kuberoom.kube.build.findings import cost_gaps
-from kuberoom.model.cluster import SCENARIOS, Gap, Release, Snapshot
+from kuberoom.kube.build.findings import unknown_request_reasons
+from kuberoom.model.cluster import SCENARIOS, Release, Snapshot, UnknownReason
 from kuberoom.model.report import Finding, some
 from kuberoom.model.workload import Workload, WorkloadKey
-from kuberoom.simulator.state.pod_classes import NAMESPACE_NAME
 from kuberoom.simulator.state.nodes import STORAGE, has_unknown_storage
-from kuberoom.simulator.state.setup import Plan, Target
+from kuberoom.simulator.state.pod_classes import NAMESPACE_NAME
+from kuberoom.simulator.state.setup import Member, Setup
 
 # What Helm calls a release that it renders without a name.
 _UNNAMED_RELEASE = "release-name-"
 
 
-def placement_gaps(plan: Plan) -> Iterator[Gap]:
-    unsized = any(map(has_unknown_storage, plan.grid.nodes))
-    scaled = {target.workload.key for target in plan.targets if target.workload.autoscaler}
+def placement_unknowns(setup: Setup) -> Iterator[UnknownReason]:
+    unsized = any(map(has_unknown_storage, setup.table.nodes))
+    scaled = {member.workload.key for member in setup.members if member.workload.autoscaler}
     users: dict[tuple[str, ...], list[str]] = {}
-    for target in plan.targets:
-        workload, scenarios = target.workload, _scenarios(target)
-        for reason in workload.pod.unmodelled:
+    for member in setup.members:
+        workload, scenarios = member.workload, _scenarios(member)
+        for reason in workload.pod.not_modelled:
             message = f"We cannot tell where it goes: {reason}."
             remedy = "Judge the other workloads without it, and try this one on a cluster."
-            yield Gap(Finding("not-modelled", "warning", str(workload), message, remedy), scenarios)
-        if not plan.policies.namespace_labels and _selects_namespaces(workload):
+            yield UnknownReason(
+                Finding("not-modelled", "warning", str(workload), message, remedy), scenarios
+            )
+        if not setup.policies.namespace_labels and _selects_namespaces(workload):
             message = "Its pod affinity selects namespaces by label, and none is in the input."
             remedy = "Add namespaces to the dump, or grant the right to list them."
-            yield Gap(Finding("not-modelled", "warning", str(workload), message, remedy), scenarios)
+            yield UnknownReason(
+                Finding("not-modelled", "warning", str(workload), message, remedy), scenarios
+            )
         if _scales_unseen(workload, scaled):
             message = "Knative scales it out, and its ceiling is not in the input."
             remedy = "Give its Knative Service, with a max-scale annotation, as SOURCE."
             finding = Finding("not-modelled", "warning", str(workload), message, remedy)
-            yield Gap(finding, ("autoscale",))
-        if target.judged and not target.running:
-            yield from (Gap(gap.finding, scenarios) for gap in cost_gaps([workload]))
+            yield UnknownReason(finding, ("autoscale",))
+        if member.judged and not member.running:
+            yield from (
+                UnknownReason(unknown.finding, scenarios)
+                for unknown in unknown_request_reasons([workload])
+            )
         if unsized and workload.pod.requests.amount(STORAGE):
             users.setdefault(scenarios, []).append(workload.key.name)
-        if workload.resident and (unseen := _unseen_volumes(plan, target)):
-            placing = any(group.pods for group in target.missing)
-            yield Gap(_volume_finding(workload, unseen), scenarios if placing else ("node-loss",))
-    if not plan.is_release and any(node.approximate for node in plan.grid.nodes):
+        if workload.resident and (unseen := _unseen_volumes(setup, member)):
+            placing = any(group.pods for group in member.missing)
+            yield UnknownReason(
+                _volume_finding(workload, unseen), scenarios if placing else ("node-loss",)
+            )
+    if not setup.is_release and any(node.approximate for node in setup.table.nodes):
         message = "Describe text does not say which pods have a controller, or how it upgrades."
         remedy = "Add pods, deployments, statefulsets and daemonsets to the dump."
-        yield Gap(Finding("unknown-strategy", "warning", "cluster", message, remedy), ("rollout",))
+        yield UnknownReason(
+            Finding("unknown-strategy", "warning", "cluster", message, remedy), ("rollout",)
+        )
     for scenarios, names in users.items():
         message = f"The nodes' {STORAGE} is not given, and is requested by {some(names)}."
         remedy = f"Add it to --node, as in {STORAGE}=50Gi."
-        yield Gap(Finding("unknown-storage", "warning", "nodes", message, remedy), scenarios)
+        yield UnknownReason(
+            Finding("unknown-storage", "warning", "nodes", message, remedy), scenarios
+        )
 
 
 def lacks_controllers(snapshot: Snapshot) -> bool:
@@ -60,15 +73,15 @@ def lacks_controllers(snapshot: Snapshot) -> bool:
     return scalable or any(node.approximate for node in snapshot.nodes)
 
 
-def dump_gaps(snapshot: Snapshot) -> Iterator[Gap]:
+def dump_unknowns(snapshot: Snapshot) -> Iterator[UnknownReason]:
     """What a dump leaves out, where the cluster itself is the question."""
     if not snapshot.pods_listed:
-        yield from (Gap(f) for f in snapshot.findings if f.code == "pods-not-listed")
+        yield from (UnknownReason(f) for f in snapshot.findings if f.code == "pods-not-listed")
     elif lacks_controllers(snapshot):
         message = "The input lacks its pods' controllers, so it may lack autoscalers and jobs too."
         remedy = "Add deployments, statefulsets, jobs, cronjobs and hpa to the dump."
         finding = Finding("events-not-listed", "warning", "cluster", message, remedy)
-        yield Gap(finding, ("autoscale", "jobs"))
+        yield UnknownReason(finding, ("autoscale", "jobs"))
 
 
 def second_install_findings(snapshot: Snapshot, release: Release) -> Iterator[Finding]:
@@ -102,20 +115,20 @@ def second_install_findings(snapshot: Snapshot, release: Release) -> Iterator[Fi
             return
 
 
-def _scenarios(target: Target) -> tuple[str, ...]:
+def _scenarios(member: Member) -> tuple[str, ...]:
     """The scenarios that place pods of this workload."""
-    workload = target.workload
+    workload = member.workload
     if workload.hook:
         upgrades = any(phase.endswith("upgrade") for phase in workload.hook.phases)
-        return ("rollout",) if upgrades and target.judged else ()
+        return ("rollout",) if upgrades and member.judged else ()
     if workload.batch:
         return ("jobs",) if workload.replicas else ()
-    if any(group.pods for group in target.missing):
+    if any(group.pods for group in member.missing):
         return SCENARIOS
     takes_part = {
-        "rollout": target.judged and bool(target.running) and workload.strategy.type != "OnDelete",
+        "rollout": member.judged and bool(member.running) and workload.strategy.type != "OnDelete",
         "autoscale": workload.autoscaler is not None,
-        "node-loss": bool(target.running) and workload.behaviour != "daemonset",
+        "node-loss": bool(member.running) and workload.behaviour != "daemonset",
     }
     return tuple(name for name, applies in takes_part.items() if applies)
 
@@ -132,11 +145,11 @@ def _selects_namespaces(workload: Workload) -> bool:
     return any(r.key != NAMESPACE_NAME for term in terms for r in term.namespace_selector or ())
 
 
-def _unseen_volumes(plan: Plan, target: Target) -> list[str]:
+def _unseen_volumes(setup: Setup, member: Member) -> list[str]:
     """Claims that are bound, or in use, and whose volumes' node affinity is not in the input."""
-    policies, namespace = plan.policies, target.workload.key.namespace
-    in_use = {name for cohort in target.running for name in cohort.claims}
-    wanted = {name for group in target.missing for name in group.cohort.claims}
+    policies, namespace = setup.policies, member.workload.key.namespace
+    in_use = {name for pod_class in member.running for name in pod_class.claims}
+    wanted = {name for group in member.missing for name in group.pod_class.claims}
     unseen = []
     for name in sorted(in_use | wanted):
         claim = policies.claims.get((namespace, name))

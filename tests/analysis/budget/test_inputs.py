@@ -8,13 +8,22 @@ import pytest
 from msgspec.structs import replace
 
 from kuberoom import Cluster
-from kuberoom.load.cluster import load_cluster
 from kuberoom.analysis.budget.ledger import Ledger, Measured
 from kuberoom.analysis.budget.settings import BudgetSettings
 from kuberoom.analysis.budget.verdict import budget_report
-from kuberoom.model.resources import Resources
 from kuberoom.formats.settings import load_settings
-from tests.analysis.budget.scenes import IDLE_HOST, app, budget, item, line, outcome, pair, residuals
+from kuberoom.load.cluster import load_cluster
+from kuberoom.model.resources import Resources
+from tests.analysis.budget.scenes import (
+    IDLE_HOST,
+    app,
+    budget,
+    item,
+    line,
+    outcome,
+    pair,
+    residuals,
+)
 from tests.support.apiserver import forbidding, serving
 from tests.support.command import kuberoom, kuberoom_json
 from tests.support.objects import MI, autoscaler, cron_job, node, pod_spec, save

@@ -16,9 +16,9 @@ from tests.analysis.budget.scenes import (
     remedies,
     residuals,
 )
+from tests.analysis.vm.support import sharing
 from tests.support.command import kuberoom
 from tests.support.objects import autoscaler, cron_job, node, pod, pod_spec
-from tests.analysis.vm.support import sharing
 
 GKE = "cloud.google.com/gke-nodepool"
 NODES = [node("a", "2", "4Gi", labels={GKE: "web"}), node("b", "4", "8Gi", labels={GKE: "db"})]

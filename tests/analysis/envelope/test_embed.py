@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.command import kuberoom, kuberoom_json
 from tests.analysis.vm.support import PLATFORMS, settings
+from tests.support.command import kuberoom, kuberoom_json
 
 ROOT = Path(__file__).parents[3]
 BASH, POWERSHELL = Path("install.sh"), Path("install.ps1")

@@ -4,9 +4,9 @@ from hypothesis import strategies as st
 
 from kuberoom.api.envelope import compute_envelope
 from kuberoom.load.inputs import Cluster
+from tests.analysis.vm.support import PLATFORMS, reference, settings, sharing
 from tests.support.command import kuberoom, kuberoom_json
 from tests.support.objects import GI, MI, deployment, job, node, owned_by, pod, pod_spec, save
-from tests.analysis.vm.support import PLATFORMS, reference, settings, sharing
 
 OVERHEAD = ("--overhead", "cpu=1,memory=3Gi")
 NODE = ("--node", "cpu=8,memory=16Gi")

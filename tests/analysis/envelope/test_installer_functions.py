@@ -11,10 +11,10 @@ import pytest
 import yaml
 
 from kuberoom.quantity import parse_amount
+from tests.analysis.vm.support import PLATFORMS, reference, settings, stand_ins
 from tests.support.command import kuberoom, kuberoom_json
 from tests.support.objects import GI, MI
 from tests.support.programs import require
-from tests.analysis.vm.support import PLATFORMS, reference, settings, stand_ins
 
 CMDLETS = {
     "topology": "Get-KuberoomTopology",

@@ -8,7 +8,14 @@ from hypothesis import strategies as st
 
 from kuberoom.errors import InputError
 from kuberoom.kube.operators.expressions import evaluate
-from tests.analysis.footprint.helpers import HELM_RELEASE, ROOT, SHOP_YAML, footprint, settings, workloads
+from tests.analysis.footprint.helpers import (
+    HELM_RELEASE,
+    ROOT,
+    SHOP_YAML,
+    footprint,
+    settings,
+    workloads,
+)
 from tests.support.command import kuberoom_json
 from tests.support.objects import MI, api_object, container, deployment, pod, pod_spec
 

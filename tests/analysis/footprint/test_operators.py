@@ -5,12 +5,18 @@ import shutil
 import pytest
 import yaml
 
-from kuberoom.load.release import load_release
-from kuberoom.kube.build.assemble import assemble_snapshot
-from kuberoom.load.manifests import read_manifests
 from kuberoom.formats.operator_rules import RULES_FILE
 from kuberoom.formats.settings import Settings
-from tests.analysis.footprint.helpers import HELM_RELEASE, footprint, knative_service, settings, workloads
+from kuberoom.kube.build.assemble import assemble_snapshot
+from kuberoom.load.manifests import read_manifests
+from kuberoom.load.release import load_release
+from tests.analysis.footprint.helpers import (
+    HELM_RELEASE,
+    footprint,
+    knative_service,
+    settings,
+    workloads,
+)
 from tests.support.command import kuberoom, kuberoom_json
 from tests.support.objects import (
     MI,

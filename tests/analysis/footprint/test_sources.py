@@ -7,10 +7,10 @@ from pathlib import Path
 
 import pytest
 
-from kuberoom.kube.schema import objects as schema
-from kuberoom.kube.build.listing import Listing, Unread
 from kuberoom.formats.decoding import convert
 from kuberoom.formats.snapshot import encode_snapshot
+from kuberoom.kube.build.listing import Listing, MissingList
+from kuberoom.kube.schema import objects as schema
 from tests.analysis.footprint.helpers import SHOP, SHOP_YAML, workloads
 from tests.support.command import kuberoom, kuberoom_json
 from tests.support.objects import MI, deployment, pod_spec, save
@@ -196,7 +196,7 @@ def test_describe_text_is_not_a_release_of_nothing(shared):
 
 
 def test_a_partial_snapshot_is_a_lower_bound_and_no_source():
-    unread = (Unread("pods", "forbidden"),)
+    unread = (MissingList("pods", "forbidden"),)
     web = convert(deployment("web", pod_spec("1"), namespace="a"), schema.Deployment)
     Path("s.json.gz").write_bytes(encode_snapshot(Listing([web], True, unread=unread)))
     kuberoom("footprint", "s.json.gz").assert_refused("partial", "--cluster")

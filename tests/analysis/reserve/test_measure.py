@@ -9,11 +9,11 @@ from pathlib import Path
 
 import pytest
 
-from kuberoom.load.inputs import Cluster
 from kuberoom.api.reserve_measure import measure_reservation
-from kuberoom.errors import KuberoomError
 from kuberoom.clients.measure import load_pod
 from kuberoom.clients.measure import run as reserve_run
+from kuberoom.errors import KuberoomError
+from kuberoom.load.inputs import Cluster
 from tests.support.apiserver import serving
 from tests.support.command import kuberoom, kuberoom_json
 from tests.support.objects import GI, MI, api_object, deployment, node, pod_spec, save

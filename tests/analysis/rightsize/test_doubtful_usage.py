@@ -2,9 +2,9 @@
 
 import pytest
 
-from kuberoom.errors import InputError
 from kuberoom.analysis.rightsize.statistics import measured
 from kuberoom.analysis.rightsize.usage import P95
+from kuberoom.errors import InputError
 from tests.support.command import kuberoom_json
 from tests.support.objects import deployment, pod_spec, save
 from tests.support.usage import advice, proposed, size, usage_csv

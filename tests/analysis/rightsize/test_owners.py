@@ -1,9 +1,9 @@
 import pytest
 
-from kuberoom.load.release import load_release
-from kuberoom.model.workload import WorkloadKey
 from kuberoom.analysis.rightsize.owners import Owners
 from kuberoom.formats.settings import Settings
+from kuberoom.load.release import load_release
+from kuberoom.model.workload import WorkloadKey
 from tests.support.objects import controller, cron_job, deployment, job, pod_spec, save
 
 LONG, LONGER = "l" * 52, "m" * 60

@@ -12,10 +12,10 @@ from pathlib import Path
 
 import pytest
 
-from kuberoom.load.prometheus import Prometheus
-from kuberoom.load.usage import load_usage
 from kuberoom.analysis.rightsize.usage import encode_usage
 from kuberoom.formats.settings import Settings
+from kuberoom.load.prometheus import Prometheus
+from kuberoom.load.usage import load_usage
 from tests.support.command import kuberoom_json
 from tests.support.programs import require
 from tests.support.relay import relaying

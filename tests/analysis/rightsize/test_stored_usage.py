@@ -3,11 +3,11 @@ from pathlib import Path
 import pytest
 from msgspec import convert
 
-from kuberoom.errors import InputError
-from kuberoom.model.cluster import Snapshot
 from kuberoom.analysis.rightsize.proposal import propose
 from kuberoom.analysis.rightsize.settings import RightsizeSettings
 from kuberoom.analysis.rightsize.usage import decode_usage, encode_usage
+from kuberoom.errors import InputError
+from kuberoom.model.cluster import Snapshot
 from tests.support.objects import MI
 
 SAMPLE = (Path(__file__).parents[2] / "formats" / "usage-v1.json").read_bytes().strip()

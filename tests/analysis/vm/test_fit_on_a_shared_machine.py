@@ -1,8 +1,8 @@
 import pytest
 
+from tests.analysis.vm.support import DATA, sharing
 from tests.support.command import kuberoom_json
 from tests.support.objects import deployment, pod, pod_spec, save
-from tests.analysis.vm.support import DATA, sharing
 
 KIND = [sharing(name) for name in ("kind-control-plane", "kind-worker", "kind-worker2")]
 VM = ("--vm", "cpu=16,memory=32Gi")

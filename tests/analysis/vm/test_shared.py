@@ -7,10 +7,10 @@ from hypothesis import strategies as st
 
 from kuberoom.analysis.nodes.machines import shares
 from tests.analysis.reserve.support import kubelet_file, samples_csv
+from tests.analysis.vm.support import DATA, sharing
 from tests.support.command import kuberoom, kuberoom_json
 from tests.support.objects import GI, KI, MI, node, pod, pod_spec, save
 from tests.support.usage import usage_csv
-from tests.analysis.vm.support import DATA, sharing
 
 KIND = [sharing(name) for name in ("kind-control-plane", "kind-worker", "kind-worker2")]
 VM = ("--vm", "cpu=16,memory=32Gi")

@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kuberoom.api.topology import plan_topology
+from tests.analysis.vm.support import PLATFORMS, reference, settings, stand_ins
 from tests.support.command import kuberoom, kuberoom_json
 from tests.support.objects import GI, MI
-from tests.analysis.vm.support import PLATFORMS, reference, settings, stand_ins
 
 TWO_NODES = ("topology", "--vm", "cpu=8,memory=16Gi", "--nodes", 2)
 

@@ -10,9 +10,9 @@ from pathlib import Path
 
 import pytest
 
-from kuberoom.load.inputs import Cluster
 from kuberoom.api.nodes import list_nodes
 from kuberoom.clients.kubernetes import ApiError, ClusterError, connect, connection
+from kuberoom.load.inputs import Cluster
 from tests.support.apiserver import TOKEN, at_first, serving
 from tests.support.command import kuberoom, kuberoom_json
 from tests.support.objects import node, pod, pod_spec

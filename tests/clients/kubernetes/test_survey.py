@@ -5,12 +5,12 @@ from pathlib import Path
 import pytest
 import yaml
 
+from kuberoom.formats.settings import Settings
+from kuberoom.kube.build.listing import EVERYTHING, RESOURCES, WITH_KUBELETS, Scope
+from kuberoom.kube.schema import objects as schema
 from kuberoom.load.cluster import load_cluster
 from kuberoom.load.inputs import Cluster
-from kuberoom.kube.schema import objects as schema
-from kuberoom.kube.build.listing import EVERYTHING, RESOURCES, WITH_KUBELETS, Scope
 from kuberoom.model.cluster import SCENARIOS
-from kuberoom.formats.settings import Settings
 from tests.support.apiserver import forbidding, serving, write_kubeconfig
 from tests.support.command import kuberoom, kuberoom_json
 from tests.support.objects import (
@@ -47,7 +47,7 @@ def load(namespace=None, scope=EVERYTHING):
 
 
 def gaps(snapshot):
-    return {gap.finding.subject: gap.scenarios for gap in snapshot.gaps}
+    return {gap.finding.subject: gap.scenarios for gap in snapshot.unknowns}
 
 
 def booted(name, boot):
@@ -58,7 +58,7 @@ def test_the_role_grants_exactly_the_lists_that_are_made(api):
     rules = yaml.safe_load((DEPLOY / "reader.yaml").read_text())["rules"]
     granted = {(*r["apiGroups"], name, *r["verbs"]) for r in rules for name in r["resources"]}
 
-    assert load().gaps == ()
+    assert load().unknowns == ()
 
     lists = [request for request in api.requests if request.path != "/version"]
     groups = [r.path.split("/")[2] if r.path.startswith("/apis/") else "" for r in lists]
@@ -82,7 +82,7 @@ def test_a_namespace_narrows_everything_but_pods(api):
 
     assert len(snapshot.pods) == 2
     assert [quota.namespace for quota in snapshot.policies.quotas] == ["shop"]
-    assert (snapshot.unread, snapshot.gaps) == (frozenset(), ())
+    assert (snapshot.unread, snapshot.unknowns) == (frozenset(), ())
     whole = {r.resource for r in api.requests if not r.namespace} - {"version"}
     assert whole == {"pods"} | {n for n, r in RESOURCES.items() if not r.kind.namespaced}
 
@@ -257,7 +257,7 @@ def test_a_kubelet_out_of_reach_is_asked_once_and_is_no_gap(api, fault):
 
     snapshot = load()
 
-    assert (snapshot.gaps, len(api.asked("summary"))) == ((), 1)
+    assert (snapshot.unknowns, len(api.asked("summary"))) == ((), 1)
     assert [found.stats for found in snapshot.nodes] == [None] * 3
 
 

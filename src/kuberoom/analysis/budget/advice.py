@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
+from kuberoom.analysis.budget.holding import Holding, setting_name
 from kuberoom.analysis.budget.ledger import Ledger, known, lack
 from kuberoom.analysis.budget.placing import CONCURRENT, SERIALIZED, ceiling, is_small
 from kuberoom.analysis.budget.report import Ceiling, Condition, Remedy, Sheet
 from kuberoom.analysis.budget.shortage import OUT_OF_REACH, OVERUSED, Shortage
-from kuberoom.analysis.budget.holding import Standing, setting_name
 from kuberoom.analysis.budget.words import both
 from kuberoom.model.cluster import Node
 from kuberoom.model.report import plural, some
@@ -25,7 +25,7 @@ def declared_ceilings(ledger: Ledger) -> list[Ceiling]:
     ]
 
 
-def cure_by_ceilings(standing: Standing) -> tuple[list[Ceiling], Standing]:
+def cure_by_ceilings(standing: Holding) -> tuple[list[Ceiling], Holding]:
     """Ceilings with the standing under them, if they end the failure; else none, and this one."""
     placing = standing.placing
     refused = {name for name, outcome in placing.judged.items() if outcome.verdict == "fail"}
@@ -40,7 +40,7 @@ def cure_by_ceilings(standing: Standing) -> tuple[list[Ceiling], Standing]:
     return [], standing
 
 
-def conditions(standing: Standing, ceilings: Sequence[Ceiling]) -> Iterator[Condition]:
+def conditions(standing: Holding, ceilings: Sequence[Ceiling]) -> Iterator[Condition]:
     """What a budget that does not fail rests on. `ceilings` are already part of `standing`."""
     undecreased = standing.without_decreases()
     if undecreased and (loss := _loss(standing, undecreased, today=True)):
@@ -56,7 +56,7 @@ def conditions(standing: Standing, ceilings: Sequence[Ceiling]) -> Iterator[Cond
         yield Condition("serialized-events", f"Events take turns: {events}. All at once, {cause}.")
 
 
-def _loss(standing: Standing, other: Standing, *, today: bool = False) -> str:
+def _loss(standing: Holding, other: Holding, *, today: bool = False) -> str:
     """How the budget stands worse as `other`, if it does."""
     at_once = standing.holds_at_once
     for shortage in other.failures or (other.short_at_once if at_once else []):
@@ -79,7 +79,7 @@ def is_short(shortage: Shortage) -> str:
     return f"{where} is {both(shortage.amount)} short{untainted}"
 
 
-def _why_not_at_once(standing: Standing) -> str:
+def _why_not_at_once(standing: Holding) -> str:
     if standing.short_at_once:
         return is_short(standing.short_at_once[0])
     return f"their pods do not all find nodes ({standing.placing.outcomes[CONCURRENT].summary})"
@@ -101,7 +101,7 @@ def _caps(ceilings: Sequence[Ceiling]) -> str:
 
 
 def remedies(
-    standing: Standing, conditions: Sequence[Condition], searched: Sequence[Ceiling]
+    standing: Holding, conditions: Sequence[Condition], searched: Sequence[Ceiling]
 ) -> Iterator[Remedy]:
     """Amounts of capacity are what lacks after the proposal, with no searched ceiling set."""
     yield from _corrections(standing, conditions)
@@ -117,7 +117,7 @@ def remedies(
         yield from _capacity(standing.ledger, certain, "For every event to fit at once, add")
 
 
-def _corrections(standing: Standing, conditions: Sequence[Condition]) -> Iterator[Remedy]:
+def _corrections(standing: Holding, conditions: Sequence[Condition]) -> Iterator[Remedy]:
     """The proposal is a remedy where the budget rests on it, or it narrows a shortage."""
     sheet = standing.ledger.cluster
     today = known((sheet.current_total or sheet.total).serialized)
@@ -156,7 +156,7 @@ def _as_nodes(ledger: Ledger, nodes: Sequence[Node], short: Resources) -> str:
     return f": at least {plural(count, 'node')} like {model.name}"
 
 
-def _placement_remedies(standing: Standing) -> Iterator[Remedy]:
+def _placement_remedies(standing: Holding) -> Iterator[Remedy]:
     """Adding the most nodes that any scenario needs of a model serves the others too."""
     found = [remedy for listed in standing.placing.remedies.values() for remedy in listed]
     yield from (Remedy("change-strategy", r.description) for r in found if r.kind == "no-surge")

@@ -23,7 +23,7 @@ _LINES_FROM = {
 def unseen_lines(snapshot: Snapshot) -> set[str]:
     if not snapshot.pods_listed:
         return set(_EVERY_LINE)
-    unread = snapshot.unread & {gap.finding.subject for gap in snapshot.gaps}
+    unread = snapshot.unread & {unknown.finding.subject for unknown in snapshot.unknowns}
     lines = {line for resource in unread for line in _LINES_FROM.get(resource, ())}
     return lines.union(events_left_out(snapshot))
 

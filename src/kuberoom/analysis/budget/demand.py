@@ -79,8 +79,8 @@ class Demand:
         """Each resource at its own worst moment."""
         peak = Resources.peak([_ZERO, *(charged(m.charges, pool) for m in self.moments[line])])
         nodes = self._pools.nodes if pool is None else self._pools.members[pool]
-        unlisted = (node.unlisted.only(*RESOURCES) for node in nodes if line == STEADY)
-        return Resources.total([peak, *unlisted])
+        other_requests = (node.other_requests.only(*RESOURCES) for node in nodes if line == STEADY)
+        return Resources.total([peak, *other_requests])
 
     def worst(self, line: str, pool: str | None = None) -> list[Moment]:
         """The moment that sets CPU, and the one that sets memory if that is another."""

@@ -48,9 +48,9 @@ def _demand_steps(ledger: Ledger, demand: Demand, line: str) -> Iterator[Step]:
         for name, charges in by_workload.items():
             pods = plural(sum(charge.pods for charge in charges), "pod")
             yield Step(f"{pods} of {name}", charged(charges).amounts(), "declared")
-    unlisted = Resources.total(node.unlisted for node in ledger.pools.nodes)
-    if line == STEADY and unlisted:
-        yield Step("the rest of the printed totals", unlisted.only("cpu", "memory").amounts())
+    other_requests = Resources.total(node.other_requests for node in ledger.pools.nodes)
+    if line == STEADY and other_requests:
+        yield Step("the rest of the printed totals", other_requests.only("cpu", "memory").amounts())
 
 
 def _host_steps(ledger: Ledger) -> Iterator[Step]:

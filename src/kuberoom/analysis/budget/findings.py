@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
+from kuberoom.analysis.budget.coverage import events_left_out
 from kuberoom.analysis.budget.ledger import Ledger
 from kuberoom.analysis.budget.settings import AUTOSCALER, HOST, RESOURCES, named_in
-from kuberoom.analysis.budget.coverage import events_left_out
 from kuberoom.analysis.budget.words import both
 from kuberoom.model.report import Finding, plural, some
 from kuberoom.model.resources import Resources

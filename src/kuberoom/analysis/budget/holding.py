@@ -10,13 +10,19 @@ from kuberoom.analysis.budget.ledger import Ledger
 from kuberoom.analysis.budget.placing import CONCURRENT, SERIALIZED, Placing
 from kuberoom.analysis.budget.report import Ceiling
 from kuberoom.analysis.budget.settings import RESOURCES, BudgetSettings, Item
-from kuberoom.analysis.budget.shortage import SHARED_MACHINE, Shortage, measured_use, overuse, shortages
+from kuberoom.analysis.budget.shortage import (
+    SHARED_MACHINE,
+    Shortage,
+    measured_use,
+    overuse,
+    shortages,
+)
 from kuberoom.model.report import Finding, Verdict, worst_verdict
 from kuberoom.model.resources import Resources
 from kuberoom.model.workload import Workload
 
 
-class Standing:
+class Holding:
     """Each part is worked out when first asked for, since placing pods is the costly one."""
 
     def __init__(self, ledger: Ledger, namespace: str | None, *, remedies: bool = True) -> None:
@@ -65,15 +71,15 @@ class Standing:
         in_turn = self.placing.outcomes.get(SERIALIZED)
         return in_turn is None or in_turn.verdict == self.placing.outcomes[CONCURRENT].verdict
 
-    def with_ceilings(self, ceilings: Iterable[Ceiling]) -> "Standing":
+    def with_ceilings(self, ceilings: Iterable[Ceiling]) -> "Holding":
         settings = self.ledger.settings
         named = {setting_name(ceiling): ceiling.proposed for ceiling in ceilings}
         return self._under(replace(settings, ceilings=settings.ceilings | named))
 
-    def without_ceilings(self) -> "Standing":
+    def without_ceilings(self) -> "Holding":
         return self._under(replace(self.ledger.settings, ceilings={}))
 
-    def without_decreases(self) -> "Standing | None":
+    def without_decreases(self) -> "Holding | None":
         """The proposal's increases alone, or None if it lowers nothing."""
         ledger = self.ledger
         sizes = [
@@ -88,11 +94,11 @@ class Standing:
 
     def _under(
         self, settings: BudgetSettings, resized: tuple[Workload, ...] | None = None
-    ) -> "Standing":
+    ) -> "Holding":
         ledger = self.ledger
         measured = ledger.measured if resized is None else replace(ledger.measured, resized=resized)
         changed = Ledger(ledger.snapshot, measured, settings, ledger.jobs)
-        return Standing(changed, self._namespace, remedies=False)
+        return Holding(changed, self._namespace, remedies=False)
 
 
 def setting_name(ceiling: Ceiling) -> str:
@@ -109,5 +115,5 @@ def _never_lower(item: Item) -> Item:
 def _only_raised(old: Workload, new: Workload) -> Workload | None:
     if not (new.pod.requests - old.pod.requests).only(*RESOURCES).positive():
         return None
-    cost = replace(new.pod.cost, requests=Resources.peak([old.pod.requests, new.pod.requests]))
-    return replace(new, pod=replace(new.pod, cost=cost))
+    cost = replace(new.pod.resources, requests=Resources.peak([old.pod.requests, new.pod.requests]))
+    return replace(new, pod=replace(new.pod, resources=cost))

@@ -7,6 +7,7 @@ from functools import cached_property
 from msgspec import UNSET, Struct
 from msgspec.structs import replace
 
+from kuberoom.analysis.budget.coverage import unseen_lines
 from kuberoom.analysis.budget.demand import Demand, Moment
 from kuberoom.analysis.budget.history import History, Series
 from kuberoom.analysis.budget.host import HostUse, host_use
@@ -24,7 +25,6 @@ from kuberoom.analysis.budget.settings import (
     Item,
     named_in,
 )
-from kuberoom.analysis.budget.coverage import unseen_lines
 from kuberoom.errors import InputError
 from kuberoom.model.cluster import Node, Snapshot
 from kuberoom.model.report import Basis, plural, some

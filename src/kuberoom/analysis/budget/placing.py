@@ -11,18 +11,18 @@ from kuberoom.analysis.budget.demand import charged
 from kuberoom.analysis.budget.ledger import SCENARIO_OF, Ledger, add_up, lack, left
 from kuberoom.analysis.budget.report import Ceiling, Sheet
 from kuberoom.analysis.budget.settings import AUTOSCALER, CRONJOBS, STEADY, SURGE
-from kuberoom.kube.rules.pod_resources import pod_cost
+from kuberoom.kube.rules.pod_resources import pod_resources
 from kuberoom.model.cluster import Release, Snapshot
 from kuberoom.model.constraints import Constraints, NodeTerm, Requirement, Toleration
 from kuberoom.model.pod import Container, PodShape, Sizing, exact_amounts
 from kuberoom.model.resources import NOTHING, Resources
 from kuberoom.model.workload import Autoscaler, Hook, Workload, WorkloadKey
+from kuberoom.quantity import divide_up
 from kuberoom.scenarios import peaks
-from kuberoom.scenarios.steady import Trials, groups_of, place_beside_steady
+from kuberoom.scenarios.judge import SMALL_CLUSTER, judge
 from kuberoom.scenarios.outcome import Outcome, doubt
 from kuberoom.scenarios.remedies import Inputs, RemedySearch
-from kuberoom.scenarios.judge import SMALL_CLUSTER, judge
-from kuberoom.quantity import divide_up
+from kuberoom.scenarios.steady import Trials, groups_of, place_beside_steady
 
 CONCURRENT, SERIALIZED = "concurrent", "serialized"
 
@@ -62,8 +62,8 @@ class Placing:
         )
         self.outcomes, self.remedies = dict(judgement.outcomes), judgement.remedies
         self.in_waves: Outcome | None = None
-        self._plan = judgement.plan
-        self._workloads = {t.workload.key: t.workload for t in self._plan.targets}
+        self._setup = judgement.setup
+        self._workloads = {t.workload.key: t.workload for t in self._setup.members}
         self._events = [
             *_derived_events(ledger),
             *(_Event("", group, [Counter({w.key: w.replicas})]) for w, group in declared.items()),
@@ -71,7 +71,7 @@ class Placing:
         steady = self.outcomes.get("steady")
         self._has_room = bool(snapshot.nodes) and not (steady and steady.verdict == "fail")
         if self._has_room and self._events:
-            self._place_together(Trials(self._plan))
+            self._place_together(Trials(self._setup))
 
     @property
     def judged(self) -> dict[str, Outcome]:
@@ -83,7 +83,7 @@ class Placing:
         if not (self._has_room and any(event.line == AUTOSCALER for event in self._events)):
             return []
         scaled = [workload for workload in self._ledger.proposed.workloads if workload.autoscaler]
-        trials = Trials(self._plan, prove=False)
+        trials = Trials(self._setup, prove=False)
         search = RemedySearch(
             Inputs(Snapshot(workloads=tuple(scaled)), None),
             lambda inputs: self._with_ceilings(trials, sheets, inputs.snapshot.workloads),
@@ -136,8 +136,8 @@ class Placing:
         outcomes = [doubt("too-many-pods")] if len(combinations) > _MOST_COMBINATIONS else []
         for chosen in combinations:
             pods = sum(chosen, Pods())
-            load = [peaks.Group(self._workloads[key], count) for key, count in pods.items()]
-            outcomes.append(place_beside_steady(trials, groups_of(self._plan, load)))
+            load = [peaks.Replicas(self._workloads[key], count) for key, count in pods.items()]
+            outcomes.append(place_beside_steady(trials, groups_of(self._setup, load)))
         worst = min(outcomes, key=lambda one: ("fail", "unknown", "pass").index(one.verdict))
         if worst.verdict == "pass" and len(outcomes) > 1:
             return replace(worst, summary=f"each of {len(outcomes)} combinations is placed")
@@ -193,7 +193,7 @@ def _declared_workloads(ledger: Ledger) -> Iterator[tuple[Workload, str]]:
             total = item.amounts(proposed=True)
             each = Resources({name: divide_up(n, item.pods) for name, n in total.items()})
             sizing = Sizing((Container(item.name, "app", exact_amounts(each), NOTHING),))
-            shape = PodShape(sizing, pod_cost(sizing), _within(ledger, item.pool))
+            shape = PodShape(sizing, pod_resources(sizing), _within(ledger, item.pool))
             key = WorkloadKey(f"budget.item[{index}]", "", item.name)
             yield Workload(key, "fixed", item.pods, shape, hook=Hook(())), ledger.group_of(item)
 

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from kuberoom.analysis.budget.advice import is_short
+from kuberoom.analysis.budget.holding import Holding
 from kuberoom.analysis.budget.ledger import lack
 from kuberoom.analysis.budget.report import Condition
 from kuberoom.analysis.budget.shortage import OVERUSED, SHARED_MACHINE
-from kuberoom.analysis.budget.holding import Standing
 from kuberoom.analysis.budget.words import both
 from kuberoom.model.report import some
 
@@ -24,7 +24,7 @@ _DOUBTS = {
 }
 
 
-def summary(standing: Standing, cured: Standing, conditions: Sequence[Condition]) -> str:
+def summary(standing: Holding, cured: Holding, conditions: Sequence[Condition]) -> str:
     """`cured` is `standing` under the ceilings that were searched for, if there are any."""
     ledger = standing.ledger
     if not ledger.cluster.lines:
@@ -48,7 +48,7 @@ def summary(standing: Standing, cured: Standing, conditions: Sequence[Condition]
     return f"{doubt} What is known leaves {both(spare)}" + (f", if {stated}." if stated else ".")
 
 
-def _failure(standing: Standing) -> str:
+def _failure(standing: Holding) -> str:
     """A short pool is named before the cluster, whose figure other pools' room makes smaller."""
     by_requests = [s for s in standing.failures if s.finding.code != OVERUSED]
     if by_requests:
@@ -59,7 +59,7 @@ def _failure(standing: Standing) -> str:
     return f"the totals leave room, but pods cannot be placed ({name}: {outcome.summary})"
 
 
-def _doubt(standing: Standing) -> str:
+def _doubt(standing: Holding) -> str:
     unsure = [(name, o) for name, o in standing.placing.judged.items() if o.verdict == "unknown"]
     unread = standing.ledger.snapshot.unread
     lists = dict.fromkeys(f.subject for _, o in unsure for f in o.findings if f.subject in unread)

@@ -7,9 +7,9 @@ from msgspec.structs import replace
 from kuberoom.analysis.budget import advice
 from kuberoom.analysis.budget.explain import explanations
 from kuberoom.analysis.budget.findings import notes
+from kuberoom.analysis.budget.holding import Holding
 from kuberoom.analysis.budget.ledger import Ledger
 from kuberoom.analysis.budget.report import BudgetReport, Check, Conclusion, Condition
-from kuberoom.analysis.budget.holding import Standing
 from kuberoom.analysis.budget.summary import summary
 from kuberoom.model.report import Finding, by_severity
 
@@ -27,7 +27,7 @@ def budget_report(
     namespace: str | None = None,
     explain: bool = False,
 ) -> BudgetReport:
-    sheet, standing = ledger.cluster, Standing(ledger, namespace)
+    sheet, standing = ledger.cluster, Holding(ledger, namespace)
     searched, cured = advice.cure_by_ceilings(standing)
     by_workload = {c.workload: c for c in (*advice.declared_ceilings(ledger), *searched)}
     ceilings = tuple(by_workload.values())
@@ -67,7 +67,7 @@ def budget_report(
     )
 
 
-def _conclusion(standing: Standing, cured: Standing, conditions: Sequence[Condition]) -> Conclusion:
+def _conclusion(standing: Holding, cured: Holding, conditions: Sequence[Condition]) -> Conclusion:
     """Ceilings that leave a failure merely unknown are a remedy, and no promise that it holds."""
     if cured.verdict == "pass":
         return "conditional" if conditions else "holds"
@@ -81,7 +81,7 @@ def _as_finding(condition: Condition) -> Finding:
     return Finding(condition.kind, "warning", "condition", condition.description, remedy)
 
 
-def _checks(standing: Standing) -> Iterator[tuple[str, Check]]:
+def _checks(standing: Holding) -> Iterator[tuple[str, Check]]:
     """A scenario passes for want of pods where its line is unknown, which shows nothing."""
     unknown = standing.ledger.unknown_scenarios
     for name, outcome in standing.placing.outcomes.items():
@@ -91,7 +91,7 @@ def _checks(standing: Standing) -> Iterator[tuple[str, Check]]:
             yield name, Check(outcome.verdict, outcome.summary)
 
 
-def _placement_findings(standing: Standing) -> Iterator[Finding]:
+def _placement_findings(standing: Holding) -> Iterator[Finding]:
     """The budget has one release at a time, so that all upgrades at once are slow is no matter."""
     placing, left_out = standing.placing, {"rollout-slow", "no-ceiling"}
     if any(s.finding.code == "requests-exceed-allocatable" for s in standing.failures):

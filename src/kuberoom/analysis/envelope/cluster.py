@@ -5,15 +5,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
-from kuberoom.kube.build.nodes import requested_by_node
-from kuberoom.model.cluster import Machine, Node, Release, Snapshot
-from kuberoom.model.report import Finding, plural, some
-from kuberoom.model.resources import Resources
-from kuberoom.analysis.nodes.machines import machine_requests, machines_by_node
 from kuberoom.analysis.envelope.overhead import Overhead, exceeded
-from kuberoom.analysis.vm.settings import Anchor
 from kuberoom.analysis.envelope.waterfall import (
-    Descent,
+    Deductions,
     EnvelopeReport,
     Job,
     Line,
@@ -24,6 +18,12 @@ from kuberoom.analysis.envelope.waterfall import (
     total,
     viability,
 )
+from kuberoom.analysis.nodes.machines import machine_requests, machines_by_node
+from kuberoom.analysis.vm.settings import Anchor
+from kuberoom.kube.build.nodes import requested_by_node
+from kuberoom.model.cluster import Machine, Node, Release, Snapshot
+from kuberoom.model.report import Finding, plural, some
+from kuberoom.model.resources import Resources
 
 
 class _Room(Struct, frozen=True):
@@ -35,8 +35,8 @@ class _Room(Struct, frozen=True):
     node: Node
     requested: Resources
     competing: Resources
-    sure: Descent
-    best: Descent
+    sure: Deductions
+    best: Deductions
 
 
 def cluster_envelope(
@@ -106,7 +106,9 @@ def _rooms(snapshot: Snapshot, overhead: Overhead) -> Iterator[_Room]:
         if "pods" in snapshot.unread:
             taken = Line("already requested, at least", taken.amounts)
         pods = [taken] * overhead.requests
-        own = Descent(Line("allocatable", node.allocatable, node.basis), (*pods, *overhead.lines))
+        own = Deductions(
+            Line("allocatable", node.allocatable, node.basis), (*pods, *overhead.lines)
+        )
         under = machines.get(node.name, [])
         certain = [machine for machine in under if machine.certain]
         sure, best = (_within(own, ms, on_machines, overhead) for ms in (under, certain))
@@ -116,11 +118,11 @@ def _rooms(snapshot: Snapshot, overhead: Overhead) -> Iterator[_Room]:
 
 
 def _within(
-    own: Descent,
+    own: Deductions,
     machines: Sequence[Machine],
     requested: Mapping[tuple[str, ...], Resources],
     overhead: Overhead,
-) -> Descent:
+) -> Deductions:
     """The descent with a last line: what the node has left but its machine does not."""
     beyond = []
     for machine in machines:
@@ -130,9 +132,9 @@ def _within(
     return own.minus(Line("beyond the shared machine", Resources.peak(beyond).positive()))
 
 
-def _without_idle_bound(descent: Descent) -> Descent:
-    *charges, bound = descent.charges
-    return descent if bound.amounts.positive() else Descent(descent.supply, tuple(charges))
+def _without_idle_bound(deductions: Deductions) -> Deductions:
+    *charges, bound = deductions.charges
+    return deductions if bound.amounts.positive() else Deductions(deductions.supply, tuple(charges))
 
 
 def _size(room: _Room) -> tuple[int, ...]:
@@ -147,10 +149,10 @@ def _size(room: _Room) -> tuple[int, ...]:
     )
 
 
-def _tightest(descents: Sequence[Descent], job: Job) -> Descent:
+def _tightest(descents: Sequence[Deductions], job: Job) -> Deductions:
     """Each resource's figures from the node that has the least of it left."""
     worst = {name: min(descents, key=lambda d: d.left.amount(name)) for name in job.names}
-    columns = {name: (descent.supply, *descent.charges) for name, descent in worst.items()}
+    columns = {name: (deductions.supply, *deductions.charges) for name, deductions in worst.items()}
     supply, *charges = (
         Line(
             line.label,
@@ -159,14 +161,14 @@ def _tightest(descents: Sequence[Descent], job: Job) -> Descent:
         )
         for row, line in enumerate(columns["cpu"])
     )
-    return Descent(supply, tuple(charges))
+    return Deductions(supply, tuple(charges))
 
 
 def _has_no_slot(room: _Room) -> bool:
     return room.requested.amount("pods") >= room.node.allocatable.get("pods", 2**63)
 
 
-def _doubt(subject: str, sure: Descent) -> Finding:
+def _doubt(subject: str, sure: Deductions) -> Finding:
     left = Resources({name: max(0, sure.left.amount(name)) for name in ("cpu", "memory")})
     return Finding(
         "envelope-uncertain",
@@ -204,7 +206,7 @@ def _without_nodes(
 ) -> EnvelopeReport:
     """Nodes that take no pods have no room, while nodes that were not read have an unknown one."""
     return envelope_report(
-        Descent(Line("allocatable", Resources()), overhead.lines) if snapshot.nodes else None,
+        Deductions(Line("allocatable", Resources()), overhead.lines) if snapshot.nodes else None,
         job,
         False if snapshot.nodes else None,
         notes,

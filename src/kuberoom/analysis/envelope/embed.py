@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import ClassVar, Literal
 
-from kuberoom.model.report import Derivation, Finding, Record, Report, by_severity, plural, some
 from kuberoom.analysis.envelope.scripts import Language, Script
+from kuberoom.model.report import Derivation, Finding, Record, Report, by_severity, plural, some
 
 State = Literal["current", "written", "drifted", "missing"]
 

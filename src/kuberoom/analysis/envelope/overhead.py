@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
+from kuberoom.analysis.envelope.waterfall import Line, total
+from kuberoom.analysis.vm.settings import DEFAULT_OVERHEAD, EnvelopeSettings, node_minimum
 from kuberoom.model.cluster import Release
 from kuberoom.model.report import Derivation, Finding, Step
 from kuberoom.model.resources import Resources
 from kuberoom.scenarios.peaks import steady_load, total_requests
-from kuberoom.analysis.vm.settings import DEFAULT_OVERHEAD, EnvelopeSettings, node_minimum
-from kuberoom.analysis.envelope.waterfall import Line, total
 
 
 class Overhead(Struct, frozen=True):

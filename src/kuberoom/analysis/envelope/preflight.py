@@ -2,17 +2,9 @@
 
 from collections.abc import Iterator
 
-from kuberoom.model.report import Finding, plural
-from kuberoom.model.resources import Resources
-from kuberoom.quantity import KI, round_up
-from kuberoom.analysis.vm.advice import resize_advice
-from kuberoom.analysis.vm.daemons import Daemons
 from kuberoom.analysis.envelope.overhead import Overhead
-from kuberoom.analysis.vm.report import fewer_nodes
-from kuberoom.analysis.vm.settings import TopologySettings
-from kuberoom.analysis.vm.split import Split
 from kuberoom.analysis.envelope.waterfall import (
-    Descent,
+    Deductions,
     EnvelopeReport,
     Job,
     Line,
@@ -22,6 +14,14 @@ from kuberoom.analysis.envelope.waterfall import (
     total,
     viability,
 )
+from kuberoom.analysis.vm.advice import resize_advice
+from kuberoom.analysis.vm.daemons import Daemons
+from kuberoom.analysis.vm.report import fewer_nodes
+from kuberoom.analysis.vm.settings import TopologySettings
+from kuberoom.analysis.vm.split import Split
+from kuberoom.model.report import Finding, plural
+from kuberoom.model.resources import Resources
+from kuberoom.quantity import KI, round_up
 
 
 def preflight(
@@ -44,18 +44,18 @@ def preflight(
         Line("eviction threshold", daemons.eviction_hard, "declared"),
     ]
     withheld = [Line("VM reserve", reserve, "declared"), Line(shared, others), *reservation]
-    descent = Descent(
+    deductions = Deductions(
         Line("the machine" if daemons.whole_machine else "the VM", vm, "declared"),
         (*(line for line in withheld if line.amounts.positive()), *overhead.lines),
     )
     node = job.need + total(overhead.lines) + daemons.total
     smallest = Resources({**node, "memory": round_up(node.memory, KI)}) + reserve
     remedy = _remedy(split, smallest.only(*job.names), daemons.whole_machine)
-    found = refusal(descent, job, "VM", remedy) or fewer_nodes(split, "--floor")
+    found = refusal(deductions, job, "VM", remedy) or fewer_nodes(split, "--floor")
     return envelope_report(
-        descent,
+        deductions,
         job,
-        viability(job, descent, descent, notes),
+        viability(job, deductions, deductions, notes),
         notes.plus([*found, *_no_reservation(daemons, notes)]),
         smallest=smallest,
     )

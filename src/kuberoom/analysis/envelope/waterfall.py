@@ -5,10 +5,10 @@ from typing import ClassVar
 
 from msgspec import Struct
 
+from kuberoom.analysis.vm.settings import Anchor
 from kuberoom.model.report import Basis, Derivation, Finding, Report, Step, by_severity
 from kuberoom.model.resources import Amounts, Resources, describe_amount, in_order, unknown_amounts
 from kuberoom.quantity import format_amount, round_up
-from kuberoom.analysis.vm.settings import Anchor
 
 OVERRIDE = "Or override a figure: --overhead and --floor, or the same keys under [envelope]."
 
@@ -43,7 +43,7 @@ class Job(Struct, frozen=True):
         return [name for name in self.names if left.amount(name) < self.need.amount(name)]
 
 
-class Descent(Struct, frozen=True):
+class Deductions(Struct, frozen=True):
     """A supply and the charges on it, in order."""
 
     supply: Line
@@ -53,8 +53,8 @@ class Descent(Struct, frozen=True):
     def left(self) -> Resources:
         return self.supply.amounts - total(self.charges)
 
-    def minus(self, *charges: Line) -> "Descent":
-        return Descent(self.supply, self.charges + charges)
+    def minus(self, *charges: Line) -> "Deductions":
+        return Deductions(self.supply, self.charges + charges)
 
 
 class Notes(Struct, frozen=True):
@@ -90,23 +90,26 @@ def total(lines: Sequence[Line]) -> Resources:
     return Resources.total(line.amounts for line in lines)
 
 
-def rounded(descent: Descent, job: Job) -> Descent:
-    spare = Resources(cpu=max(0, descent.left.cpu) % job.cpu_step)
-    return descent.minus(Line("down to whole CPUs", spare)) if spare.cpu else descent
+def rounded(deductions: Deductions, job: Job) -> Deductions:
+    spare = Resources(cpu=max(0, deductions.left.cpu) % job.cpu_step)
+    return deductions.minus(Line("down to whole CPUs", spare)) if spare.cpu else deductions
 
 
-def viability(job: Job, sure: Descent, best: Descent, notes: Notes) -> bool | None:
+def viability(job: Job, sure: Deductions, best: Deductions, notes: Notes) -> bool | None:
     if job.lacking(best.left):
         return False
     return None if notes.doubts or job.lacking(sure.left) else True
 
 
-def refusal(descent: Descent, job: Job, subject: str, remedy: str) -> list[Finding]:
+def refusal(deductions: Deductions, job: Job, subject: str, remedy: str) -> list[Finding]:
     """The arithmetic of each resource that falls below the floor."""
-    descent, sums = rounded(descent, job), []
-    for name in job.lacking(descent.left):
-        terms = [descent.supply, *(line for line in descent.charges if line.amounts.amount(name))]
-        left, floor = descent.left.amount(name), job.floor.amount(name)
+    deductions, sums = rounded(deductions, job), []
+    for name in job.lacking(deductions.left):
+        terms = [
+            deductions.supply,
+            *(line for line in deductions.charges if line.amounts.amount(name)),
+        ]
+        left, floor = deductions.left.amount(name), job.floor.amount(name)
         written = " - ".join(
             f"{format_amount(name, t.amounts.amount(name))} ({t.label})" for t in terms
         )
@@ -118,7 +121,7 @@ def refusal(descent: Descent, job: Job, subject: str, remedy: str) -> list[Findi
 
 
 def envelope_report(
-    descent: Descent | None,
+    deductions: Deductions | None,
     job: Job,
     viable: bool | None,
     notes: Notes,
@@ -129,13 +132,13 @@ def envelope_report(
     anchor: Anchor = "largest",
     nodes: Sequence[str] = (),
 ) -> EnvelopeReport:
-    """No `descent` means an unknown supply."""
+    """No `deductions` means an unknown supply."""
     envelope, lines = unknown_amounts(*job.names), []
-    if descent is not None:
-        descent = rounded(descent, job)
+    if deductions is not None:
+        deductions = rounded(deductions, job)
         if figure_is_known:
-            envelope = {name: max(0, descent.left.amount(name)) for name in job.names}
-        lines = [descent.supply, *descent.charges]
+            envelope = {name: max(0, deductions.left.amount(name)) for name in job.names}
+        lines = [deductions.supply, *deductions.charges]
 
     def step(label: str, amounts: Resources, basis: Basis | None = None) -> Step:
         return Step(label, amounts.only(*job.names).amounts(*job.names), basis)

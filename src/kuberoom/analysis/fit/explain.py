@@ -2,33 +2,33 @@
 
 from collections.abc import Iterator, Mapping
 
-from kuberoom.kube.rules.pod_resources import explain_cost
+from kuberoom.kube.rules.pod_resources import explain_resources
 from kuberoom.model.report import Derivation, Step, plural
 from kuberoom.model.resources import Resources
 from kuberoom.model.workload import Workload
 from kuberoom.scenarios.outcome import Outcome
-from kuberoom.simulator.state.setup import Plan
+from kuberoom.simulator.state.setup import Setup
 
 _SHOWN = ("cpu", "memory", "pods")
 
 
-def explain_fit(plan: Plan, outcomes: Mapping[str, Outcome]) -> Iterator[Derivation]:
-    for target in plan.judged:
-        yield explain_cost(str(target.workload), target.workload.pod)
-    nodes = plan.grid.nodes
+def explain_fit(setup: Setup, outcomes: Mapping[str, Outcome]) -> Iterator[Derivation]:
+    for member in setup.judged:
+        yield explain_resources(str(member.workload), member.workload.pod)
+    nodes = setup.table.nodes
     if not nodes:
         return
     allocatable = Resources.total(node.allocatable.only(*_SHOWN) for node in nodes)
-    free = plan.cleared[0].total_free()
+    free = setup.cleared[0].total_free()
     bases = {node.basis for node in nodes}
     basis = "assumed" if "assumed" in bases else min(bases)
     steps = [
         Step(f"allocatable on {plural(len(nodes), 'node')}", allocatable.amounts(), basis),
         Step("minus pods that stay, and nodes closed to pods", (allocatable - free).amounts()),
     ]
-    for group in plan.missing:
-        cost = (group.cohort.requests * group.pods).only(*_SHOWN)
-        steps.append(Step(f"minus {group.pods:,} x {group.cohort}", cost.amounts(), "declared"))
+    for group in setup.missing:
+        cost = (group.pod_class.requests * group.pods).only(*_SHOWN)
+        steps.append(Step(f"minus {group.pods:,} x {group.pod_class}", cost.amounts(), "declared"))
         free -= cost
     steps.append(Step("a pass also needs each pod to find a node, in every order tried"))
     yield Derivation("Room left in steady", free.amounts(), tuple(steps))

@@ -5,6 +5,7 @@ from typing import ClassVar
 
 from msgspec.structs import replace
 
+from kuberoom.analysis.fit.explain import explain_fit
 from kuberoom.model.report import (
     Finding,
     Record,
@@ -14,14 +15,13 @@ from kuberoom.model.report import (
     worst_verdict,
 )
 from kuberoom.model.resources import Amounts, unknown_amounts
-from kuberoom.analysis.fit.explain import explain_fit
-from kuberoom.simulator.scheduler.rejection import Shortfall
+from kuberoom.scenarios.judge import Judgement
 from kuberoom.scenarios.outcome import Outcome
 from kuberoom.scenarios.peaks import steady_load, total_requests
-from kuberoom.simulator.state.setup import Plan
 from kuberoom.scenarios.remedies import Remedy
-from kuberoom.scenarios.judge import Judgement
-from kuberoom.simulator.state.cluster import State
+from kuberoom.simulator.scheduler.rejection import Shortfall
+from kuberoom.simulator.state.cluster import ClusterState
+from kuberoom.simulator.state.setup import Setup
 
 _SHOWN = ("cpu", "memory", "pods")
 
@@ -71,7 +71,7 @@ def fit_report(
     pods_known: bool,
     explain: bool,
 ) -> FitReport:
-    plan, outcomes, remedies = judgement
+    setup, outcomes, remedies = judgement
     results = {
         name: ScenarioResult(
             outcome.verdict,
@@ -84,17 +84,17 @@ def fit_report(
         for name, outcome in outcomes.items()
     }
     state = outcomes["steady"].state if "steady" in outcomes else None
-    requested = total_requests(steady_load((t.workload for t in plan.judged), plan.grid.nodes))
-    sized = plan.is_release or pods_known
-    known = pods_known and plan.grid.nodes
+    requested = total_requests(steady_load((t.workload for t in setup.judged), setup.table.nodes))
+    sized = setup.is_release or pods_known
+    known = pods_known and setup.table.nodes
     return FitReport(
         verdict=worst_verdict(outcomes[name].verdict for name in judged_by),
         findings=by_severity([*_scenario_findings(outcomes, judged_by), *findings]),
-        explanations=tuple(explain_fit(plan, outcomes)) if explain else (),
+        explanations=tuple(explain_fit(setup, outcomes)) if explain else (),
         scenarios=results,
         requested=requested.amounts("pods") if sized else unknown_amounts("pods"),
-        free=plan.cleared[0].total_free().amounts() if known else unknown_amounts("pods"),
-        placement=tuple(_placement(plan, state)) if state else (),
+        free=setup.cleared[0].total_free().amounts() if known else unknown_amounts("pods"),
+        placement=tuple(_placement(setup, state)) if state else (),
     )
 
 
@@ -132,14 +132,14 @@ def _scenario_findings(outcomes: dict[str, Outcome], judged_by: Sequence[str]) -
                 yield finding if name in judged_by else replace(finding, severity="info")
 
 
-def _placement(plan: Plan, state: State) -> Iterator[NodePlacement]:
-    placed: list[dict[str, int]] = [{} for _ in plan.grid.nodes]
-    for cohort in dict.fromkeys(group.cohort for group in plan.missing):
-        name = str(cohort)
-        for index, pods in state.spots(cohort).items():
+def _placement(setup: Setup, state: ClusterState) -> Iterator[NodePlacement]:
+    placed: list[dict[str, int]] = [{} for _ in setup.table.nodes]
+    for pod_class in dict.fromkeys(group.pod_class for group in setup.missing):
+        name = str(pod_class)
+        for index, pods in state.spots(pod_class).items():
             placed[index][name] = placed[index].get(name, 0) + pods
-    used = (plan.grid.allocatable - state.free)[:3].T.tolist()
-    for node, amounts, pods_here in zip(plan.grid.nodes, used, placed, strict=True):
+    used = (setup.table.allocatable - state.free)[:3].T.tolist()
+    for node, amounts, pods_here in zip(setup.table.nodes, used, placed, strict=True):
         requested: Amounts = dict(zip(_SHOWN, amounts, strict=True))
         yield NodePlacement(
             node.name, node.allocatable.only(*_SHOWN).amounts(), requested, pods_here

@@ -25,7 +25,7 @@ class Entry(Section, frozen=True):
     overhead: Resources = NOTHING
 
 
-class Ledger(Section, frozen=True):
+class Baseline(Section, frozen=True):
     """`unbounded` workloads scale with no ceiling; `autoscale` holds a pod or more of each."""
 
     ceilings: dict[str, Resources]
@@ -33,16 +33,16 @@ class Ledger(Section, frozen=True):
     workloads: dict[str, Entry] = {}
 
 
-Ledgers = Mapping[str, Ledger]
+Ledgers = Mapping[str, Baseline]
 
 
-def ledger_of(loads: Loads) -> Ledger:
+def ledger_of(loads: Loads) -> Baseline:
     steady = _counts(loads.steady)
     added: dict[str, Counter[WorkloadKey]] = {scenario: Counter() for scenario in SCENARIOS}
     for scenario in SCENARIOS:
         for moment in loads.moments[scenario]:
             added[scenario] |= _counts(moment)
-    return Ledger(
+    return Baseline(
         {name: loads.requests[name] + Resources(cpu=0, memory=0, pods=0) for name in SCENARIOS},
         tuple(sorted(map(str, loads.unbounded))),
         {

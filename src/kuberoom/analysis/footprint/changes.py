@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
-from kuberoom.analysis.footprint.baseline import Entry, Ledger, Ledgers
+from kuberoom.analysis.footprint.baseline import Baseline, Entry, Ledgers
 from kuberoom.analysis.footprint.loads import SCENARIOS, Loads
 from kuberoom.analysis.footprint.renames import renamed, renames
 from kuberoom.model.report import Record
@@ -90,7 +90,7 @@ def compare(
     return Comparison(source, tuple(totals), tuple(changes), former, new_profiles, removed), causes
 
 
-def _adds_to(shift: Shift, change: Change, old: Ledger, new: Ledger) -> bool:
+def _adds_to(shift: Shift, change: Change, old: Baseline, new: Baseline) -> bool:
     if not (shift.grew and change.grew and change.resource in {shift.resource, "pods"}):
         return False
     before, after = (side.workloads.get(change.workload, _ABSENT) for side in (old, new))
@@ -103,7 +103,7 @@ def _share(entry: Entry, shift: Shift) -> int:
     return entry.pods.get(shift.scenario, 0) * each
 
 
-def _shifts(profile: str, old: Ledger, new: Ledger) -> Iterator[Shift]:
+def _shifts(profile: str, old: Baseline, new: Baseline) -> Iterator[Shift]:
     uncapped = not set(new.unbounded) <= set(old.unbounded)
     capped = bool(old.unbounded) and not new.unbounded
     for scenario in SCENARIOS:
@@ -117,7 +117,7 @@ def _shifts(profile: str, old: Ledger, new: Ledger) -> Iterator[Shift]:
 
 
 def _changes(
-    profile: str, name: str, old: Ledger, new: Ledger, workload: Workload | None
+    profile: str, name: str, old: Baseline, new: Baseline, workload: Workload | None
 ) -> Iterator[Change]:
     before, after = (side.workloads.get(name, _ABSENT) for side in (old, new))
     for field, was, now in _counts(before, after, workload):

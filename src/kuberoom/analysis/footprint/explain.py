@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from kuberoom.kube.operators.derive import BUILT_IN
 from kuberoom.analysis.footprint.loads import SCENARIOS, Loads
-from kuberoom.kube.rules.pod_resources import explain_cost
+from kuberoom.kube.operators.derive import BUILT_IN
+from kuberoom.kube.rules.pod_resources import explain_resources
 from kuberoom.model.report import Basis, Derivation, Step, plural
 from kuberoom.model.resources import unknown_amounts
 from kuberoom.model.workload import Workload
-from kuberoom.scenarios.peaks import Group, Load, total_requests
+from kuberoom.scenarios.peaks import Load, Replicas, total_requests
 
 
 def explain_totals(loads: Loads, prefix: str) -> Iterator[Derivation]:
@@ -21,8 +21,8 @@ def explain_totals(loads: Loads, prefix: str) -> Iterator[Derivation]:
         else:
             steps = [steady, *_added(scenario, loads)]
         steps += [
-            Step(f"not counted: {gap.finding.subject}", unknown_amounts())
-            for gap in loads.release.gaps
+            Step(f"not counted: {unknown.finding.subject}", unknown_amounts())
+            for unknown in loads.release.unknowns
             if scenario == "steady"
         ]
         known = loads.is_known(scenario)
@@ -31,7 +31,7 @@ def explain_totals(loads: Loads, prefix: str) -> Iterator[Derivation]:
 
 
 def explain_pod(workload: Workload) -> Derivation:
-    derivation = explain_cost(str(workload), workload.pod, _basis(workload))
+    derivation = explain_resources(str(workload), workload.pod, _basis(workload))
     if workload.derived:
         first = f"derived by {workload.derived}"
     elif workload.from_pods and len(workload.pods) > 1:
@@ -47,13 +47,13 @@ def _basis(workload: Workload) -> Basis:
     return "assumed" if workload.derived == BUILT_IN else "declared"
 
 
-def _step(group: Group, why: str) -> Step:
+def _step(group: Replicas, why: str) -> Step:
     label = f"{group.pods:,} x {group.workload}, {why}"
     amounts = {name: n for name, n in total_requests([group]).amounts().items() if name != "pods"}
     return Step(label, amounts, _basis(group.workload))
 
 
-def _why_at_rest(group: Group, loads: Loads) -> str:
+def _why_at_rest(group: Replicas, loads: Loads) -> str:
     workload = group.workload
     if workload.from_pods:
         return "as running"

@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from kuberoom.model.cluster import Gap, Release, Snapshot
+from kuberoom.model.cluster import Release, Snapshot, UnknownReason
 from kuberoom.model.report import Finding
 
 # These decide where pods go and whether they are admitted, but not what they request.
@@ -19,24 +19,26 @@ def installed_release(snapshot: Snapshot, namespace: str | None) -> Release:
     """The cluster's workloads, or those of one namespace."""
     workloads = tuple(w for w in snapshot.workloads if namespace in {None, "", w.key.namespace})
     findings = tuple(finding for finding in snapshot.findings if finding.code == "approximate")
-    gaps = () if snapshot.pods_listed or snapshot.workloads else (_NO_PODS,)
-    release = Release(workloads, policies=snapshot.policies, gaps=gaps, findings=findings)
-    return with_cluster_gaps(release, snapshot)
+    unknowns = () if snapshot.pods_listed or snapshot.workloads else (_NO_PODS,)
+    release = Release(workloads, policies=snapshot.policies, unknowns=unknowns, findings=findings)
+    return with_cluster_unknowns(release, snapshot)
 
 
-def with_cluster_gaps(release: Release, snapshot: Snapshot) -> Release:
+def with_cluster_unknowns(release: Release, snapshot: Snapshot) -> Release:
     """Add the lists that could not be read, where they could change a total.
 
     Nodes that share a machine change no request, but the reader may hold the totals against them.
     """
     per_node = any(w.behaviour == "daemonset" and not w.from_pods for w in release.workloads)
     bearing = snapshot.unread - _NO_BEARING - (set() if per_node else {"nodes"})
-    gaps = (gap for gap in snapshot.gaps if gap.finding.subject in bearing)
+    unknowns = (unknown for unknown in snapshot.unknowns if unknown.finding.subject in bearing)
     shared = (finding for finding in snapshot.findings if finding.code == "shared-machine")
-    return replace(release, gaps=(*release.gaps, *gaps), findings=(*release.findings, *shared))
+    return replace(
+        release, unknowns=(*release.unknowns, *unknowns), findings=(*release.findings, *shared)
+    )
 
 
-_NO_PODS = Gap(
+_NO_PODS = UnknownReason(
     Finding(
         "pods-not-listed",
         "warning",

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 
 from msgspec.structs import replace
 
-from kuberoom.analysis.footprint.changes import Change, Comparison, Shift
 from kuberoom.analysis.footprint.baseline import NO_PROFILE
+from kuberoom.analysis.footprint.changes import Change, Comparison, Shift
 from kuberoom.model.report import Finding, Record, Severity, some
 from kuberoom.model.resources import Amounts, Resources, in_order
 from kuberoom.quantity import format_amount, format_quantity

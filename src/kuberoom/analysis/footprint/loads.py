@@ -13,8 +13,8 @@ from kuberoom.model.resources import Resources
 from kuberoom.model.workload import Workload
 from kuberoom.scenarios.overlap import job_overlap
 from kuberoom.scenarios.peaks import (
-    Group,
     Load,
+    Replicas,
     autoscale_load,
     rollout_stages,
     steady_load,
@@ -78,7 +78,7 @@ def loads_of(release: Release, nodes: Sequence[Node], jobs: JobSettings) -> Load
         "steady": [[]],
         "rollout": upgrade.stages,
         "autoscale": [
-            autoscale_load(workloads) + [Group(w, 1) for w in unbounded if not w.replicas]
+            autoscale_load(workloads) + [Replicas(w, 1) for w in unbounded if not w.replicas]
         ],
         "jobs": [as_running(moment) for moment in overlap.moments],
     }
@@ -99,7 +99,7 @@ def as_running(load: Load) -> Load:
     return [part for group in load for part in _by_size(group)]
 
 
-def _by_size(group: Group) -> Iterator[Group]:
+def _by_size(group: Replicas) -> Iterator[Replicas]:
     workload = group.workload
     pods = [pod for pod in workload.pods if not pod.deleted] if workload.from_pods else []
     if workload.from_pods and len(workload.pods) == group.pods:
@@ -108,5 +108,5 @@ def _by_size(group: Group) -> Iterator[Group]:
         yield group
         return
     for (shape, requests), count in Counter((pod.shape, pod.requests) for pod in pods).items():
-        resized = replace(shape, cost=replace(shape.cost, requests=requests))
-        yield Group(replace(workload, pod=resized), count)
+        resized = replace(shape, resources=replace(shape.resources, requests=requests))
+        yield Replicas(replace(workload, pod=resized), count)

@@ -14,8 +14,8 @@ from kuberoom.model.report import Record
 from kuberoom.model.resources import Amounts, Resources, in_order
 from kuberoom.model.workload import Workload
 from kuberoom.scenarios.peaks import (
-    Group,
     Load,
+    Replicas,
     hook_stages,
     steady_load,
     total_limits,
@@ -142,7 +142,7 @@ def _steps(workloads: Sequence[Workload], steady: Load) -> Iterator[Load]:
     for hooks in after:
         yield [*(group for group in left if group not in hooks), *hooks]
     for workload, pods in steady:
-        yield [*left, Group(workload, _needed_beside(workload, pods))]
+        yield [*left, Replicas(workload, _needed_beside(workload, pods))]
 
 
 def _needed_beside(workload: Workload, pods: int) -> int:

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from kuberoom.analysis.footprint.baseline import Ledger
+from kuberoom.analysis.footprint.baseline import Baseline
 
 
-def renames(old: Ledger, new: Ledger) -> Iterator[tuple[str, str]]:
+def renames(old: Baseline, new: Baseline) -> Iterator[tuple[str, str]]:
     """The old and new name of each workload that kept its kind and its containers' names.
 
     Where several are alike in those, the ones that kept their size are paired first.
@@ -27,7 +27,7 @@ def renames(old: Ledger, new: Ledger) -> Iterator[tuple[str, str]]:
             yield resized[0], arrived[0]
 
 
-def renamed(ledger: Ledger, names: dict[str, str]) -> Ledger:
+def renamed(ledger: Baseline, names: dict[str, str]) -> Baseline:
     return replace(
         ledger,
         unbounded=tuple(names.get(name, name) for name in ledger.unbounded),
@@ -35,7 +35,7 @@ def renamed(ledger: Ledger, names: dict[str, str]) -> Ledger:
     )
 
 
-def _missing_from(other: Ledger, ledger: Ledger) -> dict[tuple[str, ...], list[str]]:
+def _missing_from(other: Baseline, ledger: Baseline) -> dict[tuple[str, ...], list[str]]:
     alike = defaultdict(list)
     for name in sorted(ledger.workloads.keys() - other.workloads.keys()):
         kind = name.partition("/")[0]

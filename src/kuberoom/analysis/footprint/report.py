@@ -5,16 +5,16 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import ClassVar, Literal, NamedTuple
 
 from kuberoom.analysis.footprint import gate
+from kuberoom.analysis.footprint.baseline import Ledgers, ledger_of
 from kuberoom.analysis.footprint.changes import Comparison, compare
 from kuberoom.analysis.footprint.explain import explain_pod, explain_totals
-from kuberoom.analysis.footprint.baseline import Ledgers, ledger_of
 from kuberoom.analysis.footprint.loads import SCENARIOS, Loads, as_running
 from kuberoom.analysis.footprint.needs import Quota, SmallestNode, has_limit, quotas, smallest_node
 from kuberoom.kube.build.findings import refusal_findings, request_findings
 from kuberoom.model.report import Derivation, Finding, Record, Report, by_severity
 from kuberoom.model.resources import Amounts, Resources, unknown_amounts
 from kuberoom.model.workload import Workload
-from kuberoom.scenarios.peaks import Group, Load, pods_at_rest, total_requests
+from kuberoom.scenarios.peaks import Load, Replicas, pods_at_rest, total_requests
 
 Role = Literal["resident", "job", "hook"]
 
@@ -90,7 +90,7 @@ def footprint_report(
 ) -> FootprintReport:
     """The profiles are `named` by the user, or else there is one. It may be `installed` already."""
     every = list(profiles.values())
-    complete = not any(loads.release.gaps for loads in every)
+    complete = not any(loads.release.unknowns for loads in every)
     baseline, gating = _judge_baseline(profiles, yardsticks, complete)
     against, comparing, comparable = _judge_against(profiles, yardsticks)
     reserve, reserving = _judge_reserve(profiles, yardsticks, named)
@@ -144,11 +144,13 @@ def _judge_against(
         return None, [], True
     source, old = yardsticks.against
     comparison, _ = compare(source, ledgers_of(old), ledgers_of(profiles), profiles)
-    known = {gap for loads in profiles.values() for gap in loads.release.gaps}
-    gaps = [gap for loads in old.values() for gap in loads.release.gaps]
+    known = {unknown for loads in profiles.values() for unknown in loads.release.unknowns}
+    unknowns = [unknown for loads in old.values() for unknown in loads.release.unknowns]
     findings = [*gate.against_findings(comparison)]
-    findings += (gate.in_old_version(gap.finding, source) for gap in gaps if gap not in known)
-    return comparison, findings, not gaps
+    findings += (
+        gate.in_old_version(unknown.finding, source) for unknown in unknowns if unknown not in known
+    )
+    return comparison, findings, not unknowns
 
 
 def _judge_reserve(
@@ -210,8 +212,8 @@ def _workload(workload: Workload, pods: int) -> WorkloadFootprint:
         *workload.key,
         replicas=pods,
         pod=workload.pod.requests.amounts(),
-        pod_limits=workload.pod.cost.limits.amounts(),
-        total=total_requests(as_running([Group(workload, pods)])).amounts("pods"),
+        pod_limits=workload.pod.resources.limits.amounts(),
+        total=total_requests(as_running([Replicas(workload, pods)])).amounts("pods"),
         role="hook" if workload.hook else "job" if workload.batch else "resident",
         derived=bool(workload.derived),
         autoscaled=workload.autoscaler is not None,
@@ -222,7 +224,7 @@ def _workload(workload: Workload, pods: int) -> WorkloadFootprint:
 
 def _findings(loads: Loads) -> Iterator[Finding]:
     release, workloads = loads.release, loads.release.workloads
-    yield from (gap.finding for gap in release.gaps)
+    yield from (unknown.finding for unknown in release.unknowns)
     yield from release.findings
     yield from refusal_findings(workloads)
     yield from request_findings(workloads)

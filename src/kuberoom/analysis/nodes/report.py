@@ -4,12 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from typing import ClassVar
 
+from kuberoom.analysis.nodes.machines import machine_requests, shares
 from kuberoom.kube.build.nodes import requested_by_node
 from kuberoom.model.cluster import Machine, Node, Snapshot
 from kuberoom.model.pod import Pod
 from kuberoom.model.report import Basis, Derivation, Finding, Record, Report, Step, by_severity
 from kuberoom.model.resources import NOTHING, Amounts, Resources, unknown_amounts
-from kuberoom.analysis.nodes.machines import machine_requests, shares
 
 ByNode = Mapping[str, Resources]
 
@@ -70,10 +70,10 @@ def nodes_report(
     total = _totals(*(Resources.total(column.values()) for column in columns), known=known)
     if "nodes" in snapshot.unread:
         total = Totals(*[unknown_amounts("pods")] * 3)
-    gaps = [gap.finding for gap in snapshot.gaps]
+    unknowns = [unknown.finding for unknown in snapshot.unknowns]
     return NodesReport(
         verdict="unknown" if snapshot.unread & {"nodes", "pods"} else "pass",
-        findings=by_severity([*gaps, *snapshot.findings, *findings]),
+        findings=by_severity([*unknowns, *snapshot.findings, *findings]),
         explanations=tuple(_explanations(snapshot, free, shown)) if explain and known else (),
         nodes=tuple(_room(n, requested[n.name], shown[n.name], known) for n in snapshot.nodes),
         total=total,
@@ -140,8 +140,8 @@ def _explanations(snapshot: Snapshot, schedulable: ByNode, free: ByNode) -> Iter
             Step(f"minus pod {pod.namespace}/{pod.name}", pod.requests.amounts(), "declared")
             for pod in sorted(pods[node.name], key=lambda pod: (pod.namespace, pod.name))
         ]
-        if node.unlisted:
-            steps.append(Step("minus the rest of the printed total", node.unlisted.amounts()))
+        if node.other_requests:
+            steps.append(Step("minus the rest of the printed total", node.other_requests.amounts()))
         if beyond := (schedulable[node.name] - free[node.name]).positive():
             steps.append(Step("minus its part of what the shared machine lacks", beyond.amounts()))
         left = free[node.name].only(*shown)

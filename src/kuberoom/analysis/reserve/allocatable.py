@@ -6,6 +6,11 @@ from typing import ClassVar
 
 from msgspec.structs import replace
 
+from kuberoom.analysis.reserve.findings import (
+    lacks_memory_threshold,
+    no_memory_threshold,
+    platform_assumed,
+)
 from kuberoom.kube.kubelet.allocatable import SIGNALS, Waterfall, pods_cgroup, waterfall
 from kuberoom.kube.kubelet.config import (
     DEFAULTS,
@@ -16,15 +21,10 @@ from kuberoom.kube.kubelet.config import (
     Loaded,
     load_config,
 )
-from kuberoom.kube.kubelet.refusals import refusals
 from kuberoom.kube.kubelet.platforms import PLATFORMS, find_platform, preset
+from kuberoom.kube.kubelet.refusals import refusals
 from kuberoom.model.report import Basis, Derivation, Finding, Record, Report, Step, by_severity
 from kuberoom.model.resources import Amounts, Resources, in_order, unknown_amounts
-from kuberoom.analysis.reserve.findings import (
-    lacks_memory_threshold,
-    no_memory_threshold,
-    platform_assumed,
-)
 
 
 class PlatformRow(Record, frozen=True):

@@ -7,14 +7,14 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
+from kuberoom.analysis.reserve.record import Evidence
+from kuberoom.analysis.reserve.samples import millicores
+from kuberoom.analysis.reserve.settings import Declared, NodeType, ReserveSettings
 from kuberoom.errors import InputError
 from kuberoom.model.report import Basis, Derivation, Finding, Step, plural, some
 from kuberoom.model.resources import Resources
 from kuberoom.model.settings import format_duration
 from kuberoom.quantity import MI, format_amount, round_up
-from kuberoom.analysis.reserve.record import Evidence
-from kuberoom.analysis.reserve.samples import millicores
-from kuberoom.analysis.reserve.settings import Declared, NodeType, ReserveSettings
 
 DECLARED_PLATFORM = "declared"
 """The name under which wholly declared values appear when no platform is named."""

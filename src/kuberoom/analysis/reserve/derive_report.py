@@ -2,12 +2,12 @@
 
 from typing import ClassVar
 
-from kuberoom.model.report import Basis, Record, Report
-from kuberoom.model.resources import Amounts
 from kuberoom.analysis.reserve.derive import Reservation
 from kuberoom.analysis.reserve.safety import NodeSafety
 from kuberoom.analysis.reserve.samples import Dropped, millicores
 from kuberoom.analysis.reserve.settings import NodeType
+from kuberoom.model.report import Basis, Record, Report
+from kuberoom.model.resources import Amounts
 
 
 class Value(Record, frozen=True):

@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from kuberoom.errors import InputError
-from kuberoom.model.report import Finding, some
 from kuberoom.analysis.reserve.derive import Reservation
 from kuberoom.analysis.reserve.settings import ReserveSettings
+from kuberoom.errors import InputError
+from kuberoom.model.report import Finding, some
 
 
 def enforced_cgroups(settings: ReserveSettings) -> dict[str, str]:

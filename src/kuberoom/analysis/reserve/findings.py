@@ -15,12 +15,13 @@ def reservation_findings(snapshot: Snapshot) -> Iterator[Finding]:
     for node in snapshot.nodes:
         yield from _node_findings(node)
     for workload in snapshot.workloads:
-        if _is_system_daemon(workload) and workload.pod.cost.qos != "Guaranteed":
+        if _is_system_daemon(workload) and workload.pod.resources.qos != "Guaranteed":
             yield Finding(
                 "daemonset-not-guaranteed",
                 "warning",
                 str(workload),
-                f"This system DaemonSet is {workload.pod.cost.qos}: it runs among the pods, where "
+                f"This system DaemonSet is {workload.pod.resources.qos}: it runs among the "
+                "pods, where "
                 "no reservation protects it, and can use more than the scheduler holds for it.",
                 "Give each container CPU and memory limits equal to its requests.",
             )

@@ -6,11 +6,11 @@ from typing import Any
 
 from msgspec import Struct
 
+from kuberoom.analysis.reserve.settings import NodeType
 from kuberoom.kube.kubelet.config import KubeletConfig
 from kuberoom.model.cluster import Node
 from kuberoom.model.report import Basis
 from kuberoom.quantity import MI
-from kuberoom.analysis.reserve.settings import NodeType
 
 _MARKS = (
     ("k3d", r"^K3s "),

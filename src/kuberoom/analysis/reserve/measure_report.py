@@ -5,9 +5,9 @@ from typing import ClassVar
 
 from msgspec.structs import asdict
 
-from kuberoom.model.report import Derivation, Finding, Report, Step, by_severity, plural
 from kuberoom.analysis.reserve.derive import dropped_findings
 from kuberoom.analysis.reserve.record import MeasurementRecord, NodeRecord, NodeSummary
+from kuberoom.model.report import Derivation, Finding, Report, Step, by_severity, plural
 
 
 class MeasureReport(Report, frozen=True):

@@ -6,8 +6,6 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
-from kuberoom.kube.kubelet.config import KubeletConfig
-from kuberoom.model.report import Basis, Record
 from kuberoom.analysis.reserve.samples import (
     Dropped,
     Phase,
@@ -17,6 +15,8 @@ from kuberoom.analysis.reserve.samples import (
     percentile,
 )
 from kuberoom.analysis.reserve.settings import NodeType
+from kuberoom.kube.kubelet.config import KubeletConfig
+from kuberoom.model.report import Basis, Record
 
 RECORD_KIND = "ReserveRecord"
 RECORD_VERSION = 1

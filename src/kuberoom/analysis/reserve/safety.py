@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Mapping
 
+from kuberoom.kube.build.nodes import requested_by_node
 from kuberoom.kube.kubelet.allocatable import RESERVED, waterfall
 from kuberoom.kube.kubelet.config import KubeletConfig, Values, merge_patch
-from kuberoom.kube.build.nodes import requested_by_node
 from kuberoom.model.cluster import Node, Snapshot
 from kuberoom.model.report import Finding, Record, Verdict
 from kuberoom.model.resources import NOTHING, Amounts, Resources, describe, unknown_amounts

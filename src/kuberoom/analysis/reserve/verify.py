@@ -5,6 +5,8 @@ from typing import ClassVar, NamedTuple
 
 from msgspec.structs import replace
 
+from kuberoom.analysis.reserve.kubelet import CgroupReading, Kubelet
+from kuberoom.analysis.reserve.values import differences
 from kuberoom.kube.kubelet.allocatable import SIGNALS, pods_cgroup, waterfall
 from kuberoom.kube.kubelet.config import (
     DEFAULT_EVICTION_HARD,
@@ -27,8 +29,6 @@ from kuberoom.model.report import (
 )
 from kuberoom.model.resources import Resources
 from kuberoom.quantity import format_quantity, round_down
-from kuberoom.analysis.reserve.kubelet import CgroupReading, Kubelet
-from kuberoom.analysis.reserve.values import differences
 
 _PAGE_SIZES = (1, 4096, 16384, 65536)
 _RESTART = (

@@ -6,6 +6,16 @@ from math import ceil
 
 from msgspec import Struct
 
+from kuberoom.analysis.rightsize.policies import Policy, Rule, explain_request, request_for
+from kuberoom.analysis.rightsize.report import ContainerAdvice, Observed
+from kuberoom.analysis.rightsize.settings import (
+    RESOURCES,
+    Accepted,
+    Classes,
+    Resource,
+    RightsizeSettings,
+)
+from kuberoom.analysis.rightsize.usage import ContainerUsage
 from kuberoom.kube.rules.selectors import matches, parse_selector
 from kuberoom.model.pod import Container, whole_amounts
 from kuberoom.model.policies import LimitRule
@@ -14,10 +24,6 @@ from kuberoom.model.resources import NOTHING, Amounts, Resources
 from kuberoom.model.settings import format_duration
 from kuberoom.model.workload import Workload
 from kuberoom.quantity import format_amount
-from kuberoom.analysis.rightsize.policies import Policy, Rule, explain_request, request_for
-from kuberoom.analysis.rightsize.report import ContainerAdvice, Observed
-from kuberoom.analysis.rightsize.settings import RESOURCES, Accepted, Classes, Resource, RightsizeSettings
-from kuberoom.analysis.rightsize.usage import ContainerUsage
 
 # No running process is this small.
 _LEAST_REAL_MEMORY = 64 * 1024

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
+from kuberoom.analysis.rightsize.report import TargetAdvice
 from kuberoom.model.pod import PodShape
 from kuberoom.model.report import Finding
 from kuberoom.model.resources import describe_amount
 from kuberoom.model.workload import Autoscaler, UtilizationTarget, Workload
 from kuberoom.quantity import divide_up
-from kuberoom.analysis.rightsize.report import TargetAdvice
 
 
 def _base(pod: PodShape, target: UtilizationTarget) -> int:

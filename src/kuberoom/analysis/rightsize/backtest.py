@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kuberoom.errors import InputError
-from kuberoom.model.settings import format_duration
 from kuberoom.analysis.rightsize.policies import Policy, all_policies, request_for, wanted_by
 from kuberoom.analysis.rightsize.report import Backtest, Score
 from kuberoom.analysis.rightsize.settings import RightsizeSettings
 from kuberoom.analysis.rightsize.statistics import Array, Trace, highest_by, pooled, summarised
 from kuberoom.analysis.rightsize.usage import DAY, HOUR, ContainerUsage
+from kuberoom.errors import InputError
+from kuberoom.model.settings import format_duration
 
 
 class _Trial(NamedTuple):

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from msgspec.structs import replace
 
+from kuberoom.analysis.rightsize.advice import Case
+from kuberoom.analysis.rightsize.usage import ContainerUsage
 from kuberoom.model.pod import Container
 from kuberoom.model.policies import Policies
 from kuberoom.model.workload import Workload, WorkloadKey
-from kuberoom.analysis.rightsize.advice import Case
-from kuberoom.analysis.rightsize.usage import ContainerUsage
 
 Found = dict[tuple[WorkloadKey, str], ContainerUsage]
 

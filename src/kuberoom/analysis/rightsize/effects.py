@@ -3,13 +3,13 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
+from kuberoom.analysis.rightsize.proposal import Change
+from kuberoom.analysis.rightsize.report import Effect
+from kuberoom.analysis.rightsize.settings import RESOURCES
 from kuberoom.model.cluster import Node, Snapshot
 from kuberoom.model.resources import Resources
 from kuberoom.model.workload import Workload
 from kuberoom.scenarios.peaks import steady_load, total_requests
-from kuberoom.analysis.rightsize.proposal import Change
-from kuberoom.analysis.rightsize.report import Effect
-from kuberoom.analysis.rightsize.settings import RESOURCES
 
 
 def _effect(name: str, current: Resources, change: Resources, node: Node | None = None) -> Effect:
@@ -51,7 +51,7 @@ def node_effects(snapshot: Snapshot, changes: Sequence[Change]) -> tuple[Effect,
     return tuple(
         _effect(
             node.name,
-            Resources.total([node.unlisted, *held[node.name]]),
+            Resources.total([node.other_requests, *held[node.name]]),
             Resources.total(moved[node.name]),
             node,
         )

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 
+from kuberoom.analysis.rightsize.advice import Adviser, Case, class_of
+from kuberoom.analysis.rightsize.report import ContainerAdvice
+from kuberoom.analysis.rightsize.settings import RESOURCES, RightsizeSettings
 from kuberoom.model.report import Finding, Severity
 from kuberoom.model.resources import describe_amount
 from kuberoom.model.settings import format_duration
 from kuberoom.quantity import format_amount
-from kuberoom.analysis.rightsize.advice import Adviser, Case, class_of
-from kuberoom.analysis.rightsize.report import ContainerAdvice
-from kuberoom.analysis.rightsize.settings import RESOURCES, RightsizeSettings
 
 _NAMES = {"cpu": "CPU", "memory": "memory"}
 

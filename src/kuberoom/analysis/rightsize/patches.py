@@ -3,11 +3,11 @@
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from kuberoom.analysis.rightsize.autoscaling import moved_targets
+from kuberoom.analysis.rightsize.report import Patch
 from kuberoom.model.pod import Container
 from kuberoom.model.workload import Workload
 from kuberoom.quantity import format_quantity, parse_amount
-from kuberoom.analysis.rightsize.autoscaling import moved_targets
-from kuberoom.analysis.rightsize.report import Patch
 
 _MIRROR = "kubernetes.io/config.mirror"
 _TEMPLATE = ("spec", "template", "spec")

@@ -7,11 +7,11 @@ from math import isqrt
 from msgspec import Struct
 from msgspec.structs import asdict, replace
 
+from kuberoom.analysis.rightsize.settings import Resource, RightsizeSettings, RuleSettings
+from kuberoom.analysis.rightsize.usage import DAY, P95, PEAK, Measure, Statistic, Wanted
 from kuberoom.errors import InputError
 from kuberoom.model.report import some
 from kuberoom.quantity import MI, format_amount, round_up
-from kuberoom.analysis.rightsize.settings import Resource, RightsizeSettings, RuleSettings
-from kuberoom.analysis.rightsize.usage import DAY, P95, PEAK, Measure, Statistic, Wanted
 
 
 class Rule(Struct, frozen=True):

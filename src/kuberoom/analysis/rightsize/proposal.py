@@ -5,14 +5,6 @@ from collections.abc import Iterator, Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
-from kuberoom.kube.rules.pod_resources import deciding_init_containers, with_containers, with_injected
-from kuberoom.kube.rules.validation import refusals
-from kuberoom.model.cluster import Release, Snapshot
-from kuberoom.model.pod import Container, PodShape, exact_amounts
-from kuberoom.model.policies import Policies
-from kuberoom.model.report import Derivation, Finding, by_severity, plural, some
-from kuberoom.model.resources import Resources
-from kuberoom.model.workload import Workload
 from kuberoom.analysis.rightsize.advice import Adviser, Case
 from kuberoom.analysis.rightsize.autoscaling import autoscaler_findings, moved_targets, retargeted
 from kuberoom.analysis.rightsize.cases import cases_of, match_usage
@@ -22,6 +14,18 @@ from kuberoom.analysis.rightsize.policies import chosen_policy
 from kuberoom.analysis.rightsize.report import ContainerAdvice, Patch, TargetAdvice
 from kuberoom.analysis.rightsize.settings import RESOURCES, RightsizeSettings
 from kuberoom.analysis.rightsize.usage import ContainerUsage, Usage
+from kuberoom.kube.rules.pod_resources import (
+    deciding_init_containers,
+    with_containers,
+    with_injected,
+)
+from kuberoom.kube.rules.validation import refusals
+from kuberoom.model.cluster import Release, Snapshot
+from kuberoom.model.pod import Container, PodShape, exact_amounts
+from kuberoom.model.policies import Policies
+from kuberoom.model.report import Derivation, Finding, by_severity, plural, some
+from kuberoom.model.resources import Resources
+from kuberoom.model.workload import Workload
 
 
 class Change(Struct, frozen=True):
@@ -222,7 +226,7 @@ def _refused(workload: Workload, causes: list[str]) -> Finding:
 
 
 def _pod_findings(workload: Workload, pod: PodShape) -> Iterator[Finding]:
-    before, after = workload.pod.cost.qos, pod.cost.qos
+    before, after = workload.pod.resources.qos, pod.resources.qos
     if before != after:
         demoted = before == "Guaranteed"
         yield Finding(

@@ -3,11 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
+from kuberoom.analysis.rightsize.statistics import Trace, pooled, summarised, timeline
+from kuberoom.analysis.rightsize.usage import FORMAT_VERSION, Usage, Wanted, WorkloadUsage, in_order
 from kuberoom.model.report import Finding, some
 from kuberoom.model.settings import format_duration
 from kuberoom.model.workload import WorkloadKey
-from kuberoom.analysis.rightsize.statistics import Trace, pooled, summarised, timeline
-from kuberoom.analysis.rightsize.usage import FORMAT_VERSION, Usage, Wanted, WorkloadUsage, in_order
 
 
 def recent_usage(

@@ -8,9 +8,6 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from kuberoom.errors import InputError
-from kuberoom.model.workload import WorkloadKey
-from kuberoom.quantity import MI
 from kuberoom.analysis.rightsize.settings import Resource
 from kuberoom.analysis.rightsize.usage import (
     DAY,
@@ -23,6 +20,9 @@ from kuberoom.analysis.rightsize.usage import (
     Timeline,
     Wanted,
 )
+from kuberoom.errors import InputError
+from kuberoom.model.workload import WorkloadKey
+from kuberoom.quantity import MI
 
 Array = NDArray[np.float64]
 

@@ -6,11 +6,11 @@ from typing import Annotated, NamedTuple
 import msgspec
 from msgspec import Meta, Struct
 
+from kuberoom.analysis.rightsize.settings import Resource
 from kuberoom.errors import InputError
 from kuberoom.model.report import Finding
 from kuberoom.model.settings import format_duration
 from kuberoom.model.workload import WorkloadKey
-from kuberoom.analysis.rightsize.settings import Resource
 
 FORMAT_VERSION = 1
 HOUR, DAY = 3600, 86400

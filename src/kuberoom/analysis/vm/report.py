@@ -3,6 +3,9 @@
 from collections.abc import Iterator, Sequence
 from typing import ClassVar
 
+from kuberoom.analysis.vm.advice import resize_advice
+from kuberoom.analysis.vm.daemons import Daemons
+from kuberoom.analysis.vm.split import Split
 from kuberoom.kube.kubelet.allocatable import Waterfall
 from kuberoom.model.report import (
     Basis,
@@ -15,9 +18,6 @@ from kuberoom.model.report import (
     plural,
 )
 from kuberoom.model.resources import Amounts, Resources
-from kuberoom.analysis.vm.advice import resize_advice
-from kuberoom.analysis.vm.daemons import Daemons
-from kuberoom.analysis.vm.split import Split
 
 
 class NodeReservation(Record, frozen=True):

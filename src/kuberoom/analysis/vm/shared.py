@@ -4,13 +4,13 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from msgspec.structs import replace
 
+from kuberoom.analysis.nodes.machines import machine_requests
+from kuberoom.analysis.vm.evidence import Size, capacity, machine_size
+from kuberoom.analysis.vm.settings import TopologySettings
 from kuberoom.model.cluster import Machine, Node, Snapshot
 from kuberoom.model.report import Finding, plural, some
 from kuberoom.model.resources import Resources, describe_amount
 from kuberoom.quantity import format_amount
-from kuberoom.analysis.vm.evidence import Size, capacity, machine_size
-from kuberoom.analysis.nodes.machines import machine_requests
-from kuberoom.analysis.vm.settings import TopologySettings
 
 
 def shared_machines(

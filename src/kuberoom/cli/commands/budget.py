@@ -2,12 +2,12 @@
 
 import click
 
-from kuberoom.load.inputs import Cluster
-from kuberoom.load.prometheus import Prometheus
 from kuberoom.cli import options
 from kuberoom.cli.fleet import answer_for_each
 from kuberoom.cli.output import Output
 from kuberoom.cli.prometheus_options import prometheus_options
+from kuberoom.load.inputs import Cluster
+from kuberoom.load.prometheus import Prometheus
 
 usage_option = click.option(
     "--usage",

@@ -4,9 +4,9 @@ from typing import Any
 
 import click
 
+from kuberoom.cli.commands.topology import record_option
 from kuberoom.cli.options import config_option, output_options
 from kuberoom.cli.output import Output
-from kuberoom.cli.commands.topology import record_option
 
 
 @click.command(short_help="Put the figures into Bash and PowerShell installers.")

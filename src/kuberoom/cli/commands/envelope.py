@@ -4,6 +4,12 @@ from typing import Any
 
 import click
 
+from kuberoom.cli.commands.topology import (
+    nodes_option,
+    platform_option,
+    record_option,
+    vm_reserve_option,
+)
 from kuberoom.cli.options import (
     cluster_options,
     config_option,
@@ -12,7 +18,6 @@ from kuberoom.cli.options import (
     output_options,
 )
 from kuberoom.cli.output import Output, progress_bars
-from kuberoom.cli.commands.topology import nodes_option, platform_option, record_option, vm_reserve_option
 
 
 @click.command(short_help="What is the largest job that fits?")

@@ -2,10 +2,10 @@
 
 import click
 
-from kuberoom.load.inputs import Cluster, HelmOptions
 from kuberoom.cli import options
 from kuberoom.cli.fleet import answer_for_each
 from kuberoom.cli.output import Output
+from kuberoom.load.inputs import Cluster, HelmOptions
 
 
 @click.command(short_help="Will it schedule, roll out, scale out and survive a node loss?")

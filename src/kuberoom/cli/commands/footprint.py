@@ -2,9 +2,9 @@
 
 import click
 
-from kuberoom.load.inputs import Cluster, HelmOptions
 from kuberoom.cli import options
 from kuberoom.cli.output import Output, progress_bars
+from kuberoom.load.inputs import Cluster, HelmOptions
 
 
 @click.command(short_help="What do these manifests request, and has that grown?")

@@ -2,10 +2,10 @@
 
 import click
 
-from kuberoom.load.inputs import Cluster
 from kuberoom.cli import options
 from kuberoom.cli.fleet import answer_for_each
 from kuberoom.cli.output import Output
+from kuberoom.load.inputs import Cluster
 
 
 @click.command(short_help="Capacity, allocatable, requested and free, per node.")

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from kuberoom.load.inputs import Cluster
+from kuberoom.cli.commands.reserve_derive import derive, node_type_option
 from kuberoom.cli.options import (
     Decorator,
     Duration,
@@ -15,7 +15,7 @@ from kuberoom.cli.options import (
     output_options,
 )
 from kuberoom.cli.output import Output, progress_bars
-from kuberoom.cli.commands.reserve_derive import derive, node_type_option
+from kuberoom.load.inputs import Cluster
 
 _node_names = click.option(
     "--node-name", "node_names", multiple=True, metavar="NAME", help="Only this node. Repeatable."

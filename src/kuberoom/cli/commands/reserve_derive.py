@@ -4,10 +4,10 @@ from typing import Any
 
 import click
 
-from kuberoom.load.inputs import Cluster
 from kuberoom.cli.options import cluster_options, config_option, output_options
 from kuberoom.cli.output import EXIT_CODES, Output, print_text, progress_bars
 from kuberoom.cli.prometheus_options import prometheus_options
+from kuberoom.load.inputs import Cluster
 
 _FORMS = ("drop-in", "flags", "k3s", "k3d", "kind", "kubeadm", "talos", "nodeadm")
 

@@ -2,12 +2,12 @@
 
 import click
 
-from kuberoom.load.inputs import Cluster
-from kuberoom.load.prometheus import Prometheus
 from kuberoom.cli import options
 from kuberoom.cli.commands.budget import policy_option, usage_option
 from kuberoom.cli.output import Output, progress_bars
 from kuberoom.cli.prometheus_options import prometheus_options
+from kuberoom.load.inputs import Cluster
+from kuberoom.load.prometheus import Prometheus
 
 
 @click.command(short_help="The whole capacity review as one report, with its evidence.")

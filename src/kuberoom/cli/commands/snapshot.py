@@ -2,11 +2,11 @@
 
 import click
 
-from kuberoom.load.inputs import Cluster
-from kuberoom.load.prometheus import Prometheus
 from kuberoom.cli import options
 from kuberoom.cli.output import Output, progress_bars
 from kuberoom.cli.prometheus_options import prometheus_options
+from kuberoom.load.inputs import Cluster
+from kuberoom.load.prometheus import Prometheus
 
 
 @click.command(short_help="Save a cluster, and its usage, for offline use.")

@@ -56,8 +56,8 @@ def topology(emit: str | None, output: Output, **options: Any) -> None:
     """
     from kuberoom.api.topology import plan_topology
     from kuberoom.render.page import Page
-    from kuberoom.render.terminal import Terminal
     from kuberoom.render.pages.topology import topology_page
+    from kuberoom.render.terminal import Terminal
 
     if emit and output.style != "table":
         raise click.UsageError("--emit prints a configuration, so it cannot be combined with -o")

@@ -14,13 +14,13 @@ from urllib.parse import quote, urlencode
 import msgspec
 from urllib3 import HTTPHeaderDict, exceptions
 
-from kuberoom.errors import InputError
-from kuberoom.model.cluster import Identity
-from kuberoom.formats.files import PathLike
 from kuberoom.clients.kubernetes.credentials import load_credentials
 from kuberoom.clients.kubernetes.errors import ApiError, ClusterError, ForbiddenError, NotFoundError
-from kuberoom.clients.kubernetes.kubeconfig import Target, User, find_target
+from kuberoom.clients.kubernetes.kubeconfig import ResolvedContext, User, find_target
 from kuberoom.clients.kubernetes.transport import Reply, Transport, server_address
+from kuberoom.errors import InputError
+from kuberoom.formats.files import PathLike
+from kuberoom.model.cluster import Identity
 
 Params = Mapping[str, str | int | float]
 Decoded = TypeVar("Decoded")
@@ -63,7 +63,9 @@ class _SetbackError(Exception):
 class Connection:
     """Safe to share between threads. `namespace` is the context's own, or empty."""
 
-    def __init__(self, target: Target, impersonation: HTTPHeaderDict, timeout: float) -> None:
+    def __init__(
+        self, target: ResolvedContext, impersonation: HTTPHeaderDict, timeout: float
+    ) -> None:
         self.context, self.namespace = target.name, target.context.namespace
         self.server = server_address(target).url
         self._target, self._impersonation, self._timeout = target, impersonation, timeout

@@ -11,10 +11,10 @@ from typing import Any
 
 import msgspec
 
+from kuberoom.clients.kubernetes.errors import ClusterError
+from kuberoom.clients.kubernetes.kubeconfig import Plugin, ResolvedContext
 from kuberoom.errors import InputError
 from kuberoom.formats.files import read_text
-from kuberoom.clients.kubernetes.errors import ClusterError
-from kuberoom.clients.kubernetes.kubeconfig import Plugin, Target
 
 # A plugin may wait for a person to sign in with a browser.
 PLUGIN_TIMEOUT = 300
@@ -42,7 +42,7 @@ class _PluginReply(msgspec.Struct):
     status: _Issued
 
 
-def load_credentials(target: Target) -> Credentials:
+def load_credentials(target: ResolvedContext) -> Credentials:
     """Each call reads the files, or runs the plugin, anew."""
     user, file = target.user, target.user_file
     token = user.token
@@ -72,7 +72,7 @@ def pem(kubeconfig: Path, field: str, data: str, path: str) -> str:
         raise InputError(f"{kubeconfig}: {field}-data is not PEM in base64") from None
 
 
-def authority(target: Target) -> str:
+def authority(target: ResolvedContext) -> str:
     server = target.server
     return pem(
         target.server_file,
@@ -82,7 +82,7 @@ def authority(target: Target) -> str:
     )
 
 
-def _authorization(target: Target, token: str) -> str:
+def _authorization(target: ResolvedContext, token: str) -> str:
     user = target.user
     if not (token.isascii() and token.isprintable()):
         raise InputError(f"{target.user_file}: the token has a line break or another odd character")
@@ -93,7 +93,7 @@ def _authorization(target: Target, token: str) -> str:
     return ""
 
 
-def _run_plugin(target: Target, plugin: Plugin) -> _Issued:
+def _run_plugin(target: ResolvedContext, plugin: Plugin) -> _Issued:
     title = f"context {target.name}: the credential plugin {plugin.command}"
     has_folder = os.sep in plugin.command or "/" in plugin.command
     command = target.user_file.absolute().parent / plugin.command if has_folder else plugin.command
@@ -145,7 +145,7 @@ def _wait_for(process: "subprocess.Popen[bytes]") -> tuple[bytes, bytes | None]:
             shown = len(said)
 
 
-def _exec_info(target: Target, plugin: Plugin, interactive: bool) -> str:
+def _exec_info(target: ResolvedContext, plugin: Plugin, interactive: bool) -> str:
     spec: dict[str, Any] = {"interactive": interactive}
     if plugin.provide_cluster_info:
         server = target.server

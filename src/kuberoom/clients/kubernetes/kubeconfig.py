@@ -11,11 +11,11 @@ from typing import Any, NamedTuple
 from msgspec import field
 
 from kuberoom.errors import InputError
-from kuberoom.kube.schema.pod import Part
-from kuberoom.model.report import some
 from kuberoom.formats.decoding import convert
 from kuberoom.formats.files import PathLike, read_text
 from kuberoom.formats.yaml import read_yaml
+from kuberoom.kube.schema.pod import Part
+from kuberoom.model.report import some
 
 SERVICE_ACCOUNT = Path("/var/run/secrets/kubernetes.io/serviceaccount")
 
@@ -100,7 +100,7 @@ class _File(_Entry, frozen=True):
     contexts: tuple[_Named, ...] = ()
 
 
-class Target(NamedTuple):
+class ResolvedContext(NamedTuple):
     """One context. Paths in `server` and `user` are relative to the files that they came from."""
 
     name: str
@@ -119,7 +119,7 @@ def kubeconfig_files(named: PathLike | None) -> list[Path]:
     ]
 
 
-def find_target(kubeconfig: PathLike | None, context: str | None) -> Target:
+def find_target(kubeconfig: PathLike | None, context: str | None) -> ResolvedContext:
     """From the kubeconfig's files, else the pod's own account."""
     candidates = kubeconfig_files(kubeconfig)
     files = {path: _read(path) for path in candidates if kubeconfig or path.exists()}
@@ -148,7 +148,7 @@ def _read(path: Path) -> _File:
         raise InputError(f"{path}: not a valid kubeconfig: {error}") from None
 
 
-def _resolve(files: dict[Path, _File], name: str) -> Target:
+def _resolve(files: dict[Path, _File], name: str) -> ResolvedContext:
     context = _first(files, "contexts", name)[1].context
     server_file, server = _first(files, "clusters", context.cluster)
     if not server.cluster.server:
@@ -156,7 +156,7 @@ def _resolve(files: dict[Path, _File], name: str) -> Target:
     user_file, user = server_file, _Named()
     if context.user in _names(files, "users"):
         user_file, user = _first(files, "users", context.user)
-    return Target(name, context, server.cluster, server_file, user.user, user_file)
+    return ResolvedContext(name, context, server.cluster, server_file, user.user, user_file)
 
 
 def _first(files: dict[Path, _File], section: str, name: str) -> tuple[Path, _Named]:
@@ -179,13 +179,13 @@ def _listing(files: dict[Path, _File]) -> str:
     return ", ".join(map(str, files)) or "the kubeconfig (no file was found)"
 
 
-def _in_cluster() -> Target | None:
+def _in_cluster() -> ResolvedContext | None:
     host, port = (os.environ.get(f"KUBERNETES_SERVICE_{part}") for part in ("HOST", "PORT"))
     token, namespace = SERVICE_ACCOUNT / "token", SERVICE_ACCOUNT / "namespace"
     if not (host and port and token.is_file()):
         return None
     address = f"https://[{host}]:{port}" if ":" in host else f"https://{host}:{port}"
-    return Target(
+    return ResolvedContext(
         "in-cluster",
         Context(namespace=read_text(namespace).strip() if namespace.is_file() else ""),
         Server(address, certificate_authority="ca.crt"),

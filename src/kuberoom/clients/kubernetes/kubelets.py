@@ -6,14 +6,14 @@ from urllib.parse import quote
 import msgspec
 from msgspec.structs import replace
 
-from kuberoom.kube.schema import pod as pod_schema
-from kuberoom.kube.schema import objects as schema
-from kuberoom.kube.build.listing import Scope, kubelets_to_ask
-from kuberoom.kube.build.nodes import kubelet_reading, kubelet_settings
-from kuberoom.model.progress import Progress, silent
 from kuberoom.clients.kubernetes.connection import Connection
 from kuberoom.clients.kubernetes.errors import ClusterError
 from kuberoom.clients.threads import concurrently
+from kuberoom.kube.build.listing import Scope, kubelets_to_ask
+from kuberoom.kube.build.nodes import kubelet_reading, kubelet_settings
+from kuberoom.kube.schema import objects as schema
+from kuberoom.kube.schema import pod as pod_schema
+from kuberoom.model.progress import Progress, silent
 
 KUBELET_TIMEOUT = 3
 

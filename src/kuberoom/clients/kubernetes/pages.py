@@ -8,11 +8,11 @@ from typing import Any, Generic, TypeVar
 
 import msgspec
 
-from kuberoom.kube.schema import objects as schema
-from kuberoom.model.workload import Origin
-from kuberoom.formats.decoding import objects_in
 from kuberoom.clients.kubernetes.connection import Connection
 from kuberoom.clients.kubernetes.errors import ApiError, ClusterError
+from kuberoom.formats.decoding import objects_in
+from kuberoom.kube.schema import objects as schema
+from kuberoom.model.workload import Origin
 
 PAGE_SIZE = 500
 MOST_PAGES = 10_000

@@ -7,15 +7,15 @@ import yaml
 from kubernetes.client import Configuration
 from kubernetes.config.kube_config import KubeConfigLoader
 
+from kuberoom.clients.kubernetes.errors import ClusterError
+from kuberoom.clients.kubernetes.kubeconfig import Provider, ResolvedContext
 from kuberoom.errors import InputError
 from kuberoom.formats.files import read_text, write_file
-from kuberoom.clients.kubernetes.errors import ClusterError
-from kuberoom.clients.kubernetes.kubeconfig import Provider, Target
 
 _TOKENS = ("id-token", "refresh-token")
 
 
-def provider_token(target: Target, provider: Provider) -> str:
+def provider_token(target: ResolvedContext, provider: Provider) -> str:
     if provider.name != "oidc":
         raise InputError(
             f"{target.user_file}: kubectl has dropped the auth-provider {provider.name!r}; "

@@ -4,15 +4,15 @@ import contextlib
 import re
 from typing import NamedTuple
 
-from kuberoom.errors import InputError
-from kuberoom.kube.schema import objects as schema
-from kuberoom.kube.build.listing import RESOURCES, Listing, Scope, Unread, in_stable_order
-from kuberoom.model.progress import Progress
 from kuberoom.clients.kubernetes.connection import Connection
 from kuberoom.clients.kubernetes.errors import ClusterError, ForbiddenError, NotFoundError
 from kuberoom.clients.kubernetes.kubelets import from_kubelets
 from kuberoom.clients.kubernetes.pages import list_objects
 from kuberoom.clients.threads import concurrently
+from kuberoom.errors import InputError
+from kuberoom.kube.build.listing import RESOURCES, Listing, MissingList, Scope, in_stable_order
+from kuberoom.kube.schema import objects as schema
+from kuberoom.model.progress import Progress
 
 _ALWAYS_SERVED = ("nodes", "pods")
 _NAMESPACE = re.compile(r"[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?")
@@ -20,7 +20,7 @@ _NAMESPACE = re.compile(r"[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?")
 
 class _Listed(NamedTuple):
     objects: list[schema.Object]
-    unread: Unread | None = None
+    unread: MissingList | None = None
 
 
 def survey(
@@ -58,10 +58,10 @@ def _read(
         try:
             return _Listed(_list(connection, name, "", progress))
         except NotFoundError:
-            return _Listed([], Unread(name, "not-served") if name in _ALWAYS_SERVED else None)
+            return _Listed([], MissingList(name, "not-served") if name in _ALWAYS_SERVED else None)
         except ForbiddenError:
             if not RESOURCES[name].kind.namespaced:
-                return _Listed([], Unread(name, "forbidden"))
+                return _Listed([], MissingList(name, "forbidden"))
     objects, read_in = [], []
     for namespace in namespaces or own:
         with contextlib.suppress(ForbiddenError):
@@ -69,7 +69,9 @@ def _read(
                 objects += _list(connection, name, namespace, progress)
             read_in.append(namespace)
     refused = tuple(read_in) != namespaces
-    return _Listed(objects, Unread(name, "forbidden" if refused else "not-asked", tuple(read_in)))
+    return _Listed(
+        objects, MissingList(name, "forbidden" if refused else "not-asked", tuple(read_in))
+    )
 
 
 def _list(

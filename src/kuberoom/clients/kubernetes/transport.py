@@ -17,11 +17,11 @@ import urllib3
 from urllib3.exceptions import InsecureRequestWarning, LocationParseError, ProtocolError
 from urllib3.util import Url, parse_url
 
-from kuberoom.errors import InputError
 from kuberoom.clients.kubernetes.credentials import Credentials, authority
 from kuberoom.clients.kubernetes.errors import ClusterError
-from kuberoom.clients.kubernetes.kubeconfig import Target
+from kuberoom.clients.kubernetes.kubeconfig import ResolvedContext
 from kuberoom.clients.threads import AT_ONCE, within
+from kuberoom.errors import InputError
 
 MAX_REPLY_BYTES = 2**29
 
@@ -32,7 +32,7 @@ class Reply(NamedTuple):
     retry_after: str
 
 
-def server_address(target: Target) -> Url:
+def server_address(target: ResolvedContext) -> Url:
     """Without any user name and password, so that it can be shown."""
     text = target.server.server
     address = _url(text if "://" in text else f"https://{text}", target, "server")
@@ -44,7 +44,7 @@ def server_address(target: Target) -> Url:
 class Transport:
     """Follows no redirect and repeats nothing."""
 
-    def __init__(self, target: Target, credentials: Credentials) -> None:
+    def __init__(self, target: ResolvedContext, credentials: Credentials) -> None:
         self.credentials = credentials
         self._address = address = server_address(target)
         secure = address.scheme == "https"
@@ -132,7 +132,7 @@ def _unzipped(content: bytes) -> bytes:
     raise ProtocolError("the compressed reply is damaged")
 
 
-def _tls(target: Target, credentials: Credentials) -> ssl.SSLContext:
+def _tls(target: ResolvedContext, credentials: Credentials) -> ssl.SSLContext:
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     try:
         if target.server.insecure_skip_tls_verify:
@@ -161,7 +161,7 @@ def _tls(target: Target, credentials: Credentials) -> ssl.SSLContext:
     return context
 
 
-def _pool(target: Target, address: Url, options: dict[str, Any]) -> urllib3.PoolManager:
+def _pool(target: ResolvedContext, address: Url, options: dict[str, Any]) -> urllib3.PoolManager:
     text = target.server.proxy_url or _ambient_proxy(address)
     if not text:
         return urllib3.PoolManager(**options)
@@ -204,7 +204,7 @@ def _is_loopback(address: Url) -> bool:
     return address.host == "localhost"
 
 
-def _url(text: str, target: Target, role: str) -> Url:
+def _url(text: str, target: ResolvedContext, role: str) -> Url:
     with contextlib.suppress(LocationParseError):
         if (url := parse_url(text)).host:
             return url

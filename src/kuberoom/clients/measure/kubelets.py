@@ -11,14 +11,11 @@ import msgspec
 from msgspec import Struct, field
 from msgspec.structs import replace
 
-from kuberoom.errors import InputError, KuberoomError
-from kuberoom.kube.schema.pod import Quantities
-from kuberoom.model.cluster import Node
-from kuberoom.model.resources import Resources
 from kuberoom.analysis.reserve.kubelet import Kubelet
-from kuberoom.formats.files import read_text
 from kuberoom.clients.kubernetes import Connection
 from kuberoom.clients.kubernetes.pages import Page, list_items
+from kuberoom.errors import InputError, KuberoomError
+from kuberoom.formats.files import read_text
 from kuberoom.formats.kubelet.config import (
     CONFIGZ_KEY,
     MAX_CONFIG_BYTES,
@@ -26,6 +23,9 @@ from kuberoom.formats.kubelet.config import (
     read_documents,
 )
 from kuberoom.formats.objects import folder_files
+from kuberoom.kube.schema.pod import Quantities
+from kuberoom.model.cluster import Node
+from kuberoom.model.resources import Resources
 
 _AT_ONCE = 8
 _CONFIGZ_FILE = re.compile(r"configz(?:-(.+))?\.json")

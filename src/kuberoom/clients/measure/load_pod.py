@@ -11,11 +11,11 @@ from urllib.parse import quote
 
 import msgspec
 
-from kuberoom.errors import InputError, KuberoomError
 from kuberoom.analysis.reserve.kubelet import MachineMemory, parse_meminfo
 from kuberoom.analysis.reserve.load import RUN_LABEL, PodState, Template, load_pod, pod_state
-from kuberoom.formats.files import PathLike, display_name, read_text
 from kuberoom.clients.kubernetes import Connection
+from kuberoom.errors import InputError, KuberoomError
+from kuberoom.formats.files import PathLike, display_name, read_text
 from kuberoom.formats.kubelet.config import MAX_CONFIG_BYTES, read_documents
 
 MAX_PODS_PER_NODE = 250

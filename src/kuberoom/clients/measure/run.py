@@ -8,9 +8,6 @@ from datetime import datetime
 
 from msgspec.structs import replace
 
-from kuberoom.errors import KuberoomError
-from kuberoom.model.progress import Progress
-from kuberoom.model.report import plural
 from kuberoom.analysis.reserve.load import PodState
 from kuberoom.analysis.reserve.record import MeasurementRecord
 from kuberoom.analysis.reserve.samples import Phase, Sample
@@ -18,8 +15,11 @@ from kuberoom.analysis.reserve.settings import NodeType
 from kuberoom.clients import this_machine
 from kuberoom.clients.kubernetes import Connection
 from kuberoom.clients.measure.load_pod import LoadPods, handling_stop_signals
-from kuberoom.formats.measurement import timestamp, write_record
 from kuberoom.clients.measure.sampling import NodeLog, read_sample
+from kuberoom.errors import KuberoomError
+from kuberoom.formats.measurement import timestamp, write_record
+from kuberoom.model.progress import Progress
+from kuberoom.model.report import plural
 
 PULL_SECONDS = 900
 OUTAGE_SECONDS = 60
@@ -32,7 +32,7 @@ class Interrupted(KeyboardInterrupt):
 
 
 @dataclass(frozen=True)
-class Plan:
+class Phases:
     """`load` is what the record says of the load: "none", "passive", an image or a manifest."""
 
     file: str
@@ -51,7 +51,7 @@ class Measurement:
         connection: Connection,
         logs: Sequence[NodeLog],
         pods: LoadPods | None,
-        plan: Plan,
+        plan: Phases,
         progress: Progress,
     ) -> None:
         self._connection, self._logs, self._pods = connection, logs, pods

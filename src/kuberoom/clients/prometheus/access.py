@@ -9,11 +9,11 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 
 from urllib3 import HTTPHeaderDict
 
+from kuberoom.clients.kubernetes import Connection
+from kuberoom.clients.kubernetes.kubeconfig import Context, ResolvedContext, Server, User
+from kuberoom.clients.prometheus.client import Client
 from kuberoom.errors import InputError
 from kuberoom.formats.files import PathLike, read_text
-from kuberoom.clients.kubernetes import Connection
-from kuberoom.clients.kubernetes.kubeconfig import Context, Server, Target, User
-from kuberoom.clients.prometheus.client import Client
 
 _HEADER = re.compile(r"([A-Za-z0-9_.-]+)\s*[:=]\s*([ -~]*)")
 _PAGE_OF_THE_SERVER = re.compile(r"/(?:api/v1(?:/query(?:_range)?)?|graph)$")
@@ -70,7 +70,7 @@ def direct_client(url: str, access: Access, timeout: float) -> Client:
         disable_compression=parts.hostname in {"localhost", "127.0.0.1", "::1"},
     )
     origin = Path(access.ca_file or "--prometheus-url")
-    target = Target("Prometheus", Context(), server, origin, User(), origin)
+    target = ResolvedContext("Prometheus", Context(), server, origin, User(), origin)
     parameters = parse_qsl(parts.query)
     credentials = _Credentials(access, access.user or unquote(login))
     credentials.secrets.update(value for _, value in parameters)

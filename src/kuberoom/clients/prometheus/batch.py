@@ -7,12 +7,12 @@ from typing import TypeVar
 import numpy as np
 from msgspec import Struct
 
-from kuberoom.model.workload import WorkloadKey
 from kuberoom.analysis.rightsize.statistics import Samples, Trace, pooled
 from kuberoom.analysis.rightsize.usage import PEAK, Statistic, Wanted
 from kuberoom.clients.prometheus.inventory import PodName
-from kuberoom.clients.prometheus.promql import CPU, MEMORY, Grid, Selection
+from kuberoom.clients.prometheus.promql import CPU, MEMORY, NodeTable, Selection
 from kuberoom.clients.prometheus.reader import Expression, Key, Reader
+from kuberoom.model.workload import WorkloadKey
 
 Value = TypeVar("Value")
 Place = tuple[WorkloadKey, str]
@@ -36,13 +36,13 @@ def _plain(statistics: Iterable[Statistic]) -> list[Statistic]:
     return sorted((s for s in statistics if not s.half_life), reverse=True)
 
 
-class Batch(Struct, frozen=True):
+class QueryBatch(Struct, frozen=True):
     """All the pods of some workloads."""
 
     reader: Reader
     selection: Selection
     owners: Mapping[PodName, WorkloadKey]
-    grid: Grid
+    grid: NodeTable
 
     def grouped(self, found: Mapping[Key, Value]) -> dict[Place, dict[Key, Value]]:
         groups: dict[Place, dict[Key, Value]] = defaultdict(dict)

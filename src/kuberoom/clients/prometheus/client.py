@@ -12,8 +12,9 @@ from urllib.parse import urlencode
 import msgspec
 from msgspec import Struct
 
-from kuberoom.errors import KuberoomError
 from kuberoom.clients.kubernetes import ApiError, Connection
+from kuberoom.errors import KuberoomError
+from kuberoom.formats.review.exchange import Exchange
 
 Labels = dict[str, str]
 Point = tuple[float, float]
@@ -36,14 +37,6 @@ class PrometheusError(KuberoomError):
 
 class TooLargeError(PrometheusError):
     """The query was refused for its size, so its parts may succeed."""
-
-
-class Exchange(Struct, frozen=True):
-    """A request exactly as it was sent, less any credentials, and its reply."""
-
-    path: str
-    parameters: tuple[tuple[str, str], ...]
-    reply: bytes
 
 
 class Series(Struct, gc=False):

@@ -6,8 +6,6 @@ from functools import cached_property
 
 from msgspec.structs import replace
 
-from kuberoom.model.progress import Progress
-from kuberoom.model.workload import Workload, WorkloadKey
 from kuberoom.analysis.rightsize.owners import Owners
 from kuberoom.analysis.rightsize.statistics import Trace
 from kuberoom.analysis.rightsize.usage import (
@@ -18,8 +16,7 @@ from kuberoom.analysis.rightsize.usage import (
     WorkloadUsage,
     in_order,
 )
-from kuberoom.clients.threads import concurrently
-from kuberoom.clients.prometheus.batch import Batch
+from kuberoom.clients.prometheus.batch import QueryBatch
 from kuberoom.clients.prometheus.client import Client
 from kuberoom.clients.prometheus.inventory import (
     Inventory,
@@ -29,9 +26,12 @@ from kuberoom.clients.prometheus.inventory import (
     take_inventory,
 )
 from kuberoom.clients.prometheus.nodes import read_nodes
-from kuberoom.clients.prometheus.promql import CONTAINERS, Grid, Selection, joined
+from kuberoom.clients.prometheus.promql import CONTAINERS, NodeTable, Selection, joined
 from kuberoom.clients.prometheus.reader import Reader
 from kuberoom.clients.prometheus.reading import Reading
+from kuberoom.clients.threads import concurrently
+from kuberoom.model.progress import Progress
+from kuberoom.model.workload import Workload, WorkloadKey
 
 SERIES_PER_BATCH = 500
 
@@ -52,7 +52,9 @@ class History:
         self._workloads, self._window, self._end = workloads, window, end
 
     def usage(self, wanted: Wanted, progress: Progress, *, charts: bool) -> Usage:
-        def read(batch: Batch, _: Progress) -> tuple[list[ContainerUsage], list[WorkloadUsage]]:
+        def read(
+            batch: QueryBatch, _: Progress
+        ) -> tuple[list[ContainerUsage], list[WorkloadUsage]]:
             reading = Reading(batch, wanted, charts=charts)
             return list(reading.containers()), list(reading.workloads())
 
@@ -84,7 +86,7 @@ class History:
         start = self._end - self._window
         return take_inventory(self._reader, self._scope, self._namespace, start, self._end)
 
-    def _batches(self) -> Iterator[Batch]:
+    def _batches(self) -> Iterator[QueryBatch]:
         inventory, reader, span = (
             self._inventory,
             self._reader,
@@ -107,8 +109,8 @@ class History:
                 held = Counter(namespace for namespace, _ in members)
                 whole = all(count == sizes[namespace] for namespace, count in held.items())
                 selection = replace(everyone, members=tuple(members), whole=whole)
-                grid = Grid(self._window, self._end, interval, brief)
-                yield Batch(reader, selection, members, grid)
+                grid = NodeTable(self._window, self._end, interval, brief)
+                yield QueryBatch(reader, selection, members, grid)
 
 
 def _packed(

@@ -9,9 +9,6 @@ import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
-from kuberoom.errors import InputError
-from kuberoom.model.report import Finding, some
-from kuberoom.model.workload import WorkloadKey
 from kuberoom.analysis.rightsize.usage import HOUR
 from kuberoom.clients.prometheus.client import Labels, TooLargeError
 from kuberoom.clients.prometheus.promql import (
@@ -24,6 +21,9 @@ from kuberoom.clients.prometheus.promql import (
     quoted,
 )
 from kuberoom.clients.prometheus.reader import Reader
+from kuberoom.errors import InputError
+from kuberoom.model.report import Finding, some
+from kuberoom.model.workload import WorkloadKey
 
 PodName = tuple[str, str]
 

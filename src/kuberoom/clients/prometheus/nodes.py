@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from kuberoom.analysis.rightsize.statistics import Samples, measure, timeline
 from kuberoom.analysis.rightsize.usage import P95, NodeUsage
 from kuberoom.clients.prometheus.inventory import one_cluster, scrape_interval
-from kuberoom.clients.prometheus.promql import MEMORY, Grid, Selection, joined
+from kuberoom.clients.prometheus.promql import MEMORY, NodeTable, Selection, joined
 from kuberoom.clients.prometheus.reader import Expression, Reader
 
 _ROOT = 'id="/"'
@@ -23,13 +23,13 @@ def read_nodes(reader: Reader, scope: str, window: int, end: int) -> Iterator[No
     scope = one_cluster(reader, scope, roots)
     names = tuple(sorted({(root[label],) for root in roots if label in root}))
     everyone = Selection(joined(scope, _ROOT), (label,), names)
-    grid = Grid(window, end, scrape_interval(reader, everyone, end - window, end))
+    grid = NodeTable(window, end, scrape_interval(reader, everyone, end - window, end))
     for first in range(0, len(names), _NODES_PER_BATCH):
         selection = Selection(scope, (label,), names[first : first + _NODES_PER_BATCH])
         yield from _read_batch(reader, selection, grid)
 
 
-def _read_batch(reader: Reader, selection: Selection, grid: Grid) -> Iterator[NodeUsage]:
+def _read_batch(reader: Reader, selection: Selection, grid: NodeTable) -> Iterator[NodeUsage]:
     by = selection.labels
 
     def outside_pods(expression: Expression, matchers: str) -> str:

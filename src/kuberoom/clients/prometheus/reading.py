@@ -6,8 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from kuberoom.model.progress import silent
-from kuberoom.model.workload import WorkloadKey
 from kuberoom.analysis.rightsize.settings import Resource
 from kuberoom.analysis.rightsize.statistics import (
     Samples,
@@ -18,10 +16,19 @@ from kuberoom.analysis.rightsize.statistics import (
     timeline,
     totalled,
 )
-from kuberoom.analysis.rightsize.usage import PEAK, ContainerUsage, Measure, Statistic, Wanted, WorkloadUsage
-from kuberoom.clients.threads import concurrently
-from kuberoom.clients.prometheus.batch import Batch, Place, Value
+from kuberoom.analysis.rightsize.usage import (
+    PEAK,
+    ContainerUsage,
+    Measure,
+    Statistic,
+    Wanted,
+    WorkloadUsage,
+)
+from kuberoom.clients.prometheus.batch import Place, QueryBatch, Value
 from kuberoom.clients.prometheus.reader import Key
+from kuberoom.clients.threads import concurrently
+from kuberoom.model.progress import silent
+from kuberoom.model.workload import WorkloadKey
 
 Grouped = dict[Place, dict[Key, Value]]
 
@@ -40,7 +47,7 @@ class Reading:
     _restarts: Grouped[float]
     _oom_kills: Grouped[float]
 
-    def __init__(self, batch: Batch, wanted: Wanted, *, charts: bool) -> None:
+    def __init__(self, batch: QueryBatch, wanted: Wanted, *, charts: bool) -> None:
         self._grid, self._wanted, self._charts = batch.grid, wanted, charts
         # PromQL has no weighted percentile, so a half-life needs the rates themselves.
         needs_series = charts or any(statistic.half_life for statistic in wanted.cpu)

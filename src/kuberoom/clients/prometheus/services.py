@@ -7,12 +7,12 @@ from functools import partial
 import msgspec
 from msgspec import Struct, field
 
-from kuberoom.errors import InputError
-from kuberoom.model.report import some
 from kuberoom.clients.kubernetes import Connection, ForbiddenError
 from kuberoom.clients.prometheus.access import header_secrets
 from kuberoom.clients.prometheus.client import Client, PrometheusError
 from kuberoom.clients.prometheus.promql import CPU
+from kuberoom.errors import InputError
+from kuberoom.model.report import some
 
 _SERVICE = re.compile(
     r"(?P<namespace>[a-z0-9-]+)/(?P<name>(?:https?:)?[a-z0-9-]+)(?::(?P<port>[a-z0-9-]+))?"

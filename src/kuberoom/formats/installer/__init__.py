@@ -5,10 +5,10 @@ from importlib.resources import files
 
 from msgspec import Struct
 
-from kuberoom.kube.kubelet.config import Values
-from kuberoom.formats.kubelet.forms import form_text
-from kuberoom.analysis.vm.daemons import Daemons
 from kuberoom.analysis.envelope.scripts import BEGIN, END, Language
+from kuberoom.analysis.vm.daemons import Daemons
+from kuberoom.formats.kubelet.forms import form_text
+from kuberoom.kube.kubelet.config import Values
 
 _NOTICE = (
     "# Written by `kuberoom embed` from kuberoom.toml and the records. Do not edit it here.",

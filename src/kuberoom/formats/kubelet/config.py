@@ -7,13 +7,13 @@ from typing import Any
 import msgspec
 
 from kuberoom.errors import InputError
+from kuberoom.formats.files import PathLike, display_name, read_text
+from kuberoom.formats.settings import located_cause
+from kuberoom.formats.yaml import Document, read_yaml
 from kuberoom.kube.kubelet.allocatable import parse_cpu_set, parse_percentage
 from kuberoom.kube.kubelet.config import HEADER, RESERVING_MAPS, KubeletConfig, Layer, Values
 from kuberoom.kube.kubelet.flags import flag_values
 from kuberoom.quantity import parse_amount
-from kuberoom.formats.files import PathLike, display_name, read_text
-from kuberoom.formats.settings import located_cause
-from kuberoom.formats.yaml import Document, read_yaml
 
 MAX_CONFIG_BYTES = 4 * 2**20
 CONFIGZ_KEY = "kubeletconfig"

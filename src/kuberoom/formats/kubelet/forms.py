@@ -8,10 +8,10 @@ import yaml
 from msgspec import Struct
 
 from kuberoom.errors import InputError
+from kuberoom.formats.kubelet.flags import with_flags
+from kuberoom.formats.yaml_output import dump_yaml
 from kuberoom.kube.kubelet.config import HEADER, RESERVING_MAPS, Values, merge_patch
 from kuberoom.kube.kubelet.flags import as_flags, flag_values, split_flag
-from kuberoom.formats.yaml_output import dump_yaml
-from kuberoom.formats.kubelet.flags import with_flags
 
 Document = Mapping[str, Any]
 

@@ -9,13 +9,13 @@ from typing import NamedTuple, TypeVar
 import msgspec
 
 from kuberoom.errors import InputError
+from kuberoom.formats.files import PathLike, read_text
+from kuberoom.formats.objects import REVIEW_SNAPSHOT
+from kuberoom.formats.review.exchange import Exchange
+from kuberoom.formats.settings import located_cause
 from kuberoom.model.report import API_VERSION, Record
 from kuberoom.review.compare import Earlier
 from kuberoom.review.report import FORMAT_VERSION, ReviewReport
-from kuberoom.formats.files import PathLike, read_text
-from kuberoom.formats.objects import REVIEW_SNAPSHOT
-from kuberoom.clients.prometheus.client import Exchange
-from kuberoom.formats.settings import located_cause
 
 SETTINGS = "evidence/kuberoom.toml"
 RUN = "evidence/run.json"

@@ -9,8 +9,8 @@ from pathlib import Path, PurePosixPath
 import msgspec
 
 from kuberoom.errors import InputError
-from kuberoom.model.report import API_VERSION, Record, some
 from kuberoom.formats.files import STDIN, PathLike, write_files
+from kuberoom.model.report import API_VERSION, Record, some
 
 REPORTS = ("report.html", "report.md", "report.json")
 INDEX = "evidence/files.json"

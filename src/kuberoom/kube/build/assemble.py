@@ -44,7 +44,7 @@ def _with_printed_totals(
     for node in snapshot.nodes:
         if node.name in described:
             rest = (described[node.name] or Resources()) - from_rows[node.name]
-            yield replace(node, approximate=True, unlisted=rest.positive())
+            yield replace(node, approximate=True, other_requests=rest.positive())
         else:
             yield node
 

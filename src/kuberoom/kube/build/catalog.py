@@ -21,7 +21,7 @@ Kind = TypeVar("Kind", bound=schema.ApiObject)
 _encode = msgspec.msgpack.Encoder().encode
 
 
-class Batch(NamedTuple):
+class ObjectsFrom(NamedTuple):
     """Objects that were read from one place."""
 
     origin: Origin
@@ -59,7 +59,7 @@ def located(origin: Origin, key: WorkloadKey, field: str = "") -> Iterator[None]
 class Catalog:
     """Of an object met twice, the higher resource version counts, else the later one."""
 
-    def __init__(self, batches: Iterable[Batch] = (), namespace: str | None = None) -> None:
+    def __init__(self, batches: Iterable[ObjectsFrom] = (), namespace: str | None = None) -> None:
         self.namespace = namespace or "default"
         self.pods: dict[tuple[str, str], PodEntry] = {}
         self.others: dict[tuple[str, WorkloadKey], tuple[Origin, schema.Other]] = {}
@@ -74,7 +74,7 @@ class Catalog:
         for batch in batches:
             self.add(batch)
 
-    def add(self, batch: Batch) -> None:
+    def add(self, batch: ObjectsFrom) -> None:
         origin = batch.origin
         for item in batch.objects:
             if isinstance(item, schema.Pod):

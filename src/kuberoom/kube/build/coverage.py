@@ -8,8 +8,8 @@ from msgspec.structs import replace
 from kuberoom.kube.schema import pod as pod_schema
 from kuberoom.kube.schema import objects as schema
 from kuberoom.kube.build.catalog import Catalog
-from kuberoom.kube.build.listing import RESOURCES, Unread
-from kuberoom.model.cluster import SCENARIOS, Gap, Snapshot
+from kuberoom.kube.build.listing import RESOURCES, MissingList
+from kuberoom.model.cluster import SCENARIOS, UnknownReason, Snapshot
 from kuberoom.model.policies import Quota
 from kuberoom.model.report import Finding, Severity, some
 
@@ -97,30 +97,30 @@ _LOSSES = {
 }
 
 
-def with_unread(snapshot: Snapshot, catalog: Catalog, unread: Iterable[Unread]) -> Snapshot:
+def with_unread(snapshot: Snapshot, catalog: Catalog, unread: Iterable[MissingList]) -> Snapshot:
     """Each resource that can change an answer becomes a gap, and any other a note."""
     by_name = {entry.resource: entry for entry in unread}
     # The gravest come first, since a terminal shows only a few.
     entries = [by_name[name] for name in _LOSSES if name in by_name]
     seen = _Seen(catalog, replace(snapshot, unread=frozenset(by_name.keys() & _LOSSES.keys())))
-    gaps, notes = [], []
+    unknowns, notes = [], []
     for entry in entries:
         loss = _LOSSES[entry.resource]
         if loss.matters(seen):
             finding = _finding(entry, "warning", f"so it is unknown {loss.unknown}")
-            gaps.append(Gap(finding, loss.scenarios))
+            unknowns.append(UnknownReason(finding, loss.scenarios))
         elif entry.resource != "scaledobjects":
             notes.append(_finding(entry, "info", "but nothing that was read depends on them"))
     quotas = tuple(_surely_used(quota, snapshot, by_name) for quota in snapshot.policies.quotas)
     return replace(
         seen.snapshot,
         policies=replace(snapshot.policies, quotas=quotas),
-        gaps=(*snapshot.gaps, *gaps),
+        unknowns=(*snapshot.unknowns, *unknowns),
         findings=(*snapshot.findings, *notes),
     )
 
 
-def _surely_used(quota: Quota, snapshot: Snapshot, unread: Mapping[str, Unread]) -> Quota:
+def _surely_used(quota: Quota, snapshot: Snapshot, unread: Mapping[str, MissingList]) -> Quota:
     """A quota's status counts the pods that an upgrade replaces. Unseen, they would count twice."""
 
     def is_unseen(name: str) -> bool:
@@ -134,7 +134,7 @@ def _surely_used(quota: Quota, snapshot: Snapshot, unread: Mapping[str, Unread])
     return quota
 
 
-def _finding(entry: Unread, severity: Severity, consequence: str) -> Finding:
+def _finding(entry: MissingList, severity: Severity, consequence: str) -> Finding:
     name, resource = entry.resource, RESOURCES[entry.resource]
     beyond = f" outside {some(entry.read_in)}" if entry.read_in else ""
     rule = f'{{apiGroups: ["{resource.group}"], resources: ["{name}"], verbs: ["list"]}}'

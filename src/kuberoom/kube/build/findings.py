@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from kuberoom.model.cluster import Gap
+from kuberoom.model.cluster import UnknownReason
 from kuberoom.model.report import Finding, plural, some
 from kuberoom.model.workload import Workload
 from kuberoom.quantity import MI, format_amount
@@ -71,10 +71,10 @@ def refusal_findings(workloads: Iterable[Workload]) -> Iterator[Finding]:
             )
 
 
-def cost_gaps(workloads: Iterable[Workload]) -> Iterator[Gap]:
+def unknown_request_reasons(workloads: Iterable[Workload]) -> Iterator[UnknownReason]:
     for workload in workloads:
-        for doubt in workload.pod.cost_doubts:
-            yield Gap(
+        for doubt in workload.pod.unknown_requests:
+            yield UnknownReason(
                 Finding(
                     "unknown-overhead",
                     "warning",

@@ -72,7 +72,7 @@ NODES_AND_PODS = Scope(("pods", "nodes"))
 ADMISSION = Scope(("nodes", "limitranges", "namespaces", "runtimeclasses", "priorityclasses"))
 
 
-class Unread(Struct, frozen=True, rename="camel"):
+class MissingList(Struct, frozen=True, rename="camel"):
     """A resource that was listed in only these namespaces, or not at all."""
 
     resource: str
@@ -89,7 +89,7 @@ class Listing(Struct, frozen=True):
     objects: list[schema.Object]
     from_server: bool = False
     identity: Identity = Identity()
-    unread: tuple[Unread, ...] = ()
+    unread: tuple[MissingList, ...] = ()
     selector: str = ""
     usage: bytes | None = None
 
@@ -114,7 +114,7 @@ def narrowed(listing: Listing, scope: Scope, namespace: str | None) -> Listing:
         namespaces = wanted.get(_NAMES[type(item)], ())
         return namespaces is None or item.metadata.namespace in namespaces
 
-    def is_missed(unread: Unread) -> bool:
+    def is_missed(unread: MissingList) -> bool:
         namespaces = wanted.get(unread.resource, ())
         return namespaces is None or not set(namespaces) <= set(unread.read_in)
 

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from kuberoom.errors import InputError
 from kuberoom.kube.schema import pod as pod_schema
 from kuberoom.kube.schema import objects as schema
-from kuberoom.kube.build.catalog import Batch, Catalog, located
+from kuberoom.kube.build.catalog import ObjectsFrom, Catalog, located
 from kuberoom.kube.kubelet.config import FIELDS
 from kuberoom.kube.rules.selectors import CORDON, NOT_READY
 from kuberoom.model.cluster import KubeletStats, Node, Snapshot
@@ -86,7 +86,7 @@ def adopt_described_pods(catalog: Catalog) -> dict[str, Resources | None]:
                 and (pod.metadata.namespace, pod.metadata.name) not in catalog.pods
             )
         ]
-        catalog.add(Batch(origin, rows))
+        catalog.add(ObjectsFrom(origin, rows))
         if name not in occupied:
             with located(origin, WorkloadKey("Node", "", name)):
                 totals[name] = _amounts(described.requested, "Allocated resources")
@@ -97,7 +97,7 @@ def adopt_described_pods(catalog: Catalog) -> dict[str, Resources | None]:
 
 def requested_by_node(snapshot: Snapshot) -> dict[str, Resources]:
     """What the scheduler counts against each node."""
-    totals = {node.name: dict(node.unlisted) for node in snapshot.nodes}
+    totals = {node.name: dict(node.other_requests) for node in snapshot.nodes}
     for pod in snapshot.pods:
         if pod.holds_room and (total := totals.get(pod.node)) is not None:
             for name, amount in pod.requests.items():

@@ -19,7 +19,7 @@ def read_pods(catalog: Catalog) -> Iterator[tuple[Pod, PodEntry]]:
         if shape is None:
             with located(entry.origin, WorkloadKey("Pod", namespace, name), "spec."):
                 shape = shapes[id(entry.spec)] = stored_shape(entry.spec)
-        requests = shape.cost.requests
+        requests = shape.resources.requests
         if entry.resize and entry.node:
             pair = id(shape), id(entry.resize)
             if pair not in resized:

@@ -7,16 +7,16 @@ from fnmatch import fnmatchcase
 from msgspec.structs import asdict, replace
 
 from kuberoom.errors import InputError
+from kuberoom.kube.build.catalog import located
 from kuberoom.kube.operators.blueprint import Plain, Unknowable
 from kuberoom.kube.operators.derive import DECLARED
 from kuberoom.kube.operators.rules import Interpreter, Made, Resource
 from kuberoom.kube.operators.settings import Extra, KindRule, Sidecar
-from kuberoom.kube.schema import pod as pod_schema
 from kuberoom.kube.rules.admission import admit
-from kuberoom.kube.build.catalog import located
 from kuberoom.kube.rules.pod_resources import with_injected
 from kuberoom.kube.rules.selectors import matches, parse_selector
-from kuberoom.model.cluster import Gap, Node
+from kuberoom.kube.schema import pod as pod_schema
+from kuberoom.model.cluster import Node, UnknownReason
 from kuberoom.model.constraints import NodeTerm, Requirement
 from kuberoom.model.pod import Container
 from kuberoom.model.policies import Policies
@@ -31,9 +31,9 @@ _NAME_LABEL = "kubernetes.io/metadata.name"
 
 def extra_workloads(
     extras: Iterable[Extra], interpreter: Interpreter, namespace: str, nodes: Sequence[Node]
-) -> tuple[list[Made], list[Gap]]:
+) -> tuple[list[Made], list[UnknownReason]]:
     made: list[Made] = []
-    gaps = []
+    unknowns = []
     for extra in extras:
         key = WorkloadKey("Extra", extra.namespace or namespace, extra.name)
         if extra.percent_of_node and nodes:
@@ -43,8 +43,10 @@ def extra_workloads(
         else:
             cause = "Its size is a share of each node, and no node is given."
             remedy = "Name a cluster or --node, or give it requests to stand in for the share."
-            gaps.append(Gap(Finding("uncounted-pods", "warning", str(key), cause, remedy)))
-    return made, gaps
+            unknowns.append(
+                UnknownReason(Finding("uncounted-pods", "warning", str(key), cause, remedy))
+            )
+    return made, unknowns
 
 
 def _extra(extra: Extra, key: WorkloadKey, interpreter: Interpreter, requests: Plain) -> Made:
@@ -83,21 +85,21 @@ def _by_node_size(
 
 def with_sidecars(
     workloads: Iterable[Workload], sidecars: Sequence[Sidecar], policies: Policies
-) -> tuple[list[Workload], list[Gap]]:
+) -> tuple[list[Workload], list[UnknownReason]]:
     """A workload whose pods are in view is left alone: they show what was really injected."""
     injected = []
-    gaps: dict[Gap, None] = {}
+    unknowns: dict[UnknownReason, None] = {}
     for workload in workloads:
         namespace = workload.key.namespace
         for sidecar in () if workload.pods else sidecars:
             applies = _applies(sidecar, workload, policies)
             if applies is None:
-                gaps[_unseen_namespace(sidecar, namespace)] = None
+                unknowns[_unseen_namespace(sidecar, namespace)] = None
             elif applies:
                 container = _admitted(sidecar, namespace, policies)
                 workload = replace(workload, pod=with_injected(workload.pod, [container]))
         injected.append(workload)
-    return injected, list(gaps)
+    return injected, list(unknowns)
 
 
 def _applies(sidecar: Sidecar, workload: Workload, policies: Policies) -> bool | None:
@@ -124,8 +126,8 @@ def _admitted(sidecar: Sidecar, namespace: str, policies: Policies) -> Container
         return replace(admit(spec, namespace, policies).containers[0], role=sidecar.role)
 
 
-def _unseen_namespace(sidecar: Sidecar, namespace: str) -> Gap:
-    return Gap(
+def _unseen_namespace(sidecar: Sidecar, namespace: str) -> UnknownReason:
+    return UnknownReason(
         Finding(
             "unknown-injection",
             "warning",

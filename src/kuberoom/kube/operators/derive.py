@@ -8,14 +8,14 @@ from collections.abc import Callable, Iterable, Sequence
 from msgspec.structs import replace
 
 from kuberoom.errors import InputError
+from kuberoom.kube.build.catalog import Catalog
+from kuberoom.kube.build.workloads import owner_chain, owner_map
 from kuberoom.kube.operators.blueprint import Unknowable
 from kuberoom.kube.operators.rules import Interpreter, Made, Resource
 from kuberoom.kube.operators.settings import FootprintSettings, KindRule
 from kuberoom.kube.operators.uncounted import sign_of_pods, uncounted
-from kuberoom.kube.build.catalog import Catalog
 from kuberoom.kube.rules.selectors import matches
-from kuberoom.kube.build.workloads import owner_chain, owner_map
-from kuberoom.model.cluster import Gap
+from kuberoom.model.cluster import UnknownReason
 from kuberoom.model.constraints import Selector
 from kuberoom.model.workload import Workload, WorkloadKey
 
@@ -46,10 +46,10 @@ def derive_workloads(
     interpreter: Interpreter,
     declared: FootprintSettings,
     built_in: FootprintSettings,
-) -> tuple[list[Made], list[Gap]]:
+) -> tuple[list[Made], list[UnknownReason]]:
     """`stated` are the workloads that the input spells out. In a dump, they are what was made."""
     made: list[Made] = []
-    gaps: list[Gap] = []
+    unknowns: list[UnknownReason] = []
     theirs, ours = _Book(declared, DECLARED), _Book(built_in, BUILT_IN)
     owners = owner_map(catalog) if catalog.others else {}
     running = {link for w in stated if w.resident for link in owner_chain(w.alias or w.key, owners)}
@@ -72,8 +72,8 @@ def derive_workloads(
                 raise Unknowable(f"{sign}, and there is no rule for its kind")
         except Unknowable as cause:
             if key not in running:
-                gaps.append(uncounted(group, key, str(cause)))
-    return made, gaps
+                unknowns.append(uncounted(group, key, str(cause)))
+    return made, unknowns
 
 
 def combined(

@@ -7,6 +7,8 @@ import msgspec
 from msgspec.structs import replace
 
 from kuberoom.errors import InputError
+from kuberoom.kube.build.catalog import Catalog, located
+from kuberoom.kube.build.templates import controller_workload, job_workload
 from kuberoom.kube.operators.blueprint import (
     Plain,
     Unknowable,
@@ -16,11 +18,9 @@ from kuberoom.kube.operators.blueprint import (
 )
 from kuberoom.kube.operators.expressions import Scope, evaluate, holds, is_stated
 from kuberoom.kube.operators.settings import KindRule, Related, Variant
-from kuberoom.kube.schema import pod as pod_schema
-from kuberoom.kube.schema import objects as schema
-from kuberoom.kube.build.catalog import Catalog, located
 from kuberoom.kube.rules.selectors import equal_to, matches
-from kuberoom.kube.build.templates import controller_workload, job_workload
+from kuberoom.kube.schema import objects as schema
+from kuberoom.kube.schema import pod as pod_schema
 from kuberoom.model.constraints import Selector
 from kuberoom.model.policies import Policies
 from kuberoom.model.workload import Autoscaler, Hook, Origin, Strategy, Workload, WorkloadKey

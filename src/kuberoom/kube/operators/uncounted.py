@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from kuberoom.model.cluster import Gap
+from kuberoom.model.cluster import UnknownReason
 from kuberoom.model.report import Finding
 from kuberoom.model.resources import is_resource_name
 from kuberoom.model.workload import WorkloadKey
@@ -37,9 +37,9 @@ def sign_of_pods(body: dict[str, Any]) -> str | None:
     return None
 
 
-def uncounted(group: str, key: WorkloadKey, cause: str) -> Gap:
+def uncounted(group: str, key: WorkloadKey, cause: str) -> UnknownReason:
     pattern = "/".join(filter(None, (group, key.kind)))
-    return Gap(
+    return UnknownReason(
         Finding(
             "uncounted-pods",
             "warning",

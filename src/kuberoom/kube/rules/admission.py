@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from msgspec.structs import replace
 
 from kuberoom.errors import InputError
-from kuberoom.kube.schema import pod as pod_schema
 from kuberoom.kube.rules.constraints import read_constraints
-from kuberoom.kube.rules.pod_resources import LIMITS, REQUESTS, aggregate, pod_cost
+from kuberoom.kube.rules.pod_resources import LIMITS, REQUESTS, aggregate, pod_resources
 from kuberoom.kube.rules.validation import refusals
+from kuberoom.kube.schema import pod as pod_schema
 from kuberoom.model.pod import Container, PodShape, Role, Sizing
 from kuberoom.model.policies import LimitRule, Policies, PriorityClass
 from kuberoom.model.resources import NOTHING, Resources, is_resource_name
@@ -35,13 +35,13 @@ def stored_shape(spec: pod_schema.PodSpec) -> PodShape:
     sizing = _defaulted_sizing(spec)
     return PodShape(
         sizing,
-        pod_cost(sizing),
+        pod_resources(sizing),
         read_constraints(spec),
         priority=spec.priority or 0,
         priority_class=spec.priority_class_name,
         preempts=spec.preemption_policy != "Never",
         has_deadline=spec.active_deadline_seconds is not None,
-        unmodelled=tuple(_unmodelled(spec)),
+        not_modelled=tuple(_unmodelled(spec)),
     )
 
 
@@ -54,7 +54,7 @@ def admit(spec: pod_schema.PodSpec, namespace: str, policies: Policies) -> PodSh
     containers = tuple(_with_range_defaults(c, rules) for c in shape.containers)
     sizing = replace(shape.sizing, containers=containers)
     refused = (*shape.refusals, *refusals(sizing, rules))
-    return replace(shape, sizing=sizing, cost=pod_cost(sizing), refusals=refused)
+    return replace(shape, sizing=sizing, resources=pod_resources(sizing), refusals=refused)
 
 
 def _requests_and_limits(
@@ -123,7 +123,7 @@ def _with_runtime_class(shape: PodShape, spec: pod_schema.PodSpec, policies: Pol
     runtime = policies.runtime_classes.get(name)
     if runtime is None:
         if name and not spec.overhead:
-            return replace(shape, cost_doubts=(f"RuntimeClass {name} may add overhead",))
+            return replace(shape, unknown_requests=(f"RuntimeClass {name} may add overhead",))
         return shape
     constraints = replace(
         shape.constraints,

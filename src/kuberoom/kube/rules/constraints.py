@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from msgspec.structs import replace
 
 from kuberoom.errors import InputError
-from kuberoom.kube.schema import pod as pod_schema
 from kuberoom.kube.rules.selectors import OPERATORS, equal_to
+from kuberoom.kube.schema import pod as pod_schema
 from kuberoom.model.constraints import (
     Constraints,
     HostPort,

@@ -6,7 +6,7 @@ from operator import attrgetter
 
 from msgspec.structs import replace
 
-from kuberoom.model.pod import Container, Cost, PodShape, Qos, Sizing, whole_amounts
+from kuberoom.model.pod import Container, PodResources, PodShape, Qos, Sizing, whole_amounts
 from kuberoom.model.report import Basis, Derivation, Step
 from kuberoom.model.resources import Resources
 
@@ -36,13 +36,13 @@ def aggregate(containers: Iterable[Container], values: Values) -> Resources:
 
 
 @lru_cache(maxsize=16384)
-def pod_cost(sizing: Sizing) -> Cost:
+def pod_resources(sizing: Sizing) -> PodResources:
     requests = Resources({**aggregate(sizing.containers, REQUESTS), **sizing.exact_pod_requests})
     limits = Resources({**aggregate(sizing.containers, LIMITS), **sizing.exact_pod_limits})
     if overhead := sizing.exact_overhead:
         requests += overhead
         limits += overhead.only(*limits.positive())
-    return Cost(whole_amounts(requests) + POD_SLOT, whole_amounts(limits), _qos(sizing))
+    return PodResources(whole_amounts(requests) + POD_SLOT, whole_amounts(limits), _qos(sizing))
 
 
 def _qos(sizing: Sizing) -> Qos:
@@ -61,7 +61,7 @@ def with_containers(shape: PodShape, containers: Iterable[Container]) -> PodShap
     """The same pod with these containers, costed again."""
     ordered = tuple(sorted(containers, key=lambda container: container.role == "app"))
     sizing = replace(shape.sizing, containers=ordered)
-    return replace(shape, sizing=sizing, cost=pod_cost(sizing))
+    return replace(shape, sizing=sizing, resources=pod_resources(sizing))
 
 
 def with_injected(shape: PodShape, containers: Iterable[Container]) -> PodShape:
@@ -84,7 +84,7 @@ def deciding_init_containers(sizing: Sizing) -> dict[str, str]:
     }
 
 
-def explain_cost(subject: str, shape: PodShape, basis: Basis = "declared") -> Derivation:
+def explain_resources(subject: str, shape: PodShape, basis: Basis = "declared") -> Derivation:
     sizing, steps = shape.sizing, []
     roles = {"app": "container", "init": "init container", "sidecar": "sidecar"}
     for container in sizing.containers:
@@ -105,5 +105,5 @@ def explain_cost(subject: str, shape: PodShape, basis: Basis = "declared") -> De
     if sizing.exact_overhead:
         overhead = whole_amounts(sizing.exact_overhead).amounts()
         steps.append(Step("plus RuntimeClass overhead", overhead, basis))
-    steps.append(Step(f"QoS class {shape.cost.qos}"))
+    steps.append(Step(f"QoS class {shape.resources.qos}"))
     return Derivation(f"{subject}, one pod", shape.requests.amounts(), tuple(steps))

@@ -29,8 +29,8 @@ def _in_scope(scope: Requirement, shape: PodShape) -> bool:
     return {
         "Terminating": shape.has_deadline,
         "NotTerminating": not shape.has_deadline,
-        "BestEffort": shape.cost.qos == "BestEffort",
-        "NotBestEffort": shape.cost.qos != "BestEffort",
+        "BestEffort": shape.resources.qos == "BestEffort",
+        "NotBestEffort": shape.resources.qos != "BestEffort",
         "CrossNamespacePodAffinity": any(
             term.namespaces or term.namespace_selector is not None for term in terms
         ),
@@ -42,7 +42,7 @@ def charge(quota: Quota, shape: PodShape, requests: Resources) -> Resources:
         return NOTHING
     return Resources(
         {
-            term: (shape.cost.limits if term.startswith("limits.") else requests).amount(
+            term: (shape.resources.limits if term.startswith("limits.") else requests).amount(
                 term_resource(term)
             )
             for term in quota.hard

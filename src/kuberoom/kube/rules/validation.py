@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence, Set
 
-from kuberoom.kube.schema import pod as pod_schema
 from kuberoom.kube.rules.pod_resources import LIMITS, REQUESTS, aggregate
+from kuberoom.kube.schema import pod as pod_schema
 from kuberoom.model.pod import Container, Sizing, whole_amounts
 from kuberoom.model.policies import LimitRule
 from kuberoom.model.resources import Resources

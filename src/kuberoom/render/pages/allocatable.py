@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
+from kuberoom.analysis.reserve.allocatable import AllocatableReport
 from kuberoom.model.resources import Amounts, describe
 from kuberoom.quantity import format_amount, format_quantity
 from kuberoom.render.data import flattened
 from kuberoom.render.page import Block, Cell, Column, Page, Table, Text
-from kuberoom.analysis.reserve.allocatable import AllocatableReport
 
 
 def allocatable_page(report: AllocatableReport) -> Page:

@@ -1,8 +1,8 @@
 """The `embed` report for people."""
 
+from kuberoom.analysis.envelope.embed import EmbedReport
 from kuberoom.model.report import plural, some
 from kuberoom.render.page import Cell, Column, Page, Table, Text, Tone
-from kuberoom.analysis.envelope.embed import EmbedReport
 
 _TONES: dict[str, Tone] = {"current": "good", "written": "warn", "drifted": "bad", "missing": "bad"}
 

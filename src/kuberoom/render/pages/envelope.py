@@ -1,11 +1,11 @@
 """The `envelope` report for people."""
 
+from kuberoom.analysis.envelope.waterfall import EnvelopeReport
 from kuberoom.model.report import some
 from kuberoom.model.resources import Amounts, describe
 from kuberoom.quantity import format_amount
 from kuberoom.render.data import flattened
 from kuberoom.render.page import Block, Cell, Column, Page, Table, Text, Tone
-from kuberoom.analysis.envelope.waterfall import EnvelopeReport
 
 
 def envelope_page(report: EnvelopeReport) -> Page:

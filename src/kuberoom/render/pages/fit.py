@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Iterator
 
+from kuberoom.analysis.fit.report import FitReport, NodePlacement
 from kuberoom.model.report import Finding, plural, some
 from kuberoom.model.resources import describe
-from kuberoom.analysis.fit.report import FitReport, NodePlacement
 from kuberoom.quantity import format_amount
 from kuberoom.render.page import VERDICT_TONES, Bar, Block, Cell, Column, Page, Table, Text
 

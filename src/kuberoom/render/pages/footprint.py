@@ -2,21 +2,21 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
+from kuberoom.analysis.footprint.baseline import NO_PROFILE
 from kuberoom.analysis.footprint.changes import Comparison, Shift
 from kuberoom.analysis.footprint.gate import describe_shift, distance, signed
-from kuberoom.analysis.footprint.baseline import NO_PROFILE
 from kuberoom.analysis.footprint.report import FootprintReport, ProfileFootprint, WorkloadFootprint
 from kuberoom.model.report import plural, some
 from kuberoom.model.resources import Amounts, describe_amount
 from kuberoom.quantity import format_amount
 from kuberoom.render.data import flattened
+from kuberoom.render.page import Bar, Block, Cell, Column, Page, Table, Text
 from kuberoom.render.pages.footprint_gate import (
     changes_blocks,
     needs_blocks,
     reserve_table,
     resource_columns,
 )
-from kuberoom.render.page import Bar, Block, Cell, Column, Page, Table, Text
 
 _MAIN = ("cpu", "memory")
 _WORKLOADS_SHOWN = 20

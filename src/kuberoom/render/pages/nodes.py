@@ -1,11 +1,11 @@
 """The page for `nodes`."""
 
+from kuberoom.analysis.nodes.report import NodeRoom, NodesReport, Totals
 from kuberoom.model.report import plural
 from kuberoom.model.resources import describe, in_order
 from kuberoom.quantity import format_amount
 from kuberoom.render.data import flattened
 from kuberoom.render.page import Bar, Cell, Column, Page, Table, Text
-from kuberoom.analysis.nodes.report import NodeRoom, NodesReport, Totals
 
 _MAIN = ("cpu", "memory")
 _ROWS_SHOWN = 40

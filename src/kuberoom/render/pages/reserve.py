@@ -2,15 +2,15 @@
 
 from collections.abc import Iterator
 
+from kuberoom.analysis.reserve.derive_report import DeriveReport, Emitted, PlatformReservation
+from kuberoom.analysis.reserve.measure_report import MeasureReport
+from kuberoom.analysis.reserve.verify import VerifyReport
+from kuberoom.formats.kubelet.forms import FORMS
 from kuberoom.model.report import plural, some
 from kuberoom.model.resources import describe
 from kuberoom.quantity import format_amount
 from kuberoom.render.data import flattened
-from kuberoom.formats.kubelet.forms import FORMS
 from kuberoom.render.page import VERDICT_TONES, Block, Cell, Code, Column, Page, Table, Text
-from kuberoom.analysis.reserve.derive_report import DeriveReport, Emitted, PlatformReservation
-from kuberoom.analysis.reserve.measure_report import MeasureReport
-from kuberoom.analysis.reserve.verify import VerifyReport
 
 _PAIR = ("cpu", "memory")
 _STATISTICS = ("p50", "p95", "max")

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 
+from kuberoom.analysis.rightsize.report import Backtest, ContainerAdvice, Effect, RightsizeReport
+from kuberoom.analysis.rightsize.settings import RESOURCES
 from kuberoom.model.report import plural
 from kuberoom.model.resources import Amounts
 from kuberoom.model.settings import format_duration
 from kuberoom.quantity import MI, format_amount, round_up
 from kuberoom.render.data import flattened
 from kuberoom.render.page import VERDICT_TONES, Block, Cell, Column, Page, Table, Text
-from kuberoom.analysis.rightsize.report import Backtest, ContainerAdvice, Effect, RightsizeReport
-from kuberoom.analysis.rightsize.settings import RESOURCES
 
 _CAUSES = {
     "fail": "The proposal does not fit. ",

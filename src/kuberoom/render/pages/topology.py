@@ -2,16 +2,16 @@
 
 import shlex
 
+from kuberoom.analysis.vm.report import TopologyReport
+from kuberoom.formats.kubelet.forms import FORMS, form_text
+from kuberoom.formats.yaml_output import dump_yaml
 from kuberoom.kube.kubelet.config import Values, merge_patch
 from kuberoom.kube.kubelet.flags import as_flags
 from kuberoom.model.report import plural
 from kuberoom.model.resources import Amounts, describe, describe_amount
 from kuberoom.quantity import MI, format_amount
-from kuberoom.formats.yaml_output import dump_yaml
 from kuberoom.render.data import flattened
-from kuberoom.formats.kubelet.forms import FORMS, form_text
 from kuberoom.render.page import Block, Code, Column, Page, Table
-from kuberoom.analysis.vm.report import TopologyReport
 
 
 def configurations(report: TopologyReport, capped: Values, uncapped: Values) -> dict[str, str]:

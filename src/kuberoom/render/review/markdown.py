@@ -6,9 +6,9 @@ from kuberoom.analysis.budget.settings import RESOURCES
 from kuberoom.analysis.budget.words import both
 from kuberoom.model.report import plural
 from kuberoom.quantity import format_amount
-from kuberoom.render.pages.budget import amount_cells, amount_columns, budget_blocks, lines_table
 from kuberoom.render.markdown import block_markdown, escape, findings_markdown
 from kuberoom.render.page import Bar, Block, Cell, Code, Column, Table, Text
+from kuberoom.render.pages.budget import amount_cells, amount_columns, budget_blocks, lines_table
 from kuberoom.render.review import page, verdict, words
 from kuberoom.render.review.patches import drop_in
 from kuberoom.render.review.units import in_plain_units

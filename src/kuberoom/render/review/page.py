@@ -6,9 +6,9 @@ from pathlib import PurePath
 from kuberoom.analysis.budget.settings import RESOURCES
 from kuberoom.model.report import plural, some
 from kuberoom.model.resources import Amounts
-from kuberoom.render.pages.budget import amount_cells, amount_columns, lines_table, signed
 from kuberoom.render.data import flattened
 from kuberoom.render.page import VERDICT_TONES, Block, Cell, Column, Page, Table, Text
+from kuberoom.render.pages.budget import amount_cells, amount_columns, lines_table, signed
 from kuberoom.render.review import words
 from kuberoom.review.report import Comparison, ReviewFinding, ReviewReport, Shift, Wave
 

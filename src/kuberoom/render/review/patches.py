@@ -6,10 +6,10 @@ from collections import defaultdict
 from collections.abc import Mapping
 from typing import Any
 
+from kuberoom.analysis.rightsize.report import Patch
 from kuberoom.formats.kubelet.forms import form_text
 from kuberoom.render.patches import MARK, patch_files
 from kuberoom.review.report import ReviewReport, Wave
-from kuberoom.analysis.rightsize.report import Patch
 
 _PLAIN_NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,62}")
 _WINDOWS_DEVICE = re.compile(r"con|prn|aux|nul|com[0-9]|lpt[0-9]")

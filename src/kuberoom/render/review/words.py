@@ -8,13 +8,13 @@ from datetime import UTC, datetime
 from typing import TypeVar
 
 from kuberoom.analysis.budget.ledger import known
+from kuberoom.analysis.rightsize.report import Patch
 from kuberoom.model.report import Finding, plural, some
 from kuberoom.model.resources import Resources
 from kuberoom.model.settings import format_duration
 from kuberoom.render.review.units import rounded_pair
 from kuberoom.review import waterfall
 from kuberoom.review.report import Action, Edit, ReviewFinding, ReviewReport, Topic
-from kuberoom.analysis.rightsize.report import Patch
 
 Listed = TypeVar("Listed", bound=Finding)
 

@@ -6,9 +6,15 @@ import numpy as np
 
 from kuberoom.model.report import plural, some
 from kuberoom.model.resources import describe_amount
-from kuberoom.simulator.state.pod_classes import Cohort
-from kuberoom.simulator.scheduler.filters import Apart, Near, Rule, Skew, by_domain
-from kuberoom.simulator.state.nodes import Ints, Mask
+from kuberoom.quantity import format_amount
+from kuberoom.simulator.proof.relaxation import Demand, node_caps
+from kuberoom.simulator.scheduler.filters import (
+    PodAffinity,
+    PodAntiAffinity,
+    Rule,
+    TopologySpread,
+    by_domain,
+)
 from kuberoom.simulator.scheduler.rejection import (
     Obstacle,
     Shortfall,
@@ -16,22 +22,22 @@ from kuberoom.simulator.scheduler.rejection import (
     rejection,
     shortfall,
 )
-from kuberoom.simulator.proof.relaxation import Demand, node_caps
 from kuberoom.simulator.scheduler.scheduler import Scheduler, TooMuchWorkError
-from kuberoom.simulator.state.cluster import State
-from kuberoom.quantity import format_amount
+from kuberoom.simulator.state.cluster import ClusterState
+from kuberoom.simulator.state.nodes import Ints, Mask
+from kuberoom.simulator.state.pod_classes import PodClass
 
 _MOST_NODE_SETS = 40
 _MOST_EXPLAINED = 50
 
 
-def bound_obstacles(state: State, demands: Sequence[Demand]) -> list[Obstacle]:
+def bound_obstacles(state: ClusterState, demands: Sequence[Demand]) -> list[Obstacle]:
     """Pods with no node at all come first, then sums, then pods with too few nodes."""
-    cohorts = {demand.group.cohort for demand in demands}
+    pod_classes = {demand.group.pod_class for demand in demands}
     limited = []
     for demand in demands:
         caps = node_caps(state, demand)
-        alone = (r for r in demand.rules if not _helped(r, demand, cohorts))
+        alone = (r for r in demand.rules if not _helped(r, demand, pod_classes))
         most = min([int(caps.sum()), *(_most_under(rule, caps) for rule in alone)])
         if most < demand.group.pods:
             limited.append((most, demand))
@@ -43,19 +49,19 @@ def bound_obstacles(state: State, demands: Sequence[Demand]) -> list[Obstacle]:
     return each if each and lone else sums + each
 
 
-def _helped(rule: Rule, demand: Demand, cohorts: set[Cohort]) -> bool:
-    others = (other for other in rule.others if other is not demand.group.cohort)
-    return not isinstance(rule, Apart) and any(other in cohorts for other in others)
+def _helped(rule: Rule, demand: Demand, pod_classes: set[PodClass]) -> bool:
+    others = (other for other in rule.others if other is not demand.group.pod_class)
+    return not isinstance(rule, PodAntiAffinity) and any(other in pod_classes for other in others)
 
 
 def _most_under(rule: Rule, caps: Ints) -> int:
     """The most pods that one rule admits, given how many each node could hold."""
-    if isinstance(rule, Apart) and rule.includes_self:
+    if isinstance(rule, PodAntiAffinity) and rule.includes_self:
         room = by_domain(rule.domains, caps)
         return int(np.count_nonzero(room[:-1]) + room[-1])
-    if isinstance(rule, Near) and rule.may_be_first:
+    if isinstance(rule, PodAffinity) and rule.may_be_first:
         return min(int(by_domain(domains, caps).max()) for domains in rule.all_domains)
-    if isinstance(rule, Skew):
+    if isinstance(rule, TopologySpread):
         if not rule.includes_self:
             return int(caps[rule.allowed()].sum())
         room = by_domain(rule.domains, caps)
@@ -64,8 +70,8 @@ def _most_under(rule: Rule, caps: Ints) -> int:
     return int(caps.sum())
 
 
-def _too_few_nodes(state: State, demand: Demand, most: int) -> Obstacle:
-    group, filled = demand.group, state.branch()
+def _too_few_nodes(state: ClusterState, demand: Demand, most: int) -> Obstacle:
+    group, filled = demand.group, state.fork()
     try:
         rest = Scheduler(0).place(filled, group._replace(allowed=None))
         why, shortfalls = rejection(filled, rest)
@@ -79,12 +85,14 @@ def _too_few_nodes(state: State, demand: Demand, most: int) -> Obstacle:
         )
     remedy = "Lower its requests, or add a node with room for it."
     if not shortfalls:
-        remedy = constraint_remedy(state, group.cohort)
-    subject = str(group.cohort)
-    return Obstacle("unschedulable", subject, f"{count}: {why}.", remedy, shortfalls, group.cohort)
+        remedy = constraint_remedy(state, group.pod_class)
+    subject = str(group.pod_class)
+    return Obstacle(
+        "unschedulable", subject, f"{count}: {why}.", remedy, shortfalls, group.pod_class
+    )
 
 
-def _sum_obstacles(state: State, demands: Sequence[Demand]) -> Iterator[list[Obstacle]]:
+def _sum_obstacles(state: ClusterState, demands: Sequence[Demand]) -> Iterator[list[Obstacle]]:
     """For each set of nodes, the pods that can go nowhere else must fit in it together."""
     by_nodes: dict[bytes, list[Demand]] = {}
     for demand in demands:
@@ -101,24 +109,24 @@ def _sum_obstacles(state: State, demands: Sequence[Demand]) -> Iterator[list[Obs
             yield [_too_little(confined, nodes, short) for short in shortfalls]
 
 
-def _shortfalls(state: State, demands: Sequence[Demand], nodes: Mask) -> Iterator[Shortfall]:
-    for row, name in enumerate(state.grid.resources):
-        needed = sum(d.group.pods * d.group.cohort.requests.amount(name) for d in demands)
+def _shortfalls(state: ClusterState, demands: Sequence[Demand], nodes: Mask) -> Iterator[Shortfall]:
+    for row, name in enumerate(state.table.resources):
+        needed = sum(d.group.pods * d.group.pod_class.requests.amount(name) for d in demands)
         free = state.free[row].clip(0) * nodes
         total = own = sum(free.tolist())
-        for pool in state.pools:
-            if pool.row == row:
-                claimed = sum(free[pool.members].tolist())
-                total = min(total, own - claimed + max(0, state.pool_free(pool)))
+        for shared_resource in state.shared:
+            if shared_resource.row == row:
+                claimed = sum(free[shared_resource.members].tolist())
+                total = min(total, own - claimed + max(0, state.shared_free(shared_resource)))
         if needed > total:
             yield shortfall(name, needed, total, "nodes" if total == own else "machine")
 
 
 def _too_little(demands: Sequence[Demand], nodes: Mask, short: Shortfall) -> Obstacle:
     name = short.resource
-    largest = sorted(demands, key=lambda d: -d.group.pods * d.group.cohort.requests.amount(name))
-    users = [d.group.cohort for d in largest if d.group.cohort.requests.amount(name)]
-    names = dict.fromkeys(cohort.workload.key.name for cohort in users if cohort.workload)
+    largest = sorted(demands, key=lambda d: -d.group.pods * d.group.pod_class.requests.amount(name))
+    users = [d.group.pod_class for d in largest if d.group.pod_class.requests.amount(name)]
+    names = dict.fromkeys(pod_class.workload.key.name for pod_class in users if pod_class.workload)
     where = plural(int(np.count_nonzero(nodes)), "eligible node")
     where = "the machine that the nodes share" if short.within == "machine" else where
     needs = f"{short.needed:,} pod slots" if name == "pods" else describe_amount(name, short.needed)

@@ -15,14 +15,14 @@ from msgspec.structs import replace
 from kuberoom.kube.rules.rollout import pace
 from kuberoom.model.constraints import Constraints
 from kuberoom.model.resources import Resources
-from kuberoom.simulator.state.pod_classes import Cohort
-from kuberoom.simulator.state.nodes import Mask
-from kuberoom.simulator.state.setup import Plan, Target
+from kuberoom.simulator.controllers.rolling import Roll, start_upgrade
 from kuberoom.simulator.proof.preemption import eviction_threshold, preempts_below
 from kuberoom.simulator.proof.refute import Proof, refute, without
 from kuberoom.simulator.proof.relaxation import Problem
-from kuberoom.simulator.controllers.rolling import Roll, start_upgrade
-from kuberoom.simulator.state.cluster import Group, State
+from kuberoom.simulator.state.cluster import ClusterState, PodGroup
+from kuberoom.simulator.state.nodes import Mask
+from kuberoom.simulator.state.pod_classes import PodClass
+from kuberoom.simulator.state.setup import Member, Setup
 
 _MOST_PROOFS = 60
 _MOST_SOLVER_PROOFS = 12
@@ -38,49 +38,49 @@ class Deadlock(NamedTuple):
 class _Moments:
     """Builds the problem for one moment of one workload's upgrade."""
 
-    def __init__(self, plan: Plan, rolling: Sequence[Target], frozen: set[Target]) -> None:
-        self._plan, self._rolling = plan, rolling
-        self._movers = [target for target in rolling if target not in frozen]
-        self._vague = {cohort for target in self._movers for cohort in _cohorts(target)}
-        leaving = [cohort for target in self._movers for cohort in target.running]
-        self._state, self._ledger = without(plan.state, leaving), plan.ledger.copy()
-        for cohort in leaving:
-            self._ledger.add(cohort, -plan.state.count(cohort))
+    def __init__(self, setup: Setup, rolling: Sequence[Member], frozen: set[Member]) -> None:
+        self._setup, self._rolling = setup, rolling
+        self._movers = [member for member in rolling if member not in frozen]
+        self._vague = {pod_class for member in self._movers for pod_class in _cohorts(member)}
+        leaving = [pod_class for member in self._movers for pod_class in member.running]
+        self._state, self._quota_usage = without(setup.state, leaving), setup.quotas.copy()
+        for pod_class in leaving:
+            self._quota_usage.add(pod_class, -setup.state.count(pod_class))
         moving = set(rolling)
         # What the release adds without rolling it is there by the time that a new workload rolls.
         self._fixtures = [
-            group for t in plan.judged for group in (t.held_back if t in moving else t.missing)
+            group for t in setup.judged for group in (t.held_back if t in moving else t.missing)
         ]
         few = len(self._movers) <= _MOST_BYSTANDERS
-        self._floors = {t: _guaranteed(plan, t) for t in self._movers} if few else {}
+        self._floors = {t: _guaranteed(setup, t) for t in self._movers} if few else {}
 
-    def refute(self, target: Target, groups: list[Group], thorough: bool) -> Proof:
+    def refute(self, member: Member, groups: list[PodGroup], thorough: bool) -> Proof:
         others = [
             group
             for other, floor in self._floors.items()
-            if other is not target and (other.running or not target.running)
+            if other is not member and (other.running or not member.running)
             for group in floor
         ]
-        others += [] if target.running else self._fixtures
-        vague = self._vague | {group.cohort for group in self._fixtures if target.running}
-        if not target.running:
-            vague = vague - _cohorts(target)
-        if obstacles := self._ledger.obstacles([*others, *groups]):
+        others += [] if member.running else self._fixtures
+        vague = self._vague | {group.pod_class for group in self._fixtures if member.running}
+        if not member.running:
+            vague = vague - _cohorts(member)
+        if obstacles := self._quota_usage.obstacles([*others, *groups]):
             return Proof(obstacles)
-        upgraded = _cohorts_in(target.upgraded)
-        new = [group for group in groups if group.cohort in upgraded]
+        upgraded = _cohorts_in(member.upgraded)
+        new = [group for group in groups if group.pod_class in upgraded]
         pods = sum(group.pods for group in new)
-        if pods == sum(group.pods for group in target.upgraded):
+        if pods == sum(group.pods for group in member.upgraded):
             vague = vague - upgraded
         problem = Problem(
-            self._state, [*others, *groups], vague, new[0].cohort if pods == 1 else None
+            self._state, [*others, *groups], vague, new[0].pod_class if pods == 1 else None
         )
         threshold = max(self._threshold, preempts_below(new[0]))
         proof = refute(problem, thorough=thorough, threshold=threshold)
         safe = [
             group
             for group in problem.groups
-            if group.cohort in upgraded or group.cohort.shape.priority >= threshold
+            if group.pod_class in upgraded or group.pod_class.shape.priority >= threshold
         ]
         if proof.obstacles and len(safe) < len(problem.groups):
             evicted = _cohorts_in(problem.groups) - _cohorts_in(safe)
@@ -92,151 +92,161 @@ class _Moments:
     @cached_property
     def _threshold(self) -> int:
         """Any workload's pod may evict others, and so make room for the one that is stuck."""
-        added = (group for target in self._rolling for group in _added_pods(target))
-        return eviction_threshold(self._plan.state, [*self._fixtures, *added])
+        added = (group for member in self._rolling for group in _added_pods(member))
+        return eviction_threshold(self._setup.state, [*self._fixtures, *added])
 
 
-def find_deadlocks(plan: Plan, rolling: Sequence[Target], stuck: Sequence[Roll]) -> list[Deadlock]:
+def find_deadlocks(
+    setup: Setup, rolling: Sequence[Member], stuck: Sequence[Roll]
+) -> list[Deadlock]:
     """A proof, or the reason for the lack of one, for each of the first stuck rolls."""
-    targets = {target.workload: target for target in rolling}
+    members = {member.workload: member for member in rolling}
     # One that got stuck while it was being installed never reached its upgrade.
     suspects = [
-        (target, roll if roll.is_upgrade else start_upgrade(target, plan.state))
+        (member, roll if roll.is_upgrade else start_upgrade(member, setup.state))
         for roll in stuck
-        if (target := targets.get(roll.workload))
+        if (member := members.get(roll.workload))
     ][:_MOST_PROOFS]
-    proofs = _frozen_in_place(plan, rolling, suspects)
+    proofs = _frozen_in_place(setup, rolling, suspects)
     moments = None
-    for number, (target, roll) in enumerate(suspects):
-        if target not in proofs:
-            moments = moments or _Moments(plan, rolling, set())
+    for number, (member, roll) in enumerate(suspects):
+        if member not in proofs:
+            moments = moments or _Moments(setup, rolling, set())
             thorough = number < _MOST_SOLVER_PROOFS
-            for groups in _unavoidable(plan.state, target, roll):
-                proofs[target] = moments.refute(target, groups, thorough)
-                if proofs[target].obstacles:
+            for groups in _unavoidable(setup.state, member, roll):
+                proofs[member] = moments.refute(member, groups, thorough)
+                if proofs[member].obstacles:
                     break
-    return [Deadlock(roll, proofs.get(target, Proof())) for target, roll in suspects]
+    return [Deadlock(roll, proofs.get(member, Proof())) for member, roll in suspects]
 
 
 def _frozen_in_place(
-    plan: Plan, rolling: Sequence[Target], suspects: Sequence[tuple[Target, Roll]]
-) -> dict[Target, Proof]:
+    setup: Setup, rolling: Sequence[Member], suspects: Sequence[tuple[Member, Roll]]
+) -> dict[Member, Proof]:
     """The largest set of running workloads of which none can start while none has moved."""
     frozen = {
-        target: roll
-        for target, roll in suspects
-        if target.running and roll.surge and not roll.unavailable and not roll.ready
-        if sum(map(plan.state.count, target.running)) == roll.replicas
+        member: roll
+        for member, roll in suspects
+        if member.running and roll.surge and not roll.unavailable and not roll.ready
+        if sum(map(setup.state.count, member.running)) == roll.replicas
     }
     while frozen:
-        moments = _Moments(plan, rolling, set(frozen))
+        moments = _Moments(setup, rolling, set(frozen))
         proofs = {
-            target: moments.refute(target, [_first_pod(roll)], number < _MOST_SOLVER_PROOFS)
-            for number, (target, roll) in enumerate(frozen.items())
+            member: moments.refute(member, [_first_pod(roll)], number < _MOST_SOLVER_PROOFS)
+            for number, (member, roll) in enumerate(frozen.items())
         }
         if all(proof.obstacles for proof in proofs.values()):
             return proofs
-        frozen = {target: roll for target, roll in frozen.items() if proofs[target].obstacles}
+        frozen = {member: roll for member, roll in frozen.items() if proofs[member].obstacles}
     return {}
 
 
-def _first_pod(roll: Roll) -> Group:
+def _first_pod(roll: Roll) -> PodGroup:
     """One new pod; for a DaemonSet, the one on a node where it waited."""
     group = (roll.pending or roll.uncreated or roll.new)[0]
     each = None if group.each is None else group.each & (np.cumsum(group.each) == 1)
-    return Group(group.cohort, 1, each)
+    return PodGroup(group.pod_class, 1, each)
 
 
-def _unavoidable(state: State, target: Target, roll: Roll) -> Iterator[list[Group]]:
+def _unavoidable(state: ClusterState, member: Member, roll: Roll) -> Iterator[list[PodGroup]]:
     """The workload's own pods at its first and its last step."""
     if not roll.new:
         return
     first, kept = _first_pod(roll), roll.replicas - roll.unavailable
     if first.each is not None:
-        old = _old_pods(state, target, 1 if roll.surge else 0, first.each)
+        old = _old_pods(state, member, 1 if roll.surge else 0, first.each)
         yield [*old, first]
     elif roll.recreates:
         yield list(roll.new)
-    elif target.workload.strategy.all_at_once:
-        yield [*_old_pods(state, target, kept), *roll.new]
+    elif member.workload.strategy.all_at_once:
+        yield [*_old_pods(state, member, kept), *roll.new]
     else:
-        yield [*_old_pods(state, target, kept), first]
-        if target.running:
-            yield [*_old_pods(state, target, 0 if roll.unavailable else 1), *roll.new]
+        yield [*_old_pods(state, member, kept), first]
+        if member.running:
+            yield [*_old_pods(state, member, 0 if roll.unavailable else 1), *roll.new]
 
 
-def _old_pods(state: State, target: Target, count: int, only: Mask | None = None) -> list[Group]:
-    if not target.running:
+def _old_pods(
+    state: ClusterState, member: Member, count: int, only: Mask | None = None
+) -> list[PodGroup]:
+    if not member.running:
         if only is not None:
-            return [Group(target.current, count, only)]
-        whole = count >= sum(group.pods for group in target.to_replace)
-        loose = Group(target.current, count, allowed=state.grid.eligible(target.current))
-        return list(target.to_replace) if whole else [loose]
-    nodes = state.per_node(target.running) > 0
+            return [PodGroup(member.current, count, only)]
+        whole = count >= sum(group.pods for group in member.to_replace)
+        loose = PodGroup(member.current, count, allowed=state.table.eligible(member.current))
+        return list(member.to_replace) if whole else [loose]
+    nodes = state.per_node(member.running) > 0
     nodes = nodes if only is None else nodes & only
-    count = min(count, int(state.per_node(target.running)[nodes].sum()))
-    cohort, *others = target.running
-    one_each = nodes if state.per_node(target.running).max() == 1 else None
-    if _scales_up(state, target):
-        nodes, one_each = nodes | state.grid.eligible(cohort), None
-    return [Group(_smallest(target.running) if others else cohort, count, one_each, allowed=nodes)]
-
-
-def _guaranteed(plan: Plan, target: Target) -> list[Group]:
-    """The pods that the workload never goes below, wherever they could be by then."""
-    replicas = sum(group.pods for group in target.upgraded)
-    workload, state = target.workload, plan.state
-    unavailable = pace(workload, replicas).unavailable
-    count = replicas - unavailable if workload.strategy.type == "RollingUpdate" else 0
-    if target.running:
-        count = min(count, sum(map(state.count, target.running)))
-    nodes = plan.grid.eligible(target.current) | (state.per_node(target.running) > 0)
-    if _scales_up(state, target):
-        nodes = nodes | plan.grid.eligible(target.running[0])
-    cohort = _smallest([*target.running, target.current])
+    count = min(count, int(state.per_node(member.running)[nodes].sum()))
+    pod_class, *others = member.running
+    one_each = nodes if state.per_node(member.running).max() == 1 else None
+    if _scales_up(state, member):
+        nodes, one_each = nodes | state.table.eligible(pod_class), None
     return [
-        Group(cohort, count, nodes if workload.behaviour == "daemonset" else None, allowed=nodes)
+        PodGroup(_smallest(member.running) if others else pod_class, count, one_each, allowed=nodes)
     ]
 
 
-def _added_pods(target: Target) -> list[Group]:
+def _guaranteed(setup: Setup, member: Member) -> list[PodGroup]:
+    """The pods that the workload never goes below, wherever they could be by then."""
+    replicas = sum(group.pods for group in member.upgraded)
+    workload, state = member.workload, setup.state
+    unavailable = pace(workload, replicas).unavailable
+    count = replicas - unavailable if workload.strategy.type == "RollingUpdate" else 0
+    if member.running:
+        count = min(count, sum(map(state.count, member.running)))
+    nodes = setup.table.eligible(member.current) | (state.per_node(member.running) > 0)
+    if _scales_up(state, member):
+        nodes = nodes | setup.table.eligible(member.running[0])
+    pod_class = _smallest([*member.running, member.current])
+    return [
+        PodGroup(
+            pod_class, count, nodes if workload.behaviour == "daemonset" else None, allowed=nodes
+        )
+    ]
+
+
+def _added_pods(member: Member) -> list[PodGroup]:
     """What the workload may ask for beyond the room that it has.
 
     A pod that replaces its like is left out: it could only evict those that just took its room.
     """
-    if target.changed:
-        return target.upgraded
-    surge = pace(target.workload, sum(group.pods for group in target.upgraded)).surge
+    if member.changed:
+        return member.upgraded
+    surge = pace(member.workload, sum(group.pods for group in member.upgraded)).surge
     surging = (
         group._replace(pods=min(surge, group.pods)) if group.each is None else group
-        for group in (target.upgraded if surge else ())
+        for group in (member.upgraded if surge else ())
     )
-    return [*target.to_replace, *surging]
+    return [*member.to_replace, *surging]
 
 
-def _scales_up(state: State, target: Target) -> bool:
+def _scales_up(state: ClusterState, member: Member) -> bool:
     """Whether more pods of the old revision may appear, on other nodes."""
-    running, wanted = sum(map(state.count, target.running)), sum(g.pods for g in target.upgraded)
-    return target.workload.behaviour == "deployment" and 0 < running < wanted
+    running, wanted = sum(map(state.count, member.running)), sum(g.pods for g in member.upgraded)
+    return member.workload.behaviour == "deployment" and 0 < running < wanted
 
 
-def _smallest(cohorts: Sequence[Cohort]) -> Cohort:
+def _smallest(pod_classes: Sequence[PodClass]) -> PodClass:
     """A stand-in that no selector sees, and that costs no more than any of these."""
 
     def least(sizes: list[Resources]) -> Resources:
         return Resources({name: min(size.amount(name) for size in sizes) for name in sizes[0]})
 
-    model = cohorts[-1]
-    limits = least([cohort.shape.cost.limits for cohort in cohorts])
+    model = pod_classes[-1]
+    limits = least([pod_class.shape.resources.limits for pod_class in pod_classes])
     shape = replace(
-        model.shape, cost=replace(model.shape.cost, limits=limits), constraints=Constraints()
+        model.shape,
+        resources=replace(model.shape.resources, limits=limits),
+        constraints=Constraints(),
     )
-    return replace(model, shape=shape, requests=least([c.requests for c in cohorts]), claims=())
+    return replace(model, shape=shape, requests=least([c.requests for c in pod_classes]), claims=())
 
 
-def _cohorts_in(groups: Iterable[Group]) -> set[Cohort]:
-    return {group.cohort for group in groups}
+def _cohorts_in(groups: Iterable[PodGroup]) -> set[PodClass]:
+    return {group.pod_class for group in groups}
 
 
-def _cohorts(target: Target) -> set[Cohort]:
-    return {*target.running, target.current} | _cohorts_in([*target.missing, *target.upgraded])
+def _cohorts(member: Member) -> set[PodClass]:
+    return {*member.running, member.current} | _cohorts_in([*member.missing, *member.upgraded])

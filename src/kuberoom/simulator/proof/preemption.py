@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from kuberoom.simulator.scheduler.filters import rules_for
+from kuberoom.simulator.state.cluster import ClusterState, PodGroup
 from kuberoom.simulator.state.nodes import Ints, Mask
-from kuberoom.simulator.state.cluster import Group, State
 
 NO_EVICTION = -(2**32)
 # Beyond these, a pod is taken to be able to run out of room, which only loosens a proof.
@@ -15,19 +15,19 @@ _MOST_GROUPS = 200
 _MOST_SUMS = 2000
 
 
-def eviction_threshold(state: State, arrivals: Sequence[Group]) -> int:
+def eviction_threshold(state: ClusterState, arrivals: Sequence[PodGroup]) -> int:
     """The priority below which pods may be evicted, while these join the state in any order."""
     arrivals = [group for group in arrivals if group.pods]
-    cohorts = (*state.census.cohorts, *(group.cohort for group in arrivals))
-    lowest = min((cohort.shape.priority for cohort in cohorts), default=0)
+    pod_classes = (*state.index.pod_classes, *(group.pod_class for group in arrivals))
+    lowest = min((pod_class.shape.priority for pod_class in pod_classes), default=0)
     urgent = [index for index, group in enumerate(arrivals) if preempts_below(group) > lowest]
     if urgent and any(map(_Crowd(state, arrivals).may_shut_out, urgent)):
         return max(map(preempts_below, arrivals))
     return NO_EVICTION
 
 
-def preempts_below(group: Group) -> int:
-    shape = group.cohort.shape
+def preempts_below(group: PodGroup) -> int:
+    shape = group.pod_class.shape
     is_scheduled = group.allowed is None and not shape.constraints.node_name
     return shape.priority if shape.preempts and is_scheduled else NO_EVICTION
 
@@ -35,28 +35,31 @@ def preempts_below(group: Group) -> int:
 class _Crowd:
     """How full the groups could make the nodes before the first eviction."""
 
-    def __init__(self, state: State, groups: Sequence[Group]) -> None:
+    def __init__(self, state: ClusterState, groups: Sequence[PodGroup]) -> None:
         self._state, self._groups = state, groups
-        self._sizes = np.array([state.grid.demand(group.cohort.requests) for group in groups])
+        self._sizes = np.array([state.table.demand(group.pod_class.requests) for group in groups])
 
     @cached_property
     def _counts(self) -> Ints:
         """The most pods of each group on each node."""
         return np.array([self._most(group) for group in self._groups])
 
-    def _nodes(self, group: Group) -> Mask:
+    def _nodes(self, group: PodGroup) -> Mask:
         stated = group.each if group.allowed is None else group.allowed
-        nodes = self._state.grid.eligible(group.cohort) if stated is None else stated
+        nodes = self._state.table.eligible(group.pod_class) if stated is None else stated
         return nodes & self._state.alive
 
-    def _most(self, group: Group) -> Ints:
+    def _most(self, group: PodGroup) -> Ints:
         most = group.pods if group.each is None else 1
-        return np.where(self._nodes(group), self._state.room(group.cohort).clip(0, most), 0)
+        return np.where(self._nodes(group), self._state.room(group.pod_class).clip(0, most), 0)
 
     def may_shut_out(self, index: int) -> bool:
         """Whether a pod of this group could find no node, where an eviction would give it one."""
         group = self._groups[index]
-        rules, priority = list(rules_for(self._state, group.cohort)), group.cohort.shape.priority
+        rules, priority = (
+            list(rules_for(self._state, group.pod_class)),
+            group.pod_class.shape.priority,
+        )
         if any(other.shape.priority < priority for rule in rules for other in rule.others):
             return True
         nodes, has_free_choice = self._nodes(group), group.each is None and not rules
@@ -70,7 +73,7 @@ class _Crowd:
     def _leaves_a_place(self, index: int) -> bool:
         """Count the places for such a pod on all its nodes, and the most that each pod takes."""
         group, wanted = self._groups[index], self._sizes[index]
-        places = int(self._state.room(group.cohort)[self._nodes(group)].sum())
+        places = int(self._state.room(group.pod_class)[self._nodes(group)].sum())
         taken = (-(-self._sizes[:, wanted > 0] // wanted[wanted > 0])).max(axis=1).tolist()
         return places >= sum(g.pods * int(n) for g, n in zip(self._groups, taken, strict=True))
 

@@ -5,13 +5,13 @@ from typing import Literal, NamedTuple
 
 from kuberoom.model.report import plural
 from kuberoom.simulator.proof.bounds import bound_obstacles
-from kuberoom.simulator.state.pod_classes import Cohort
-from kuberoom.simulator.scheduler.rejection import Obstacle, rejection
 from kuberoom.simulator.proof.preemption import eviction_threshold
 from kuberoom.simulator.proof.relaxation import Problem, relax
-from kuberoom.simulator.scheduler.scheduler import Scheduler, TooMuchWorkError
 from kuberoom.simulator.proof.solver import solve
-from kuberoom.simulator.state.cluster import Group, State
+from kuberoom.simulator.scheduler.rejection import Obstacle, rejection
+from kuberoom.simulator.scheduler.scheduler import Scheduler, TooMuchWorkError
+from kuberoom.simulator.state.cluster import ClusterState, PodGroup
+from kuberoom.simulator.state.pod_classes import PodClass
 
 Doubt = Literal[
     "order-dependent", "needs-preemption", "proof-timed-out", "too-many-pods", "unknown-strategy"
@@ -33,7 +33,9 @@ def refute(problem: Problem, *, thorough: bool = True, threshold: int | None = N
     state = problem.state
     if threshold is None:
         threshold = eviction_threshold(state, [*problem.groups, *problem.outgoing])
-    victims = [c for c in state.census.cohorts if c.shape.priority < threshold and state.spots(c)]
+    victims = [
+        c for c in state.index.pod_classes if c.shape.priority < threshold and state.spots(c)
+    ]
     if not victims:
         return proof
     emptied = without(state, victims)
@@ -41,17 +43,17 @@ def refute(problem: Problem, *, thorough: bool = True, threshold: int | None = N
     return proof if _refute(evicting, thorough).obstacles else Proof(doubt="needs-preemption")
 
 
-def still_running(state: State, cohorts: Sequence[Cohort]) -> list[Group]:
+def still_running(state: ClusterState, pod_classes: Sequence[PodClass]) -> list[PodGroup]:
     """The cohorts' pods, each on any of the nodes that they have in this state."""
-    nodes = state.per_node(cohorts) > 0
-    return [Group(cohort, state.count(cohort), allowed=nodes) for cohort in cohorts]
+    nodes = state.per_node(pod_classes) > 0
+    return [PodGroup(pod_class, state.count(pod_class), allowed=nodes) for pod_class in pod_classes]
 
 
-def without(state: State, cohorts: Sequence[Cohort]) -> State:
-    branch = state.branch()
-    for cohort in cohorts:
-        branch.remove(cohort)
-    return branch
+def without(state: ClusterState, pod_classes: Sequence[PodClass]) -> ClusterState:
+    fork = state.fork()
+    for pod_class in pod_classes:
+        fork.remove(pod_class)
+    return fork
 
 
 def _refute(problem: Problem, thorough: bool) -> Proof:
@@ -69,7 +71,7 @@ def _no_packing(problem: Problem) -> Obstacle:
     pods = sum(group.pods for group in problem.groups)
     message = f"The totals fit, but no arrangement of the {plural(pods, 'pod')} does."
     remedy = "Add a node, or make the largest pods smaller."
-    filled = problem.state.branch()
+    filled = problem.state.fork()
     try:
         left = Scheduler(0).schedule(filled, problem.groups)
     except TooMuchWorkError:
@@ -78,4 +80,6 @@ def _no_packing(problem: Problem) -> Obstacle:
         return Obstacle("no-packing", "pods", message, remedy)
     why, shortfalls = rejection(filled, left[0])
     message += f" Placing the largest first leaves this one without a node: {why}."
-    return Obstacle("no-packing", str(left[0].cohort), message, remedy, shortfalls, left[0].cohort)
+    return Obstacle(
+        "no-packing", str(left[0].pod_class), message, remedy, shortfalls, left[0].pod_class
+    )

@@ -8,10 +8,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kuberoom.simulator.state.pod_classes import Cohort
-from kuberoom.simulator.scheduler.filters import Apart, Near, Rule, Skew, rules_for
+from kuberoom.simulator.scheduler.filters import (
+    PodAffinity,
+    PodAntiAffinity,
+    Rule,
+    TopologySpread,
+    rules_for,
+)
+from kuberoom.simulator.state.cluster import ClusterState, PodGroup
 from kuberoom.simulator.state.nodes import Ints, Mask
-from kuberoom.simulator.state.cluster import Group, State
+from kuberoom.simulator.state.pod_classes import PodClass
 
 
 class Problem(NamedTuple):
@@ -21,17 +27,17 @@ class Problem(NamedTuple):
     pods are gone in the end, but may still be there while the groups are placed.
     """
 
-    state: State
-    groups: Sequence[Group]
-    vague: Set[Cohort] = frozenset()
-    last: Cohort | None = None
-    outgoing: Sequence[Group] = ()
+    state: ClusterState
+    groups: Sequence[PodGroup]
+    vague: Set[PodClass] = frozenset()
+    last: PodClass | None = None
+    outgoing: Sequence[PodGroup] = ()
 
 
 class Demand(NamedTuple):
     """A group with the nodes that it could ever use, and the rules that surely bind it."""
 
-    group: Group
+    group: PodGroup
     eligible: Mask
     rules: list[Rule]
     is_last: bool = False
@@ -39,48 +45,50 @@ class Demand(NamedTuple):
 
 def relax(problem: Problem) -> list[Demand]:
     groups = _joined(problem.groups)
-    moving = {group.cohort for group in groups}
-    problem = problem._replace(vague={*problem.vague, *(g.cohort for g in problem.outgoing)})
+    moving = {group.pod_class for group in groups}
+    problem = problem._replace(vague={*problem.vague, *(g.pod_class for g in problem.outgoing)})
     return [_demand(problem, group, moving) for group in groups]
 
 
-def _joined(groups: Sequence[Group]) -> list[Group]:
+def _joined(groups: Sequence[PodGroup]) -> list[PodGroup]:
     """One group for each cohort, so that a rule about a cohort's own pods sees them all."""
-    joined: dict[Cohort, Group] = {}
+    joined: dict[PodClass, PodGroup] = {}
     for group in groups:
         if group.pods:
-            before = joined[group.cohort].pods if group.cohort in joined else 0
-            joined[group.cohort] = group._replace(pods=before + group.pods, home=None)
+            before = joined[group.pod_class].pods if group.pod_class in joined else 0
+            joined[group.pod_class] = group._replace(pods=before + group.pods, home=None)
     return list(joined.values())
 
 
-def _demand(problem: Problem, group: Group, moving: Set[Cohort]) -> Demand:
-    state, cohort = problem.state, group.cohort
+def _demand(problem: Problem, group: PodGroup, moving: Set[PodClass]) -> Demand:
+    state, pod_class = problem.state, group.pod_class
     if group.allowed is not None:
         return Demand(group, group.allowed & state.alive, [])
-    eligible = state.alive & (state.grid.eligible(cohort) if group.each is None else group.each)
-    eligible = eligible & state.grid.with_runtime(cohort)
+    eligible = state.alive & (state.table.eligible(pod_class) if group.each is None else group.each)
+    eligible = eligible & state.table.with_runtime(pod_class)
     rules: list[Rule] = []
-    for rule in rules_for(state, cohort):
-        others = set(rule.others) - {cohort}
-        # More pods can only tighten `Apart`, but may be just what the other rules wait for.
-        if isinstance(rule, Near | Skew):
+    for rule in rules_for(state, pod_class):
+        others = set(rule.others) - {pod_class}
+        # More pods can only tighten `PodAntiAffinity`, but may be what other rules wait for.
+        if isinstance(rule, PodAffinity | TopologySpread):
             eligible = eligible & rule.labelled
-            if any(other in problem.vague and _may_meet(cohort, other) for other in rule.others):
+            if any(other in problem.vague and _may_meet(pod_class, other) for other in rule.others):
                 continue
-        if isinstance(rule, Apart) or (isinstance(rule, Near) and others.isdisjoint(moving)):
+        if isinstance(rule, PodAntiAffinity) or (
+            isinstance(rule, PodAffinity) and others.isdisjoint(moving)
+        ):
             eligible = eligible & rule.allowed()
         rules.append(rule)
-    return Demand(group, eligible, rules, cohort is problem.last)
+    return Demand(group, eligible, rules, pod_class is problem.last)
 
 
-def _may_meet(cohort: Cohort, other: Cohort) -> bool:
+def _may_meet(pod_class: PodClass, other: PodClass) -> bool:
     """Under Recreate, a workload's old pods are gone before its first new one is made."""
-    workload = cohort.workload
+    workload = pod_class.workload
     return not (workload and workload is other.workload and workload.strategy.type == "Recreate")
 
 
-def node_caps(state: State, demand: Demand) -> Ints:
+def node_caps(state: ClusterState, demand: Demand) -> Ints:
     """The most pods of the group that each node could take if it had the node to itself."""
     most = demand.group.pods if demand.group.each is None else 1
-    return np.where(demand.eligible, state.room(demand.group.cohort).clip(0, most), 0)
+    return np.where(demand.eligible, state.room(demand.group.pod_class).clip(0, most), 0)

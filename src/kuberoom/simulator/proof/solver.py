@@ -7,11 +7,11 @@ from typing import Literal
 
 import numpy as np
 
-from kuberoom.simulator.state.pod_classes import Cohort
-from kuberoom.simulator.scheduler.filters import Apart, Near, Rule, Skew
-from kuberoom.simulator.state.nodes import Domains, Mask
 from kuberoom.simulator.proof.relaxation import Demand, node_caps
-from kuberoom.simulator.state.cluster import State
+from kuberoom.simulator.scheduler.filters import PodAffinity, PodAntiAffinity, Rule, TopologySpread
+from kuberoom.simulator.state.cluster import ClusterState
+from kuberoom.simulator.state.nodes import Domains, Mask
+from kuberoom.simulator.state.pod_classes import PodClass
 
 MOST_VARIABLES = 20_000
 # The search limit makes the answer repeatable; the time limit is only a backstop.
@@ -22,7 +22,7 @@ Answer = Literal["exists", "none", "undecided"]
 Terms = list[tuple[int, float]]
 
 
-def solve(state: State, demands: Sequence[Demand]) -> Answer:
+def solve(state: ClusterState, demands: Sequence[Demand]) -> Answer:
     if sum(int(np.count_nonzero(demand.eligible)) for demand in demands) > MOST_VARIABLES:
         return "undecided"
     return _Model(state, demands).solve()
@@ -31,27 +31,27 @@ def solve(state: State, demands: Sequence[Demand]) -> Answer:
 class _Model:
     """One integer for each cohort and node: how many of its pods go there."""
 
-    def __init__(self, state: State, demands: Sequence[Demand]) -> None:
+    def __init__(self, state: ClusterState, demands: Sequence[Demand]) -> None:
         self._state = state
         self._upper: list[int] = []
         self._rows: list[tuple[float, Terms, float]] = []
-        self._pods: dict[Cohort, dict[int, int]] = {}
-        self._totals = {demand.group.cohort: demand.group.pods for demand in demands}
+        self._pods: dict[PodClass, dict[int, int]] = {}
+        self._totals = {demand.group.pod_class: demand.group.pods for demand in demands}
         for demand in demands:
             caps, group = node_caps(state, demand).tolist(), demand.group
             columns = {node: self._variable(cap) for node, cap in enumerate(caps) if cap}
-            self._pods[group.cohort] = columns
+            self._pods[group.pod_class] = columns
             self._rows.append((group.pods, _weighted(columns.values()), group.pods))
         self._limit_resources()
-        self._rules = {demand.group.cohort: demand.rules for demand in demands}
+        self._rules = {demand.group.pod_class: demand.rules for demand in demands}
         for demand in demands:
             for rule in demand.rules:
-                if isinstance(rule, Apart):
-                    self._keep_apart(demand.group.cohort, rule)
-                elif isinstance(rule, Near):
-                    self._keep_near(demand.group.cohort, rule)
-                elif isinstance(rule, Skew):
-                    self._limit_skew(demand.group.cohort, rule, demand.is_last)
+                if isinstance(rule, PodAntiAffinity):
+                    self._keep_apart(demand.group.pod_class, rule)
+                elif isinstance(rule, PodAffinity):
+                    self._keep_near(demand.group.pod_class, rule)
+                elif isinstance(rule, TopologySpread):
+                    self._limit_skew(demand.group.pod_class, rule, demand.is_last)
 
     def _variable(self, most: int) -> int:
         self._upper.append(most)
@@ -61,12 +61,12 @@ class _Model:
         self._rows.append((-inf, terms, bound))
 
     def _by_domain(
-        self, cohorts: Iterable[Cohort], domains: Domains, counted: Mask | None = None
+        self, pod_classes: Iterable[PodClass], domains: Domains, counted: Mask | None = None
     ) -> dict[int, list[int]]:
         counted = domains.labelled if counted is None else counted
         columns = defaultdict(list)
-        for cohort in cohorts:
-            for node, column in self._pods.get(cohort, {}).items():
+        for pod_class in pod_classes:
+            for node, column in self._pods.get(pod_class, {}).items():
                 if counted[node]:
                     columns[int(domains.codes[node])].append(column)
         return columns
@@ -81,45 +81,57 @@ class _Model:
     def _limit_resources(self) -> None:
         """Rows are scaled to the free amount. The solver's tolerance then errs towards a fit."""
         state = self._state
-        for row, name in enumerate(state.grid.resources):
+        for row, name in enumerate(state.table.resources):
             by_node: dict[int, Terms] = defaultdict(list)
-            for cohort, columns in self._pods.items():
-                if wanted := cohort.requests.amount(name):
+            for pod_class, columns in self._pods.items():
+                if wanted := pod_class.requests.amount(name):
                     for node, column in columns.items():
                         by_node[node].append((column, wanted))
             limits = [(terms, int(state.free[row, node])) for node, terms in by_node.items()]
-            for pool in state.pools:
-                inside = [t for node, terms in by_node.items() if pool.members[node] for t in terms]
-                limits += [(inside, max(0, state.pool_free(pool)))] if pool.row == row else []
+            for shared_resource in state.shared:
+                inside = [
+                    t
+                    for node, terms in by_node.items()
+                    if shared_resource.members[node]
+                    for t in terms
+                ]
+                limits += (
+                    [(inside, max(0, state.shared_free(shared_resource)))]
+                    if shared_resource.row == row
+                    else []
+                )
             for terms, free in limits:
                 scale = max(free, 1)
                 self._at_most(
                     [(column, size / scale) for column, size in terms], free / scale + 1e-9
                 )
 
-    def _keep_apart(self, cohort: Cohort, rule: Apart) -> None:
-        rivals = [rival for rival in rule.others if rival is not cohort and rival in self._pods]
-        theirs = self._by_domain(rivals, rule.domains)
-        for domain, columns in self._by_domain([cohort], rule.domains).items():
+    def _keep_apart(self, pod_class: PodClass, rule: PodAntiAffinity) -> None:
+        peers = [peer for peer in rule.others if peer is not pod_class and peer in self._pods]
+        theirs = self._by_domain(peers, rule.domains)
+        for domain, columns in self._by_domain([pod_class], rule.domains).items():
             if rule.includes_self:
                 self._at_most(_weighted(columns), 1)
             if domain in theirs:
-                here = self._any_of(columns, self._totals[cohort])
-                there = self._any_of(theirs[domain], sum(map(self._totals.__getitem__, rivals)))
+                here = self._any_of(columns, self._totals[pod_class])
+                there = self._any_of(theirs[domain], sum(map(self._totals.__getitem__, peers)))
                 self._at_most([(here, 1), (there, 1)], 1)
 
-    def _bound_alike(self, cohort: Cohort, rule: Near | Skew) -> list[Cohort]:
+    def _bound_alike(
+        self, pod_class: PodClass, rule: PodAffinity | TopologySpread
+    ) -> list[PodClass]:
         """The cohort, and those that the rule counts and binds too, such as other ordinals."""
         twins = (
             other
             for other in (rule.others if rule.includes_self else ())
-            if other is not cohort and any(_are_alike(rule, r) for r in self._rules.get(other, ()))
+            if other is not pod_class
+            and any(_are_alike(rule, r) for r in self._rules.get(other, ()))
         )
-        return [cohort, *twins]
+        return [pod_class, *twins]
 
-    def _keep_near(self, cohort: Cohort, rule: Near) -> None:
+    def _keep_near(self, pod_class: PodClass, rule: PodAffinity) -> None:
         """Pods under one rule cannot all wait for each other: in each domain, one came first."""
-        alike = self._bound_alike(cohort, rule)
+        alike = self._bound_alike(pod_class, rule)
         total = sum(map(self._totals.__getitem__, alike))
         friends = [friend for friend in rule.others if friend not in alike]
         for domains, present in zip(rule.all_domains, rule.present, strict=True):
@@ -132,7 +144,7 @@ class _Model:
                     firsts += first
             self._at_most(_weighted(firsts), 1)
 
-    def _limit_skew(self, cohort: Cohort, rule: Skew, is_last: bool) -> None:
+    def _limit_skew(self, pod_class: PodClass, rule: TopologySpread, is_last: bool) -> None:
         """The emptiest domain only fills up, so each pod's skew is at least its final one."""
         ceiling = int(rule.counts.max()) + sum(self._totals.get(peer, 0) for peer in rule.others)
         least = self._variable(0 if rule.too_few_domains else ceiling)
@@ -140,7 +152,7 @@ class _Model:
         for domain in np.flatnonzero(rule.competing).tolist():
             added = _weighted(peers.get(domain, []), -1)
             self._at_most([(least, 1), *added], int(rule.counts[domain]))
-        alike = self._bound_alike(cohort, rule)
+        alike = self._bound_alike(pod_class, rule)
         total = sum(map(self._totals.__getitem__, alike))
         for domain, columns in self._by_domain(alike, rule.domains).items():
             used, before = self._any_of(columns, total), int(rule.counts[domain])
@@ -178,11 +190,11 @@ class _Model:
         return "exists" if status == highspy.HighsModelStatus.kOptimal else "undecided"
 
 
-def _are_alike(rule: Near | Skew, other: Rule) -> bool:
-    if isinstance(rule, Near) and isinstance(other, Near):
+def _are_alike(rule: PodAffinity | TopologySpread, other: Rule) -> bool:
+    if isinstance(rule, PodAffinity) and isinstance(other, PodAffinity):
         same_keys = list(map(id, rule.all_domains)) == list(map(id, other.all_domains))
         return same_keys and rule.others == other.others
-    if isinstance(rule, Skew) and isinstance(other, Skew):
+    if isinstance(rule, TopologySpread) and isinstance(other, TopologySpread):
         return (
             rule.domains is other.domains
             and (rule.max_skew, rule.too_few_domains) == (other.max_skew, other.too_few_domains)

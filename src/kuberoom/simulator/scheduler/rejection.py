@@ -10,11 +10,11 @@ from kuberoom.kube.rules.selectors import CORDON, NOT_READY, repelling_taint
 from kuberoom.model.constraints import Constraints
 from kuberoom.model.report import Record, plural, some
 from kuberoom.model.resources import describe_amount
-from kuberoom.simulator.state.pod_classes import Cohort
-from kuberoom.simulator.scheduler.filters import Near, Skew, rules_for
-from kuberoom.simulator.state.nodes import Mask
-from kuberoom.simulator.state.cluster import Group, State
 from kuberoom.quantity import format_amount
+from kuberoom.simulator.scheduler.filters import PodAffinity, TopologySpread, rules_for
+from kuberoom.simulator.state.cluster import ClusterState, PodGroup
+from kuberoom.simulator.state.nodes import Mask
+from kuberoom.simulator.state.pod_classes import PodClass
 
 
 class Shortfall(Record, frozen=True):
@@ -32,43 +32,45 @@ def shortfall(resource: str, needed: int, free: int, within: str) -> Shortfall:
 
 
 class Obstacle(Struct, frozen=True):
-    """A proven reason. `cohort` is the pod that it stops, where it stops one in particular."""
+    """A proven reason. `pod_class` is the pod that it stops, where it stops one in particular."""
 
     code: str
     subject: str
     message: str
     remedy: str
     shortfalls: tuple[Shortfall, ...] = ()
-    cohort: Cohort | None = None
+    pod_class: PodClass | None = None
 
 
-def rejection(state: State, group: Group) -> tuple[str, tuple[Shortfall, ...]]:
+def rejection(state: ClusterState, group: PodGroup) -> tuple[str, tuple[Shortfall, ...]]:
     """Why the group's next pod has no node, with each node under the first filter that it fails."""
-    cohort, grid = group.cohort, state.grid
+    pod_class, table = group.pod_class, state.table
     left = state.alive.copy() if group.each is None else state.alive & group.each
     if not left.any():
         return "there is no node left", ()
     reasons, shortfalls = [], []
-    for reason, allowed in _filters(state, cohort):
+    for reason, allowed in _filters(state, pod_class):
         if (left & ~allowed).any():
             reasons.append(f"{reason} ({_where(state, left & ~allowed)})")
         left &= allowed
-    for row, wanted in enumerate(grid.demand(cohort.requests).tolist()):
+    for row, wanted in enumerate(table.demand(pod_class.requests).tolist()):
         lacking = left & (state.free[row] < wanted)
         if wanted and lacking.any():
-            name = grid.resources[row]
-            needed, most = cohort.requests[name], max(0, int(state.free[row, lacking].max()))
+            name = table.resources[row]
+            needed, most = pod_class.requests[name], max(0, int(state.free[row, lacking].max()))
             shortfalls.append(shortfall(name, needed, most, "node"))
             reasons.append(_lack(shortfalls[-1], _where(state, lacking)))
     return "; ".join(reasons) or "other pods need the same nodes", tuple(shortfalls)
 
 
-def constraint_remedy(state: State, cohort: Cohort) -> str:
+def constraint_remedy(state: ClusterState, pod_class: PodClass) -> str:
     """For a pod that a rule keeps out, and no lack of room."""
-    labelled = state.grid.selected(cohort.shape.constraints)
-    for rule in rules_for(state, cohort):
-        labelled = labelled & rule.labelled if isinstance(rule, Near | Skew) else labelled
-    if not labelled.any() and all(node.hypothetical for node in state.grid.nodes):
+    labelled = state.table.selected(pod_class.shape.constraints)
+    for rule in rules_for(state, pod_class):
+        labelled = (
+            labelled & rule.labelled if isinstance(rule, PodAffinity | TopologySpread) else labelled
+        )
+    if not labelled.any() and all(node.hypothetical for node in state.table.nodes):
         return "A --node has no such label: give Node objects that have it with --cluster."
     return "Relax that constraint, or add nodes that meet it."
 
@@ -84,24 +86,24 @@ def _lack(short: Shortfall, where: str) -> str:
     )
 
 
-def _where(state: State, nodes: Mask) -> str:
+def _where(state: ClusterState, nodes: Mask) -> str:
     count = int(np.count_nonzero(nodes))
-    return state.grid.nodes[int(nodes.argmax())].name if count == 1 else plural(count, "node")
+    return state.table.nodes[int(nodes.argmax())].name if count == 1 else plural(count, "node")
 
 
-def _filters(state: State, cohort: Cohort) -> Iterator[tuple[str, Mask]]:
-    grid, constraints = state.grid, cohort.shape.constraints
-    selected, tolerated = grid.selected(constraints), grid.tolerated(constraints)
+def _filters(state: ClusterState, pod_class: PodClass) -> Iterator[tuple[str, Mask]]:
+    table, constraints = state.table, pod_class.shape.constraints
+    selected, tolerated = table.selected(constraints), table.tolerated(constraints)
     yield f"{_selection(constraints)} does not match", selected
-    repelled = (grid.nodes[node] for node in np.flatnonzero(selected & ~tolerated).tolist())
+    repelled = (table.nodes[node] for node in np.flatnonzero(selected & ~tolerated).tolist())
     taints = Counter(repelling_taint(constraints, node) for node in repelled)
     words = {CORDON: "cordoned", NOT_READY: "not ready"}
     causes = (words.get(taint, f"untolerated taint {taint}") for taint in taints if taint)
     yield some(causes), tolerated
-    yield "the nodeSelector of its RuntimeClass does not match", grid.with_runtime(cohort)
-    yield "its volume is on other nodes", grid.near_volumes(cohort)
-    for rule in rules_for(state, cohort):
-        if isinstance(rule, Near | Skew):
+    yield "the nodeSelector of its RuntimeClass does not match", table.with_runtime(pod_class)
+    yield "its volume is on other nodes", table.near_volumes(pod_class)
+    for rule in rules_for(state, pod_class):
+        if isinstance(rule, PodAffinity | TopologySpread):
             yield f"{rule.reason}, a label that is missing", rule.labelled
         yield rule.reason, rule.allowed()
 

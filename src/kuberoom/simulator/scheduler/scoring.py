@@ -5,10 +5,10 @@ from math import log
 import numpy as np
 
 from kuberoom.model.cluster import HOSTNAME
-from kuberoom.simulator.state.pod_classes import Cohort
-from kuberoom.simulator.scheduler.filters import Skew
+from kuberoom.simulator.scheduler.filters import TopologySpread
+from kuberoom.simulator.state.cluster import ClusterState
 from kuberoom.simulator.state.nodes import Domains, Floats, Ints
-from kuberoom.simulator.state.cluster import State
+from kuberoom.simulator.state.pod_classes import PodClass
 
 _DEFAULT_SPREAD = {HOSTNAME: 3, "topology.kubernetes.io/zone": 5}
 _TAINT_WEIGHT, _AFFINITY_WEIGHT, _SPREAD_WEIGHT = 3, 2, 2
@@ -29,32 +29,38 @@ class _Tally:
 class Scorer:
     """Image locality is left out."""
 
-    def __init__(self, state: State, cohort: Cohort) -> None:
+    def __init__(self, state: ClusterState, pod_class: PodClass) -> None:
         self._state = state
-        grid, constraints = state.grid, cohort.shape.constraints
-        self._demand = grid.demand(cohort.requests)[:2, None]
-        self._has_demand = bool(cohort.requests.cpu or cohort.requests.memory)
-        self._padding = state.padding(cohort.shape)[:, None]
-        self._soft_taints = grid.soft_taints(constraints)
-        self._liked = [(grid.in_any((term,)), term.weight) for term in constraints.preferred_nodes]
+        table, constraints = state.table, pod_class.shape.constraints
+        self._demand = table.demand(pod_class.requests)[:2, None]
+        self._has_demand = bool(pod_class.requests.cpu or pod_class.requests.memory)
+        self._padding = state.padding(pod_class.shape)[:, None]
+        self._soft_taints = table.soft_taints(constraints)
+        self._liked = [(table.in_any((term,)), term.weight) for term in constraints.preferred_nodes]
         self._company: list[_Tally] = []
         for term in constraints.preferred_pods:
-            liked = state.census.selected_by(term, cohort)
-            self._company += self._tallies({term.topology_key: term.weight}, liked, cohort)
-        for key, weight, admirers in state.census.admirers(cohort):
-            self._company += self._tallies({key: weight}, admirers, cohort)
-        soft = (Skew(state, cohort, spread) for spread in constraints.spread if not spread.required)
+            liked = state.index.selected_by(term, pod_class)
+            self._company += self._tallies({term.topology_key: term.weight}, liked, pod_class)
+        for key, weight, affinity_peers in state.index.affinity_peers(pod_class):
+            self._company += self._tallies({key: weight}, affinity_peers, pod_class)
+        soft = (
+            TopologySpread(state, pod_class, spread)
+            for spread in constraints.spread
+            if not spread.required
+        )
         self._crowds = [_Tally(s.domains, s.counts, s.includes_self, s.max_skew) for s in soft]
-        kind = cohort.workload.key.kind if cohort.workload else "Pod"
+        kind = pod_class.workload.key.kind if pod_class.workload else "Pod"
         if not constraints.spread and kind not in _UNSPREAD_KINDS:
-            keys = {key: skew for key, skew in _DEFAULT_SPREAD.items() if grid.domains(key).values}
-            self._crowds = self._tallies(keys, state.census.siblings(cohort), cohort)
+            keys = {key: skew for key, skew in _DEFAULT_SPREAD.items() if table.domains(key).values}
+            self._crowds = self._tallies(keys, state.index.siblings(pod_class), pod_class)
 
-    def _tallies(self, weights: dict[str, int], counted: list[Cohort], own: Cohort) -> list[_Tally]:
+    def _tallies(
+        self, weights: dict[str, int], counted: list[PodClass], own: PodClass
+    ) -> list[_Tally]:
         """One for each topology key."""
-        found, tallies = self._state.whereabouts(counted), []
+        found, tallies = self._state.pods_by_node(counted), []
         for key, weight in weights.items():
-            domains = self._state.grid.domains(key)
+            domains = self._state.table.domains(key)
             tallies.append(_Tally(domains, found.by_domain(domains), own in counted, weight))
         return tallies
 
@@ -79,7 +85,7 @@ class Scorer:
 
     def _resource_scores(self, nodes: Ints) -> Floats:
         state = self._state
-        size = state.grid.divisors.take(nodes, axis=1)
+        size = state.table.divisors.take(nodes, axis=1)
         left = state.free[:2].take(nodes, axis=1) - self._demand
         spare = np.maximum(left - state.padded.take(nodes, axis=1) - self._padding, 0)
         percent = np.floor(spare * 100 / size)

@@ -12,7 +12,7 @@ from kuberoom.model.cluster import Node
 from kuberoom.model.constraints import Constraints, NodeTerm, Requirement, Selector, Taint
 from kuberoom.model.policies import Policies
 from kuberoom.model.resources import Resources, in_order
-from kuberoom.simulator.state.pod_classes import Cohort
+from kuberoom.simulator.state.pod_classes import PodClass
 
 Mask = NDArray[np.bool_]
 Ints = NDArray[np.int64]
@@ -40,7 +40,7 @@ class Domains(NamedTuple):
         return len(self.values) == np.count_nonzero(self.labelled)
 
 
-class Grid:
+class NodeTable:
     """Rows are resources, starting with CPU, memory and pods; columns are nodes."""
 
     def __init__(self, nodes: Sequence[Node], resources: Iterable[str], policies: Policies) -> None:
@@ -65,21 +65,21 @@ class Grid:
         self.in_any = cache(self._in_any)
         self._holding = cache(self._holds)
 
-    def eligible(self, cohort: Cohort) -> Mask:
-        constraints = cohort.shape.constraints
+    def eligible(self, pod_class: PodClass) -> Mask:
+        constraints = pod_class.shape.constraints
         allowed = self.selected(constraints) & self.tolerated(constraints)
-        return allowed & self.near_volumes(cohort) if cohort.claims else allowed
+        return allowed & self.near_volumes(pod_class) if pod_class.claims else allowed
 
-    def near_volumes(self, cohort: Cohort) -> Mask:
+    def near_volumes(self, pod_class: PodClass) -> Mask:
         allowed = self.everywhere
-        for name in cohort.claims:
-            if claim := self.policies.claims.get((cohort.namespace, name)):
+        for name in pod_class.claims:
+            if claim := self.policies.claims.get((pod_class.namespace, name)):
                 allowed = allowed & self.in_any(self.policies.volumes.get(claim.volume))
         return allowed
 
-    def with_runtime(self, cohort: Cohort) -> Mask:
+    def with_runtime(self, pod_class: PodClass) -> Mask:
         """The nodes that a daemon's RuntimeClass allows. Its controller picks others too."""
-        return self._in_all(cohort.shape.constraints.runtime_selector)
+        return self._in_all(pod_class.shape.constraints.runtime_selector)
 
     def _demand(self, requests: Resources) -> Ints:
         amounts = [min(requests.amount(name), BOUNDLESS + 1) for name in self.resources]

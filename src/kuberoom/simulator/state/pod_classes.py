@@ -19,7 +19,7 @@ REVISION_LABELS = ("pod-template-hash", "controller-revision-hash")
 _REQUIRED_AFFINITY_WEIGHT = 1
 
 
-class Cohort(Struct, frozen=True, eq=False):
+class PodClass(Struct, frozen=True, eq=False):
     """Any number of identical pods. One with no workload is a pod that we know no owner of."""
 
     workload: Workload | None
@@ -42,44 +42,46 @@ class Cohort(Struct, frozen=True, eq=False):
 Query = tuple[tuple[str, ...], Selector | None]
 
 
-class Census:
+class SelectorIndex:
     """Answers selectors over a fixed set of cohorts. Each index is built when first needed."""
 
-    def __init__(self, cohorts: Sequence[Cohort], namespace_labels: Mapping[str, Labels]) -> None:
-        self.cohorts = cohorts
+    def __init__(
+        self, pod_classes: Sequence[PodClass], namespace_labels: Mapping[str, Labels]
+    ) -> None:
+        self.pod_classes = pod_classes
         self._namespace_labels = namespace_labels
-        self._answers: dict[Query, list[Cohort]] = {}
+        self._answers: dict[Query, list[PodClass]] = {}
 
-    def selected_by(self, term: PodTerm, owner: Cohort) -> list[Cohort]:
+    def selected_by(self, term: PodTerm, owner: PodClass) -> list[PodClass]:
         return self._matching(self._query(term, owner))
 
-    def spread_peers(self, spread: Spread, owner: Cohort) -> list[Cohort]:
+    def spread_peers(self, spread: Spread, owner: PodClass) -> list[PodClass]:
         """Terminating pods are not counted, and nor is anything by an empty selector."""
         selector = _narrowed(spread.selector, owner, spread.match_keys, ()) or None
         return [c for c in self._matching(((owner.namespace,), selector)) if not c.terminating]
 
-    def siblings(self, cohort: Cohort) -> list[Cohort]:
-        return self._by_revision.get(cohort.revision, [])
+    def siblings(self, pod_class: PodClass) -> list[PodClass]:
+        return self._by_revision.get(pod_class.revision, [])
 
-    def rivals(self, cohort: Cohort) -> dict[str, list[Cohort]]:
+    def peers(self, pod_class: PodClass) -> dict[str, list[PodClass]]:
         """By topology key, the cohorts that anti-affinity keeps it from, whoever states it."""
-        merged: dict[str, dict[Cohort, None]] = defaultdict(dict)
-        for key, cohorts in self._repulsions.get(cohort, ()):
-            merged[key] |= dict.fromkeys(cohorts)
-        return {key: list(cohorts) for key, cohorts in merged.items()}
+        merged: dict[str, dict[PodClass, None]] = defaultdict(dict)
+        for key, pod_classes in self._repulsions.get(pod_class, ()):
+            merged[key] |= dict.fromkeys(pod_classes)
+        return {key: list(pod_classes) for key, pod_classes in merged.items()}
 
-    def admirers(self, cohort: Cohort) -> Sequence[tuple[str, int, list[Cohort]]]:
+    def affinity_peers(self, pod_class: PodClass) -> Sequence[tuple[str, int, list[PodClass]]]:
         """The cohorts whose affinity draws it near or puts it off, by topology key and weight."""
-        return self._attractions.get(cohort, ())
+        return self._attractions.get(pod_class, ())
 
-    def port_rivals(self, port: HostPort) -> list[Cohort]:
+    def port_users(self, port: HostPort) -> list[PodClass]:
         users = self._by_port.get((port.port, port.protocol), ())
         return [c for ip, c in users if ip == port.ip or ANY_ADDRESS in {ip, port.ip}]
 
-    def claim_users(self, namespace: str, claim: str) -> list[Cohort]:
+    def claim_users(self, namespace: str, claim: str) -> list[PodClass]:
         return [c for c in self._by_namespace.get(namespace, ()) if claim in c.claims]
 
-    def _query(self, term: PodTerm, owner: Cohort) -> Query:
+    def _query(self, term: PodTerm, owner: PodClass) -> Query:
         namespaces = set(term.namespaces)
         if term.namespace_selector is not None:
             for name in self._by_namespace:
@@ -94,18 +96,18 @@ class Census:
         selector = _narrowed(term.selector, owner, term.match_keys, term.mismatch_keys)
         return tuple(sorted(namespaces)), selector
 
-    def _matching(self, query: Query) -> list[Cohort]:
+    def _matching(self, query: Query) -> list[PodClass]:
         if query not in self._answers:
             namespaces, selector = query
             self._answers[query] = [
-                cohort
+                pod_class
                 for namespace in (() if selector is None else namespaces)
-                for cohort in self._candidates(namespace, selector or ())
-                if matches(selector, cohort.labels)
+                for pod_class in self._candidates(namespace, selector or ())
+                if matches(selector, pod_class.labels)
             ]
         return self._answers[query]
 
-    def _candidates(self, namespace: str, selector: Selector) -> Iterable[Cohort]:
+    def _candidates(self, namespace: str, selector: Selector) -> Iterable[PodClass]:
         narrowed = (
             self._by_label.get((namespace, requirement.key, requirement.values[0]), [])
             for requirement in selector
@@ -114,68 +116,68 @@ class Census:
         return min(narrowed, key=len, default=self._by_namespace.get(namespace, []))
 
     @cached_property
-    def _by_namespace(self) -> dict[str, list[Cohort]]:
+    def _by_namespace(self) -> dict[str, list[PodClass]]:
         index = defaultdict(list)
-        for cohort in self.cohorts:
-            index[cohort.namespace].append(cohort)
+        for pod_class in self.pod_classes:
+            index[pod_class.namespace].append(pod_class)
         return index
 
     @cached_property
-    def _by_label(self) -> dict[tuple[str, str, str], list[Cohort]]:
+    def _by_label(self) -> dict[tuple[str, str, str], list[PodClass]]:
         index = defaultdict(list)
-        for cohort in self.cohorts:
-            for key, value in cohort.labels.items():
-                index[cohort.namespace, key, value].append(cohort)
+        for pod_class in self.pod_classes:
+            for key, value in pod_class.labels.items():
+                index[pod_class.namespace, key, value].append(pod_class)
         return index
 
     @cached_property
-    def _by_revision(self) -> dict[tuple[int, str], list[Cohort]]:
+    def _by_revision(self) -> dict[tuple[int, str], list[PodClass]]:
         index = defaultdict(list)
-        for cohort in self.cohorts:
-            if not cohort.terminating:
-                index[cohort.revision].append(cohort)
+        for pod_class in self.pod_classes:
+            if not pod_class.terminating:
+                index[pod_class.revision].append(pod_class)
         return index
 
     @cached_property
-    def _by_port(self) -> dict[tuple[int, str], list[tuple[str, Cohort]]]:
+    def _by_port(self) -> dict[tuple[int, str], list[tuple[str, PodClass]]]:
         index = defaultdict(list)
-        for cohort in self.cohorts:
-            for port in cohort.shape.constraints.host_ports:
-                index[port.port, port.protocol].append((port.ip, cohort))
+        for pod_class in self.pod_classes:
+            for port in pod_class.shape.constraints.host_ports:
+                index[port.port, port.protocol].append((port.ip, pod_class))
         return index
 
     @cached_property
-    def _repulsions(self) -> dict[Cohort, list[tuple[str, list[Cohort]]]]:
-        holders: dict[tuple[str, Query], list[Cohort]] = defaultdict(list)
-        for cohort in self.cohorts:
-            for term in cohort.shape.constraints.anti_affinity:
-                holders[term.topology_key, self._query(term, cohort)].append(cohort)
+    def _repulsions(self) -> dict[PodClass, list[tuple[str, list[PodClass]]]]:
+        holders: dict[tuple[str, Query], list[PodClass]] = defaultdict(list)
+        for pod_class in self.pod_classes:
+            for term in pod_class.shape.constraints.anti_affinity:
+                holders[term.topology_key, self._query(term, pod_class)].append(pod_class)
         index = defaultdict(list)
         for (key, query), stating in holders.items():
             selected = self._matching(query)
-            for cohort in stating:
-                index[cohort].append((key, selected))
-            for cohort in selected:
-                index[cohort].append((key, stating))
+            for pod_class in stating:
+                index[pod_class].append((key, selected))
+            for pod_class in selected:
+                index[pod_class].append((key, stating))
         return index
 
     @cached_property
-    def _attractions(self) -> dict[Cohort, list[tuple[str, int, list[Cohort]]]]:
-        holders: dict[tuple[str, int, Query], list[Cohort]] = defaultdict(list)
-        for cohort in self.cohorts:
-            constraints = cohort.shape.constraints
+    def _attractions(self) -> dict[PodClass, list[tuple[str, int, list[PodClass]]]]:
+        holders: dict[tuple[str, int, Query], list[PodClass]] = defaultdict(list)
+        for pod_class in self.pod_classes:
+            constraints = pod_class.shape.constraints
             weighted = [(term, _REQUIRED_AFFINITY_WEIGHT) for term in constraints.affinity]
             for term, weight in weighted + [(t, t.weight) for t in constraints.preferred_pods]:
-                holders[term.topology_key, weight, self._query(term, cohort)].append(cohort)
+                holders[term.topology_key, weight, self._query(term, pod_class)].append(pod_class)
         index = defaultdict(list)
         for (key, weight, query), stating in holders.items():
-            for cohort in self._matching(query):
-                index[cohort].append((key, weight, stating))
+            for pod_class in self._matching(query):
+                index[pod_class].append((key, weight, stating))
         return index
 
 
 def _narrowed(
-    selector: Selector | None, owner: Cohort, same: Iterable[str], different: Iterable[str]
+    selector: Selector | None, owner: PodClass, same: Iterable[str], different: Iterable[str]
 ) -> Selector | None:
     """Add `matchLabelKeys` and `mismatchLabelKeys`, with the values that the owner has."""
     if selector is None:

@@ -14,13 +14,13 @@ from kuberoom.model.constraints import Constraints, Toleration
 from kuberoom.model.pod import Pod, PodShape
 from kuberoom.model.resources import Resources
 from kuberoom.model.workload import Workload, WorkloadKey
-from kuberoom.simulator.state.pod_classes import REVISION_LABELS, Census, Cohort
-from kuberoom.simulator.state.nodes import Grid, Mask
-from kuberoom.simulator.state.quotas import Ledger
-from kuberoom.simulator.state.cluster import Group, State, pools_of
+from kuberoom.simulator.state.cluster import ClusterState, PodGroup, shared_resources
+from kuberoom.simulator.state.nodes import Mask, NodeTable
+from kuberoom.simulator.state.pod_classes import REVISION_LABELS, PodClass, SelectorIndex
+from kuberoom.simulator.state.quotas import QuotaUsage
 
 
-class Target(Struct, frozen=True, eq=False):
+class Member(Struct, frozen=True, eq=False):
     """A workload that a scenario may add pods of.
 
     `running` are its bound pods. If it is `changed` they all give way to `missing`, the pods that
@@ -31,20 +31,20 @@ class Target(Struct, frozen=True, eq=False):
 
     workload: Workload
     judged: bool
-    running: list[Cohort]
+    running: list[PodClass]
     changed: bool
-    current: Cohort
-    missing: list[Group]
-    upgraded: list[Group]
-    held_back: list[Group] = []
+    current: PodClass
+    missing: list[PodGroup]
+    upgraded: list[PodGroup]
+    held_back: list[PodGroup] = []
 
     @property
-    def to_replace(self) -> list[Group]:
+    def to_replace(self) -> list[PodGroup]:
         """The pods of a fresh install that its first upgrade replaces."""
         return self.missing[len(self.held_back) :]
 
 
-class Plan:
+class Setup:
     """With a release, its workloads are judged; without, those of the cluster in `namespace`."""
 
     def __init__(
@@ -57,88 +57,92 @@ class Plan:
         self.policies = release.policies if release else snapshot.policies
         self.is_release = release is not None
         defaults_known = "limitranges" not in snapshot.unread
-        self.ledger = Ledger(self.policies.quotas, snapshot.pods, defaults_known)
+        self.quotas = QuotaUsage(self.policies.quotas, snapshot.pods, defaults_known)
         pairs = list(_paired(snapshot, release, namespace))
         shapes = {id(p.requests): p.requests for p in snapshot.pods if not p.node}
         wanted = {n for w, _, _ in pairs for n in w.pod.requests} | set().union(*shapes.values())
-        self.grid = Grid(snapshot.nodes, wanted, self.policies)
-        self.placed: dict[Cohort, dict[int, int]] = {}
-        self.targets = [self._target(*pair) for pair in pairs]
-        cohorts = dict.fromkeys(self.placed)
-        for target in self.targets:
-            groups = (*target.missing, *target.upgraded)
-            cohorts |= dict.fromkeys([target.current, *(group.cohort for group in groups)])
-        census = Census(list(cohorts), self.policies.namespace_labels)
-        self.state = State(self.grid, census, self.placed)
-        self.state.pools = pools_of((self._in_view(m, snapshot) for m in machines), self.grid)
+        self.table = NodeTable(snapshot.nodes, wanted, self.policies)
+        self.placed: dict[PodClass, dict[int, int]] = {}
+        self.members = [self._member(*pair) for pair in pairs]
+        pod_classes = dict.fromkeys(self.placed)
+        for member in self.members:
+            groups = (*member.missing, *member.upgraded)
+            pod_classes |= dict.fromkeys([member.current, *(group.pod_class for group in groups)])
+        index = SelectorIndex(list(pod_classes), self.policies.namespace_labels)
+        self.state = ClusterState(self.table, index, self.placed)
+        self.state.shared = shared_resources(
+            (self._in_view(m, snapshot) for m in machines), self.table
+        )
 
     def _in_view(self, machine: Machine, snapshot: Snapshot) -> Machine:
         """The machine, less the pods on those of its nodes that a selector left out."""
-        hidden = set(machine.nodes) - self.grid.position.keys()
+        hidden = set(machine.nodes) - self.table.position.keys()
         held = Resources.total(
             p.requests for p in snapshot.pods if p.node in hidden and p.holds_room
         )
         return replace(machine, allocatable=machine.allocatable - held.only(*machine.allocatable))
 
     @cached_property
-    def judged(self) -> list[Target]:
-        return [target for target in self.targets if target.judged]
+    def judged(self) -> list[Member]:
+        return [member for member in self.members if member.judged]
 
     @cached_property
-    def cleared(self) -> tuple[State, Ledger]:
+    def cleared(self) -> tuple[ClusterState, QuotaUsage]:
         """The cluster without the pods that the release replaces."""
-        state, ledger = self.state.branch(), self.ledger.copy()
-        for target in self.targets:
-            for cohort in target.running if target.changed else ():
-                ledger.add(cohort, -state.count(cohort))
-                state.remove(cohort)
-        return state, ledger
+        state, quotas = self.state.fork(), self.quotas.copy()
+        for member in self.members:
+            for pod_class in member.running if member.changed else ():
+                quotas.add(pod_class, -state.count(pod_class))
+                state.remove(pod_class)
+        return state, quotas
 
     @cached_property
-    def missing(self) -> list[Group]:
-        return [group for target in self.targets for group in target.missing if group.pods]
+    def missing(self) -> list[PodGroup]:
+        return [group for member in self.members for group in member.missing if group.pods]
 
-    def _target(self, workload: Workload, installed: Workload | None, judged: bool) -> Target:
+    def _member(self, workload: Workload, installed: Workload | None, judged: bool) -> Member:
         pods = installed.pods if installed else ()
         held_back = [pod for pod in pods if _is_below_partition(workload, pod)]
         self._settle(workload, held_back)
         running = self._settle(workload, (p for p in pods if not _is_below_partition(workload, p)))
         current = self._cohort(workload, "current", running)
-        target = Target(workload, judged, running, False, current, [], [])
+        member = Member(workload, judged, running, False, current, [], [])
         if not (judged and workload.resident):
-            return target
+            return member
         unbound = [pod for pod in pods if not pod.node and not pod.deleted]
         for pod in unbound:
-            self.ledger.add(pod, -1)
+            self.quotas.add(pod, -1)
         # Pods on nodes that are out of view are taken to stay there.
         elsewhere = [
-            p for p in pods if p.node and p.node not in self.grid.position and not p.deleted
+            p for p in pods if p.node and p.node not in self.table.position and not p.deleted
         ]
-        elsewhere += [pod for pod in held_back if pod.node in self.grid.position]
+        elsewhere += [pod for pod in held_back if pod.node in self.table.position]
         upgraded = self._groups(self._cohort(workload, "next"), elsewhere)
-        target = replace(target, upgraded=upgraded)
+        member = replace(member, upgraded=upgraded)
         if self.is_release and installed and self._differs(workload, installed, running, upgraded):
             groups = self._groups(self._cohort(workload, "current"), elsewhere)
             home = self._home(workload, installed, running, groups)
             missing = [group._replace(home=home) for group in groups]
-            current = groups[0].cohort if groups else current
-            return replace(target, changed=True, current=current, missing=missing)
+            current = groups[0].pod_class if groups else current
+            return replace(member, changed=True, current=current, missing=missing)
         if workload.from_pods and not self.is_release:
-            return replace(target, missing=[Group(_cohort_of(workload, pod), 1) for pod in unbound])
+            return replace(
+                member, missing=[PodGroup(_cohort_of(workload, pod), 1) for pod in unbound]
+            )
         staying = [pod for pod in pods if pod.node and not pod.deleted]
         missing = self._groups(current, staying)
         below = min(workload.strategy.partition, workload.replicas) - len(held_back)
         if running or below <= 0:
-            return replace(target, missing=missing)
+            return replace(member, missing=missing)
         lowest, rest = _lowest_ordinals(missing, below)
         upgraded = _lowest_ordinals(upgraded, below)[1]
-        return replace(target, missing=[*lowest, *rest], upgraded=upgraded, held_back=lowest)
+        return replace(member, missing=[*lowest, *rest], upgraded=upgraded, held_back=lowest)
 
-    def _settle(self, workload: Workload, pods: Iterable[Pod]) -> list[Cohort]:
+    def _settle(self, workload: Workload, pods: Iterable[Pod]) -> list[PodClass]:
         """Put bound pods on their nodes, and return the cohorts of those that are not leaving."""
-        cohorts: dict[object, Cohort] = {}
+        pod_classes: dict[object, PodClass] = {}
         for pod in pods:
-            node = self.grid.position.get(pod.node)
+            node = self.table.position.get(pod.node)
             if node is not None:
                 key = (
                     id(pod.shape),
@@ -147,44 +151,44 @@ class Plan:
                     not pod.deleted,
                     *pod.labels.items(),
                 )
-                if key not in cohorts:
-                    cohorts[key] = _cohort_of(workload, pod)
-                    self.placed[cohorts[key]] = {}
-                spots = self.placed[cohorts[key]]
+                if key not in pod_classes:
+                    pod_classes[key] = _cohort_of(workload, pod)
+                    self.placed[pod_classes[key]] = {}
+                spots = self.placed[pod_classes[key]]
                 spots[node] = spots.get(node, 0) + 1
-        return [cohort for cohort in cohorts.values() if not cohort.terminating]
+        return [pod_class for pod_class in pod_classes.values() if not pod_class.terminating]
 
-    def _cohort(self, workload: Workload, revision: str, like: Sequence[Cohort] = ()) -> Cohort:
+    def _cohort(self, workload: Workload, revision: str, like: Sequence[PodClass] = ()) -> PodClass:
         label = REVISION_LABELS[workload.behaviour != "deployment"]
         revision = like[0].labels.get(label, revision) if like else revision
         labels = {**workload.pod_labels, label: revision}
         shape = _as_scheduled(workload.pod)
         namespace = workload.key.namespace
-        return Cohort(workload, namespace, labels, shape, shape.requests, workload.claims)
+        return PodClass(workload, namespace, labels, shape, shape.requests, workload.claims)
 
-    def _groups(self, cohort: Cohort, present: Sequence[Pod]) -> list[Group]:
+    def _groups(self, pod_class: PodClass, present: Sequence[Pod]) -> list[PodGroup]:
         """The cohort's pods that bring its workload from those present up to its replicas."""
-        workload = cohort.workload
+        workload = pod_class.workload
         assert workload is not None
         if workload.behaviour == "daemonset":
-            nodes = self.daemon_nodes(cohort).copy()
-            nodes[[self.grid.position[p.node] for p in present if p.node in self.grid.position]] = (
-                False
-            )
-            return [Group(cohort, int(np.count_nonzero(nodes)), nodes)]
-        count, groups = max(0, workload.replicas - len(present)), list[Group]()
+            nodes = self.daemon_nodes(pod_class).copy()
+            nodes[
+                [self.table.position[p.node] for p in present if p.node in self.table.position]
+            ] = False
+            return [PodGroup(pod_class, int(np.count_nonzero(nodes)), nodes)]
+        count, groups = max(0, workload.replicas - len(present)), list[PodGroup]()
         taken = {claim for pod in present for claim in pod.claims}
         for claims in self._bound_ordinals(workload):
             if len(groups) < count and taken.isdisjoint(claims):
-                groups.append(Group(replace(cohort, claims=cohort.claims + claims), 1))
-        return [Group(cohort, count - len(groups)), *groups]
+                groups.append(PodGroup(replace(pod_class, claims=pod_class.claims + claims), 1))
+        return [PodGroup(pod_class, count - len(groups)), *groups]
 
-    def daemon_nodes(self, cohort: Cohort) -> Mask:
-        workload = cohort.workload
+    def daemon_nodes(self, pod_class: PodClass) -> Mask:
+        workload = pod_class.workload
         if workload is None or not workload.from_pods:
-            return self.grid.eligible(cohort) & bool(workload and workload.replicas)
+            return self.table.eligible(pod_class) & bool(workload and workload.replicas)
         occupied = {pod.node for pod in workload.pods}
-        return np.array([node.name in occupied for node in self.grid.nodes], np.bool_)
+        return np.array([node.name in occupied for node in self.table.nodes], np.bool_)
 
     def _bound_ordinals(self, workload: Workload) -> Iterator[tuple[str, ...]]:
         """The claims of each StatefulSet pod that already has a volume, highest ordinal first."""
@@ -197,33 +201,33 @@ class Plan:
                     yield claims
 
     def _differs(
-        self, new: Workload, old: Workload, running: list[Cohort], upgraded: list[Group]
+        self, new: Workload, old: Workload, running: list[PodClass], upgraded: list[PodGroup]
     ) -> bool:
-        allowed = self.grid.selected(new.pod.constraints)
+        allowed = self.table.selected(new.pod.constraints)
         return bool(running) and (
             _among_pods(new.pod.constraints) != _among_pods(old.pod.constraints)
             or (not old.from_pods and _template_traits(new) != _template_traits(old))
             or sum(sum(self.placed[c].values()) for c in running) > sum(g.pods for g in upgraded)
             or any(
-                cohort.requests.positive() != new.pod.requests.positive()
-                or cohort.shape.cost.limits != new.pod.cost.limits
-                or not allowed[list(self.placed[cohort])].all()
-                for cohort in running
+                pod_class.requests.positive() != new.pod.requests.positive()
+                or pod_class.shape.resources.limits != new.pod.resources.limits
+                or not allowed[list(self.placed[pod_class])].all()
+                for pod_class in running
             )
         )
 
     def _home(
-        self, new: Workload, old: Workload, running: list[Cohort], groups: list[Group]
+        self, new: Workload, old: Workload, running: list[PodClass], groups: list[PodGroup]
     ) -> dict[int, int] | None:
         """Where the pods are now, if the change leaves every one of them fitting there."""
         group, *others = groups
         same_rules = _among_pods(new.pod.constraints) == _among_pods(old.pod.constraints)
-        grows = any((new.pod.requests - cohort.requests).positive() for cohort in running)
+        grows = any((new.pod.requests - pod_class.requests).positive() for pod_class in running)
         if others or grows or not same_rules or group.each is not None:
             return None
-        eligible, home, left = self.grid.eligible(group.cohort), dict[int, int](), group.pods
-        for cohort in running:
-            for node, pods in self.placed[cohort].items():
+        eligible, home, left = self.table.eligible(group.pod_class), dict[int, int](), group.pods
+        for pod_class in running:
+            for node, pods in self.placed[pod_class].items():
                 if eligible[node] and (staying := min(pods, left)):
                     home[node] = home.get(node, 0) + staying
                     left -= staying
@@ -240,27 +244,29 @@ def _is_below_partition(workload: Workload, pod: Pod) -> bool:
     )
 
 
-def _lowest_ordinals(groups: Sequence[Group], count: int) -> tuple[list[Group], list[Group]]:
+def _lowest_ordinals(
+    groups: Sequence[PodGroup], count: int
+) -> tuple[list[PodGroup], list[PodGroup]]:
     """So many pods from the end, in cohorts of their own, and the rest."""
-    lowest, rest = list[Group](), list[Group]()
+    lowest, rest = list[PodGroup](), list[PodGroup]()
     for group in reversed(groups):
         taken = min(count, group.pods)
         count -= taken
-        lowest += [Group(replace(group.cohort), taken)] if taken else []
+        lowest += [PodGroup(replace(group.pod_class), taken)] if taken else []
         rest.insert(0, group._replace(pods=group.pods - taken))
     return lowest, rest
 
 
-def _cohort_of(workload: Workload, pod: Pod) -> Cohort:
+def _cohort_of(workload: Workload, pod: Pod) -> PodClass:
     shape = _as_scheduled(pod.shape)
-    return Cohort(
+    return PodClass(
         workload, pod.namespace, pod.labels, shape, pod.requests, pod.claims, bool(pod.deleted)
     )
 
 
 def _as_scheduled(shape: PodShape) -> PodShape:
     """Of a pod that the default scheduler may not place, keep only what the kubelet enforces."""
-    if not shape.unmodelled:
+    if not shape.not_modelled:
         return shape
     enforced = replace(shape.constraints, affinity=(), spread=(), anti_affinity=())
     return replace(
