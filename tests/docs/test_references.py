@@ -31,6 +31,14 @@ def test_findings_in_the_manual_and_in_the_source_agree():
         if isinstance(node, ast.Call) and getattr(node.func, "id", "") in {"Finding", "Obstacle"}
         if node.args and isinstance(node.args[0], ast.Constant)
     }
+    raised |= {
+        line.value.value
+        for node in nodes
+        if isinstance(node, ast.ClassDef)
+        for line in node.body
+        if isinstance(line, ast.Assign) and getattr(line.targets[0], "id", "") == "code"
+        if isinstance(line.value, ast.Constant) and isinstance(line.value.value, str)
+    }
 
     assert raised - documented_findings().keys() == set()
     assert documented_findings().keys() - texts == set()
