@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from kuberoom.analysis.budget.settings import named_in
 from kuberoom.model.constraints import Labels
+from kuberoom.model.name_patterns import value_for
 from kuberoom.model.policies import Policies
 from kuberoom.model.workload import Workload
 from kuberoom.review.settings import ReviewSettings
@@ -14,7 +14,7 @@ _USUAL_KEY = re.compile(r"([^/]+/)?(owners?|team|squad)")
 
 def owner_of(workload: Workload, policies: Policies, settings: ReviewSettings) -> str | None:
     """The settings decide, then the workload's own metadata, its pods', and its namespace's."""
-    if stated := named_in(settings.owners, workload.key):
+    if stated := value_for(settings.owners, workload.key):
         return stated
     places = (
         workload.labels,

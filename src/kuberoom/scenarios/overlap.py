@@ -1,10 +1,10 @@
 """Which Jobs and CronJobs run at the same time."""
 
 from collections.abc import Iterable
-from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from kuberoom.kube.rules.cron import parse_schedule
+from kuberoom.model.name_patterns import values_for
 from kuberoom.model.report import Finding, some
 from kuberoom.model.workload import Batch, Workload
 from kuberoom.quantity import divide_up
@@ -21,14 +21,8 @@ class Overlap(NamedTuple):
 
 def run_duration(workload: Workload, batch: Batch, settings: JobSettings) -> int | None:
     """Seconds: as declared for it, else its longest run on record, else the declared default."""
-    names = f"{workload.key.namespace}/{workload.key.name}", workload.key.name
-    exact = (settings.durations[name] for name in names if name in settings.durations)
-    matching = (
-        seconds
-        for pattern, seconds in settings.durations.items()
-        if any(fnmatchcase(name, pattern) for name in names)
-    )
-    seconds = next(exact, None) or max(matching, default=0) or max(batch.durations, default=0)
+    declared = max(values_for(settings.durations, workload.key), default=0)
+    seconds = declared or max(batch.durations, default=0)
     found = seconds or settings.default_duration
     return min(found, batch.deadline or found) if found else None
 

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 from kuberoom.analysis.budget.coverage import events_left_out
 from kuberoom.analysis.budget.ledger import Ledger
-from kuberoom.analysis.budget.settings import AUTOSCALER, HOST, RESOURCES, named_in
+from kuberoom.analysis.budget.settings import AUTOSCALER, HOST, RESOURCES
 from kuberoom.analysis.budget.words import both
+from kuberoom.model.name_patterns import matches
 from kuberoom.model.report import Finding, plural, some
 from kuberoom.model.resources import Resources
 from kuberoom.scenarios.peaks import without_ceiling
@@ -85,8 +86,8 @@ def _about_settings(ledger: Ledger) -> Iterator[Finding]:
             remedy = f'Add replaces = "{item.name.lower()}", or rename it.'
             yield Finding("counted-twice", "warning", item.name, message, remedy)
     scaled = [w.key for w in ledger.snapshot.workloads if w.autoscaler]
-    for pattern, most in settings.ceilings.items():
-        if not any(named_in({pattern: most}, key) for key in scaled):
+    for pattern in settings.ceilings:
+        if not any(matches(pattern, key.namespace, key.name) for key in scaled):
             message = "No autoscaled workload has this name, so its ceiling changes nothing."
             remedy = "Write NAME or NAMESPACE/NAME of the workload under [budget.ceilings]."
             yield Finding("ceiling-unused", "warning", pattern, message, remedy)

@@ -23,10 +23,10 @@ from kuberoom.analysis.budget.settings import (
     SURGE,
     BudgetSettings,
     Item,
-    named_in,
 )
 from kuberoom.errors import InputError
 from kuberoom.model.cluster import Node, Snapshot
+from kuberoom.model.name_patterns import value_for
 from kuberoom.model.report import Basis, plural, some
 from kuberoom.model.resources import Amounts, Resources, unknown_amounts
 from kuberoom.model.workload import Workload, WorkloadKey
@@ -233,7 +233,7 @@ def _capped(workload: Workload, settings: BudgetSettings) -> Workload:
     scaler = workload.autoscaler
     if scaler is None:
         return workload
-    most = named_in(settings.ceilings, workload.key)
+    most = value_for(settings.ceilings, workload.key)
     if most is None or most == scaler.maximum:
         return workload
     if most < scaler.minimum:

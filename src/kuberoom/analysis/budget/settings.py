@@ -1,8 +1,6 @@
 """The `[budget]` settings."""
 
-from collections.abc import Mapping
-from fnmatch import fnmatchcase
-from typing import Annotated, Literal, TypeVar
+from typing import Annotated, Literal
 
 from msgspec import Meta
 
@@ -10,7 +8,6 @@ from kuberoom.errors import InputError
 from kuberoom.model.report import some
 from kuberoom.model.resources import Resources
 from kuberoom.model.settings import Bytes, Millicores, Section
-from kuberoom.model.workload import WorkloadKey
 
 RESOURCES = ("cpu", "memory")
 STEADY, HOST, SURGE, AUTOSCALER, CRONJOBS = "steady", "host", "surge", "autoscaler", "cronjobs"
@@ -18,7 +15,6 @@ DERIVED = (STEADY, HOST, SURGE, AUTOSCALER, CRONJOBS)
 
 Counts = Literal["requests", "use"]
 Name = Annotated[str, Meta(pattern=r"\S")]
-Value = TypeVar("Value")
 
 # The scenarios of `fit` that the lines correspond to are accepted as their names too.
 _OTHER_NAMES = {"rollout": SURGE, "autoscale": AUTOSCALER, "jobs": CRONJOBS}
@@ -30,16 +26,6 @@ def derived_name(text: str) -> str:
     if name not in DERIVED:
         raise InputError(f"{text!r} is not a derived line; they are {some(DERIVED, len(DERIVED))}")
     return name
-
-
-def named_in(table: Mapping[str, Value], key: WorkloadKey) -> Value | None:
-    """The value under NAMESPACE/NAME or NAME, else under the first pattern that matches."""
-    names = f"{key.namespace}/{key.name}", key.name
-    exact = (table[name] for name in names if name in table)
-    matching = (
-        v for pattern, v in table.items() if fnmatchcase(names["/" not in pattern], pattern)
-    )
-    return next(exact, next(matching, None))
 
 
 class Item(Section, frozen=True):

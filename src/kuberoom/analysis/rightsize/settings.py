@@ -7,6 +7,7 @@ from msgspec import Meta
 
 from kuberoom.errors import InputError
 from kuberoom.kube.rules.selectors import parse_selector
+from kuberoom.model.name_patterns import matches
 from kuberoom.model.settings import Bytes, Millicores, Seconds, Section
 
 Resource = Literal["cpu", "memory"]
@@ -90,8 +91,9 @@ class Decision(Section, frozen=True):
     container: str = "*"
 
     def covers(self, namespace: str, workload: str, container: str) -> bool:
-        name = f"{namespace}/{workload}" if "/" in self.workload else workload
-        return fnmatchcase(name, self.workload) and fnmatchcase(container, self.container)
+        return matches(self.workload, namespace, workload) and fnmatchcase(
+            container, self.container
+        )
 
 
 class Override(Decision, frozen=True):
