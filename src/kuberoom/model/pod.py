@@ -98,7 +98,10 @@ class Trouble(Struct, frozen=True):
 
 
 class Pod(Struct, frozen=True, eq=False, gc=False):
-    """A pod on a cluster. `requests` differs from its shape's during an in-place resize."""
+    """A pod on a cluster. `requests` differs from its shape's during an in-place resize.
+
+    `nominated` is the node that the scheduler holds for a Pending pod while its victims leave.
+    """
 
     namespace: str
     name: str
@@ -111,6 +114,9 @@ class Pod(Struct, frozen=True, eq=False, gc=False):
     deleted: str = ""
     claims: tuple[str, ...] = ()
     troubles: tuple[Trouble, ...] = ()
+    started: str = ""
+    nominated: str = ""
+    ready: bool = True
 
     @property
     def finished(self) -> bool:

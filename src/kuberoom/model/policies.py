@@ -52,6 +52,24 @@ class Claim(Struct, frozen=True):
     single_pod: bool = False
 
 
+class DisruptionBudget(Struct, frozen=True):
+    """A PodDisruptionBudget. A `selector` of None matches no pod, and an empty one all of them.
+
+    A bound is a count or a percentage such as "25%". `allowed` is None with no status.
+    """
+
+    namespace: str
+    name: str
+    selector: Selector | None
+    min_available: int | str | None = None
+    max_unavailable: int | str | None = None
+    always_allow_unhealthy: bool = False
+    allowed: int | None = None
+
+    def __str__(self) -> str:
+        return f"PodDisruptionBudget/{self.namespace}/{self.name}"
+
+
 class Policies(Struct, frozen=True, eq=False):
     """`volumes` maps each PersistentVolume to its node affinity, or None where it has none."""
 
@@ -63,3 +81,4 @@ class Policies(Struct, frozen=True, eq=False):
     volumes: Mapping[str, tuple[NodeTerm, ...] | None] = {}
     namespace_labels: Mapping[str, Labels] = {}
     namespace_annotations: Mapping[str, Labels] = {}
+    disruption_budgets: tuple[DisruptionBudget, ...] = ()

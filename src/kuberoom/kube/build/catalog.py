@@ -10,9 +10,9 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from kuberoom.errors import InputError
-from kuberoom.kube.schema import pod as pod_schema
+from kuberoom.kube.build.pod_status import Resize, claims_of, is_ready, read_status
 from kuberoom.kube.schema import objects as schema
-from kuberoom.kube.build.pod_status import Resize, claims_of, read_status
+from kuberoom.kube.schema import pod as pod_schema
 from kuberoom.model.pod import Trouble
 from kuberoom.model.workload import Origin, WorkloadKey
 
@@ -45,6 +45,9 @@ class PodEntry(Struct, frozen=True, gc=False):
     claims: tuple[str, ...]
     troubles: tuple[Trouble, ...]
     resize: Resize | None
+    started: str
+    nominated: str
+    ready: bool
 
 
 @contextlib.contextmanager
@@ -125,24 +128,29 @@ class Catalog:
         self._objects[key] = origin, item
 
     def _add_pod(self, origin: Origin, pod: schema.Pod) -> None:
-        metadata, spec = pod.metadata, pod.spec
+        metadata, spec, status = pod.metadata, pod.spec, pod.status
         name = metadata.name or self._key(origin, "Pod", metadata).name
         key = intern(metadata.namespace or self.namespace), name
         if (known := self.pods.get(key)) and _is_older(metadata.resource_version, known.version):
             return
-        troubles, resize = read_status(pod.status)
+        troubles, resize = read_status(status)
+        created, started = metadata.creation_timestamp or "", status.start_time or ""
         self.pods[key] = PodEntry(
             origin,
             self._shared_metadata(metadata),
             self._shared_spec(spec, metadata),
             metadata.resource_version,
-            metadata.creation_timestamp or "",
+            created,
             metadata.deletion_timestamp or "",
             intern(spec.node_name),
-            intern(pod.status.phase),
+            intern(status.phase),
             claims_of(spec),
             troubles,
             resize and self._resizes.setdefault(_encode(resize), resize),
+            # Most pods start in the second of their creation, and can share that text.
+            created if started == created else started,
+            status.nominated_node_name,
+            is_ready(status, bool(spec.node_name)),
         )
 
     def _shared_metadata(self, metadata: pod_schema.Metadata) -> pod_schema.Metadata:

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from kuberoom.kube.schema import pod as pod_schema
-from kuberoom.kube.schema import objects as schema
 from kuberoom.kube.build.catalog import Catalog
 from kuberoom.kube.build.listing import RESOURCES, MissingList
-from kuberoom.model.cluster import SCENARIOS, UnknownReason, Snapshot
+from kuberoom.kube.schema import objects as schema
+from kuberoom.kube.schema import pod as pod_schema
+from kuberoom.model.cluster import SCENARIOS, Snapshot, UnknownReason
 from kuberoom.model.policies import Quota
 from kuberoom.model.report import Finding, Severity, some
 
@@ -94,6 +94,7 @@ _LOSSES = {
     "namespaces": _Loss("which pods a namespaceSelector means", matters=_selects_namespaces),
     "runtimeclasses": _Loss("the overhead of new pods", matters=_names_runtime_class),
     "priorityclasses": _Loss("which quota new pods count against", matters=_has_quota_by_priority),
+    "poddisruptionbudgets": _Loss("which pods may be evicted", matters=lambda _: False),
 }
 
 
@@ -109,7 +110,7 @@ def with_unread(snapshot: Snapshot, catalog: Catalog, unread: Iterable[MissingLi
         if loss.matters(seen):
             finding = _finding(entry, "warning", f"so it is unknown {loss.unknown}")
             unknowns.append(UnknownReason(finding, loss.scenarios))
-        elif entry.resource != "scaledobjects":
+        elif entry.resource not in {"scaledobjects", "poddisruptionbudgets"}:
             notes.append(_finding(entry, "info", "but nothing that was read depends on them"))
     quotas = tuple(_surely_used(quota, snapshot, by_name) for quota in snapshot.policies.quotas)
     return replace(

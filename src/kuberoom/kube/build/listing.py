@@ -44,6 +44,7 @@ RESOURCES = {
     "namespaces": Resource(schema.Namespace),
     "runtimeclasses": Resource(schema.RuntimeClass),
     "priorityclasses": Resource(schema.PriorityClass),
+    "poddisruptionbudgets": Resource(schema.PodDisruptionBudget),
 }
 _NAMES: dict[type, str] = {resource.kind: name for name, resource in RESOURCES.items()}
 

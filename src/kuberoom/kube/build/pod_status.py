@@ -3,9 +3,9 @@
 from msgspec import Struct
 from msgspec.structs import replace
 
-from kuberoom.kube.schema import pod as pod_schema
 from kuberoom.kube.rules.admission import exact
 from kuberoom.kube.rules.pod_resources import with_containers
+from kuberoom.kube.schema import pod as pod_schema
 from kuberoom.model.pod import Container, PodShape, Trouble
 from kuberoom.model.resources import Resources
 
@@ -39,6 +39,14 @@ def read_status(status: pod_schema.PodStatus) -> tuple[tuple[Trouble, ...], Resi
         if condition.reason == "Infeasible" and condition.type == "PodResizePending":
             infeasible = True
     return troubles, Resize(granted, infeasible)
+
+
+def is_ready(status: pod_schema.PodStatus, bound: bool) -> bool:
+    """Describe text and pods written by hand state no conditions, and are taken to be serving."""
+    for condition in status.conditions:
+        if condition.type == "Ready":
+            return condition.status == "True"
+    return bound and not status.conditions and status.phase != "Pending"
 
 
 def _trouble(container: pod_schema.ContainerStatus) -> Trouble:

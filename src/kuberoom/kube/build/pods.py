@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from kuberoom.kube.rules.admission import stored_shape
 from kuberoom.kube.build.catalog import Catalog, PodEntry, located
 from kuberoom.kube.build.pod_status import resized_requests
+from kuberoom.kube.rules.admission import stored_shape
 from kuberoom.model.pod import Pod, PodShape
 from kuberoom.model.resources import Resources
 from kuberoom.model.workload import WorkloadKey
@@ -38,5 +38,8 @@ def read_pods(catalog: Catalog) -> Iterator[tuple[Pod, PodEntry]]:
             entry.deleted,
             entry.claims,
             entry.troubles,
+            entry.started,
+            entry.nominated,
+            entry.ready,
         )
         yield pod, entry

@@ -1,22 +1,33 @@
-"""Reading LimitRanges, quotas, classes, volumes and namespaces."""
+"""Reading LimitRanges, quotas, disruption budgets, classes, volumes and namespaces."""
 
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from kuberoom.errors import InputError
-from kuberoom.kube.schema import pod as pod_schema
-from kuberoom.kube.schema import objects as schema
-from kuberoom.kube.rules.admission import exact
 from kuberoom.kube.build.catalog import Catalog, located
-from kuberoom.kube.rules.constraints import read_node_terms, read_tolerations
+from kuberoom.kube.rules.admission import exact
+from kuberoom.kube.rules.constraints import read_node_terms, read_selector, read_tolerations
 from kuberoom.kube.rules.selectors import equal_to
+from kuberoom.kube.schema import objects as schema
+from kuberoom.kube.schema import pod as pod_schema
 from kuberoom.model.constraints import Requirement
-from kuberoom.model.policies import Claim, LimitRule, Policies, PriorityClass, Quota, RuntimeClass
+from kuberoom.model.policies import (
+    Claim,
+    DisruptionBudget,
+    LimitRule,
+    Policies,
+    PriorityClass,
+    Quota,
+    RuntimeClass,
+)
 from kuberoom.model.resources import Resources
 from kuberoom.quantity import parse_amount
 
 
 def read_policies(catalog: Catalog, base: Policies | None = None) -> Policies:
     """The catalog's policies, laid over those of the cluster that it would be applied to."""
+    budgets = _disruption_budgets(catalog, base)
     base = base or Policies()
     quotas = {(quota.namespace, quota.name): quota for quota in (*base.quotas, *_quotas(catalog))}
     namespaces = {key.name: item.metadata for _, key, item in catalog.of(schema.Namespace)}
@@ -47,7 +58,28 @@ def read_policies(catalog: Catalog, base: Policies | None = None) -> Policies:
             **base.namespace_annotations,
             **{name: metadata.annotations for name, metadata in namespaces.items()},
         },
+        disruption_budgets=budgets,
     )
+
+
+def _disruption_budgets(catalog: Catalog, base: Policies | None) -> tuple[DisruptionBudget, ...]:
+    budgets = {(b.namespace, b.name): b for b in (base.disruption_budgets if base else ())}
+    for origin, key, item in catalog.of(schema.PodDisruptionBudget):
+        spec, place = item.spec, (key.namespace, key.name)
+        with located(origin, key, "spec.selector."):
+            selector = read_selector(spec.selector)
+        if item.api_version == "policy/v1beta1":
+            selector = selector or None  # There an empty selector matched no pod.
+        always = spec.unhealthy_pod_eviction_policy == "AlwaysAllow"
+        budget = DisruptionBudget(
+            *place, selector, spec.min_available, spec.max_unavailable, always
+        )
+        if base is None:
+            budgets[place] = replace(budget, allowed=item.status.disruptions_allowed)
+        elif place not in budgets or replace(budgets[place], allowed=None) != budget:
+            # Applying ignores a manifest's status, and the cluster's holds only for the same spec.
+            budgets[place] = budget
+    return tuple(budgets[place] for place in sorted(budgets))
 
 
 def _limit_rules(catalog: Catalog, base: Policies) -> dict[str, tuple[LimitRule, ...]]:

@@ -288,6 +288,23 @@ class PriorityClass(ApiObject, frozen=True):
     preemption_policy: str = ""
 
 
+class DisruptionBudgetSpec(Part, frozen=True):
+    selector: LabelSelector | None = None
+    min_available: CountOrPercent | None = None
+    max_unavailable: CountOrPercent | None = None
+    unhealthy_pod_eviction_policy: str = ""
+
+
+class DisruptionBudgetStatus(Part, frozen=True):
+    disruptions_allowed: int | None = None
+
+
+class PodDisruptionBudget(ApiObject, frozen=True):
+    groups: ClassVar[tuple[str, ...]] = ("policy",)
+    spec: DisruptionBudgetSpec = DisruptionBudgetSpec()
+    status: DisruptionBudgetStatus = DisruptionBudgetStatus()
+
+
 class ClaimSpec(Part, frozen=True):
     volume_name: str = ""
     access_modes: tuple[str, ...] = ()
@@ -347,6 +364,7 @@ Known = (
     | ResourceQuota
     | RuntimeClass
     | PriorityClass
+    | PodDisruptionBudget
     | PersistentVolumeClaim
     | PersistentVolume
     | KubeletReading

@@ -201,6 +201,8 @@ class ContainerStatus(Part, frozen=True):
 
 class PodStatus(Part, frozen=True):
     phase: str = ""
+    start_time: str | None = None
+    nominated_node_name: str = ""
     conditions: tuple[Condition, ...] = ()
     container_statuses: tuple[ContainerStatus, ...] = ()
     init_container_statuses: tuple[ContainerStatus, ...] = ()
