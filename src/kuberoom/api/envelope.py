@@ -15,7 +15,7 @@ from kuberoom.kube.build.findings import request_findings
 from kuberoom.kube.build.listing import EVERYTHING, NODES_AND_PODS
 from kuberoom.load.cluster import load_cluster, require_nodes
 from kuberoom.load.inputs import Cluster, HelmOptions, PathLike, as_paths
-from kuberoom.load.machines import load_platform, parse_size, parse_vm, topology_settings
+from kuberoom.load.machines import load_platform, parse_size, parse_vm, with_topology_flags
 from kuberoom.load.release import load_release
 from kuberoom.model.cluster import Release, Snapshot
 from kuberoom.model.progress import Progress, silent
@@ -51,7 +51,7 @@ def compute_envelope(
     each under the reservation of `platform` from `records` or those in the settings.
     """
     cluster, settings = cluster or Cluster(), load_settings(config)
-    settings = replace(settings, topology=topology_settings(settings, wanted_nodes, vm_reserve))
+    settings = with_topology_flags(settings, wanted_nodes, vm_reserve)
     job = _job(settings.envelope, floor, whole_cpus)
     declared = None
     if overhead is not None:
@@ -94,10 +94,8 @@ def compute_envelope(
 
 def _job(settings: EnvelopeSettings, floor: str | None, whole_cpus: bool | None) -> Job:
     stated = parse_size({} if floor is None else floor, "--floor")
-    return Job(
-        Resources({**settings.floor, **stated}),
-        settings.whole_cpus if whole_cpus is None else whole_cpus,
-    )
+    whole = settings.with_flags(whole_cpus=whole_cpus).whole_cpus
+    return Job(Resources({**settings.floor, **stated}), whole)
 
 
 def _extras(control_plane: str | None, add_ons: Sequence[str]) -> dict[str, Resources]:

@@ -2,8 +2,6 @@
 
 from collections.abc import Sequence
 
-from msgspec.structs import replace
-
 from kuberoom.analysis.reserve.derive import Reservation, Reservations
 from kuberoom.analysis.reserve.derive_report import DeriveReport, Emitted, platform_reservation
 from kuberoom.analysis.reserve.enforcement import (
@@ -15,12 +13,12 @@ from kuberoom.analysis.reserve.record import Evidence
 from kuberoom.analysis.reserve.safety import NodeSafety, check_nodes
 from kuberoom.analysis.reserve.settings import NodeType, ReserveSettings
 from kuberoom.analysis.reserve.values import kubelet_values
-from kuberoom.api.reserve_emit import Emission, emission
 from kuberoom.clients import cgroups
 from kuberoom.errors import InputError
 from kuberoom.formats.files import STDIN, write_file
 from kuberoom.formats.settings import Settings, load_settings
 from kuberoom.kube.kubelet.config import Values
+from kuberoom.load.emission import Emission, emission
 from kuberoom.load.inputs import Cluster, PathLike, as_paths
 from kuberoom.load.kubelet_file import FORM_NAMES, FormFile, open_form_file
 from kuberoom.load.prometheus import Prometheus
@@ -61,11 +59,10 @@ def derive_reservation(
     `kube_cgroup` and `system_cgroup` turn on enforcement, and `cgroup_root` shows that they exist.
     """
     settings = load_settings(config)
-    enforcing = replace(
-        settings.reserve,
-        kube_cgroup=kube_cgroup or settings.reserve.kube_cgroup,
-        system_cgroup=system_cgroup or settings.reserve.system_cgroup,
-        enforce_cpu_only=enforce_cpu_only or settings.reserve.enforce_cpu_only,
+    enforcing = settings.reserve.with_flags(
+        kube_cgroup=kube_cgroup or None,
+        system_cgroup=system_cgroup or None,
+        enforce_cpu_only=enforce_cpu_only or None,
     )
     target = _target(emit, write, check)
     paths, snapshot = as_paths(records), _snapshot(cluster, settings, progress)

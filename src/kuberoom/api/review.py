@@ -11,8 +11,6 @@ from msgspec.structs import replace
 from kuberoom.analysis.budget.verdict import budget_report
 from kuberoom.analysis.rightsize.policies import chosen_policy
 from kuberoom.analysis.rightsize.usage import encode_usage
-from kuberoom.api.budget import ledger_of, proposal_for, with_sizing_flags
-from kuberoom.api.review_reservations import pool_reservations
 from kuberoom.errors import InputError
 from kuberoom.formats.files import display_name, read_text, write_file
 from kuberoom.formats.objects import REVIEW_SNAPSHOT
@@ -21,9 +19,12 @@ from kuberoom.formats.review.exchange import Exchange
 from kuberoom.formats.review.folder import REPORTS, check_folder, write_folder
 from kuberoom.formats.settings import Settings, parse_settings, settings_path
 from kuberoom.kube.build.listing import WITH_KUBELETS
+from kuberoom.load.budget import check_usage_flags, ledger_of, proposal_for
 from kuberoom.load.cluster import load_cluster, record_cluster, require_nodes
 from kuberoom.load.collector import collector_paused
+from kuberoom.load.flags import with_sizing_flags
 from kuberoom.load.inputs import Cluster, PathLike, as_paths
+from kuberoom.load.pool_reservations import pool_reservations
 from kuberoom.load.prometheus import Prometheus
 from kuberoom.load.usage import load_usage
 from kuberoom.model.cluster import Snapshot
@@ -64,7 +65,8 @@ def write_review(
     if snapshot_file := _kept(replayed, REVIEW_SNAPSHOT):
         cluster = dataclasses.replace(cluster, paths=[snapshot_file])
     text, settings = _settings(config, replayed)
-    settings = with_sizing_flags(settings, cluster, prometheus, usage, run.policy)
+    check_usage_flags(cluster, prometheus, usage)
+    settings = with_sizing_flags(settings, prometheus, run.policy)
     earlier_file = compare or _kept(replayed, evidence.EARLIER)
     earlier = None if earlier_file is None else evidence.read_earlier(earlier_file)
     _check_apart(output_dir, cluster)

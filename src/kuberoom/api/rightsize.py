@@ -14,18 +14,19 @@ from kuberoom.analysis.rightsize.policies import chosen_policy, wanted_by
 from kuberoom.analysis.rightsize.proposal import Change, propose
 from kuberoom.analysis.rightsize.report import Backtest, RightsizeReport
 from kuberoom.analysis.rightsize.usage import Usage
-from kuberoom.api.patch_folder import check_patch_folder, folder_contents
 from kuberoom.clients.kubernetes.kubeconfig import find_target
 from kuberoom.errors import InputError
 from kuberoom.formats.files import write_files
 from kuberoom.formats.settings import Settings, load_settings
 from kuberoom.formats.usage_csv import read_traces
 from kuberoom.load.cluster import load_cluster
+from kuberoom.load.flags import with_sizing_flags
 from kuberoom.load.inputs import Cluster, HelmOptions, PathLike, as_paths
 from kuberoom.load.manifest_edit import Manifests, check_editable
+from kuberoom.load.patch_folder import check_patch_folder, folder_contents
 from kuberoom.load.prometheus import Prometheus
 from kuberoom.load.release import load_release
-from kuberoom.load.usage import check_sources, load_traces, load_usage, usage_of, with_window
+from kuberoom.load.usage import check_sources, load_traces, load_usage, usage_of
 from kuberoom.model.cluster import Snapshot, UnknownReason
 from kuberoom.model.progress import Progress, silent
 from kuberoom.model.report import Finding, Verdict, by_severity, worst_verdict
@@ -58,7 +59,7 @@ def rightsize(
     in place, unless the proposal does not fit. Nothing is applied to a cluster.
     """
     prometheus, paths = prometheus or Prometheus(), as_paths(sources)
-    settings = _with_flags(load_settings(config), prometheus, policy, memory_limits)
+    settings = with_sizing_flags(load_settings(config), prometheus, policy, memory_limits)
     check_sources(prometheus, usage)
     if write:
         check_editable(paths)
@@ -111,16 +112,6 @@ def rightsize(
         findings=by_severity([*fit.findings, *noted, *proposal.findings]),
         explanations=proposal.explanations,
     )
-
-
-def _with_flags(
-    settings: Settings, prometheus: Prometheus, policy: str | None, memory_limits: bool | None
-) -> Settings:
-    flags = {"policy": policy, "memory_limits": memory_limits}
-    given = {name: value for name, value in flags.items() if value is not None}
-    sizing = replace(with_window(settings.rightsize, prometheus), **given)
-    chosen_policy(sizing)
-    return replace(settings, rightsize=sizing)
 
 
 def _load_snapshot(

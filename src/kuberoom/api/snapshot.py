@@ -13,9 +13,10 @@ from kuberoom.formats.settings import load_settings
 from kuberoom.kube.build.listing import Listing
 from kuberoom.kube.schema import objects as schema
 from kuberoom.load.cluster import record_cluster
+from kuberoom.load.flags import with_window
 from kuberoom.load.inputs import Cluster, PathLike, as_paths
 from kuberoom.load.prometheus import Prometheus
-from kuberoom.load.usage import check_sources, load_usage, with_window
+from kuberoom.load.usage import check_sources, load_usage
 from kuberoom.model.progress import Progress, silent
 from kuberoom.model.saved import SnapshotReport, snapshot_report
 

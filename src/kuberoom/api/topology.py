@@ -18,7 +18,7 @@ from kuberoom.kube.kubelet.allocatable import Waterfall
 from kuberoom.kube.kubelet.config import Values
 from kuberoom.kube.kubelet.platforms import preset
 from kuberoom.load.inputs import PathLike
-from kuberoom.load.machines import load_platform, parse_vm, topology_settings
+from kuberoom.load.machines import load_platform, parse_vm, with_topology_flags
 from kuberoom.model.report import Step
 from kuberoom.model.resources import Resources, parse_resources
 from kuberoom.render.pages.topology import configurations
@@ -42,7 +42,7 @@ def plan_topology(
     report's `configurations`: "k3d", "k3d-flags", "kind" and "drop-in".
     """
     settings = load_settings(config)
-    settings = replace(settings, topology=topology_settings(settings, wanted_nodes, vm_reserve))
+    settings = with_topology_flags(settings, wanted_nodes, vm_reserve)
     minimum, steps = _minimum(node_minimum, settings.envelope)
     reserved = load_platform(records, platform, settings, config, required=False)
     size = read_vm() if vm is None else parse_vm(vm)

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from kuberoom.analysis.reserve.derive import DECLARED_PLATFORM, Reservation
 from kuberoom.analysis.vm.daemons import UNMEASURED, Daemons
-from kuberoom.analysis.vm.settings import TopologySettings, check_unit
+from kuberoom.analysis.vm.settings import check_unit
 from kuberoom.errors import InputError
 from kuberoom.formats.settings import Settings
 from kuberoom.load.inputs import PathLike, as_paths
@@ -36,17 +36,17 @@ def parse_vm(text: str) -> Resources:
     return vm
 
 
-def topology_settings(
+def with_topology_flags(
     settings: Settings, nodes: int | None, vm_reserve: str | int | None
-) -> TopologySettings:
-    """The settings, with the flags laid over them."""
-    reserve = settings.topology.vm_reserve
+) -> Settings:
+    reserve = None
     if vm_reserve is not None:
         reserve = Bytes(parse_size({"memory": vm_reserve}, "--vm-reserve").memory)
     try:
-        return TopologySettings(reserve, settings.topology.nodes if nodes is None else nodes)
+        topology = settings.topology.with_flags(vm_reserve=reserve, nodes=nodes)
     except InputError as error:
         raise InputError(f"--{error}") from None
+    return settings.with_flags(topology=topology)
 
 
 def daemons_of(reservation: Reservation) -> Daemons:

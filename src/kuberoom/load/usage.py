@@ -6,11 +6,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Literal
 
-from msgspec.structs import replace
-
 from kuberoom.analysis.rightsize.policies import all_policies, chosen_policy, wanted_by
 from kuberoom.analysis.rightsize.recent import recent_usage
-from kuberoom.analysis.rightsize.settings import LONGEST_WINDOW, SHORTEST_WINDOW, RightsizeSettings
 from kuberoom.analysis.rightsize.statistics import Trace
 from kuberoom.analysis.rightsize.usage import Usage, Wanted, decode_usage
 from kuberoom.clients.kubernetes import connect
@@ -24,11 +21,12 @@ from kuberoom.formats.files import display_name
 from kuberoom.formats.review.exchange import Exchange
 from kuberoom.formats.settings import Settings
 from kuberoom.formats.usage_csv import read_traces
+from kuberoom.load.flags import with_window
 from kuberoom.load.inputs import Cluster, PathLike, as_paths
 from kuberoom.load.prometheus import Prometheus
 from kuberoom.model.cluster import Snapshot
 from kuberoom.model.progress import Progress, silent
-from kuberoom.model.settings import Seconds, format_duration
+from kuberoom.model.settings import format_duration
 from kuberoom.model.workload import Workload
 
 Part = Literal["all", "advice", "nodes"]
@@ -76,14 +74,6 @@ def load_traces(
 ) -> list[Trace]:
     with _history(prometheus, cluster, namespace, workloads, window, None) as history:
         return history.traces(progress)
-
-
-def with_window(settings: RightsizeSettings, prometheus: Prometheus) -> RightsizeSettings:
-    if prometheus.window is None:
-        return settings
-    if not SHORTEST_WINDOW <= prometheus.window <= LONGEST_WINDOW:
-        raise InputError("--window must be from 1m to 366d, as in 7d")
-    return replace(settings, window=Seconds(prometheus.window))
 
 
 def check_sources(prometheus: Prometheus, file: PathLike | None) -> None:

@@ -48,6 +48,11 @@ class Node(Struct, frozen=True, eq=False):
     eviction_hard: Mapping[str, str] | None = None
     kubelet_config: Mapping[str, object] | None = None
 
+    @property
+    def schedulable(self) -> bool:
+        """Ready and not cordoned."""
+        return self.ready and not self.cordoned
+
 
 class Machine(Struct, frozen=True):
     """Nodes that share one machine, and the most that their pods can have together.

@@ -2,8 +2,10 @@
 
 import re
 from fractions import Fraction
+from typing import Self
 
 from msgspec import Struct
+from msgspec.structs import asdict
 
 from kuberoom.errors import InputError
 
@@ -13,6 +15,11 @@ _PART = re.compile(r"([0-9]{1,12}(?:\.[0-9]{1,9})?)([wdhms])")
 
 class Section(Struct, frozen=True, forbid_unknown_fields=True):
     """A table of settings. A field of type Resources takes `{ cpu = "1", memory = "3Gi" }`."""
+
+    def with_flags(self, **flags: object) -> Self:
+        """A flag wins unless it is None. The result is checked as the file's values were."""
+        given = {name: value for name, value in flags.items() if value is not None}
+        return type(self)(**asdict(self) | given)
 
 
 class Millicores(int):

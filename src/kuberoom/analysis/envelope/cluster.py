@@ -100,7 +100,7 @@ def _rooms(snapshot: Snapshot, overhead: Overhead) -> Iterator[_Room]:
     requested, machines = requested_by_node(snapshot), machines_by_node(snapshot)
     on_machines = machine_requests(snapshot, requested)
     for node in snapshot.nodes:
-        if node.cordoned or not node.ready:
+        if not node.schedulable:
             continue
         taken = Line("already requested", requested[node.name], "measured")
         if "pods" in snapshot.unread:
@@ -191,7 +191,7 @@ def _node_findings(room: _Room, overhead: Overhead) -> Iterator[Finding]:
 
 
 def _skipped(nodes: Sequence[Node]) -> Iterator[Finding]:
-    if names := [node.name for node in nodes if node.cordoned or not node.ready]:
+    if names := [node.name for node in nodes if not node.schedulable]:
         yield Finding(
             "nodes-skipped",
             "error" if len(names) == len(nodes) else "info",
