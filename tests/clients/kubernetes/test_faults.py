@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from kuberoom.api.nodes import list_nodes
-from kuberoom.clients.kubernetes import ApiError, ClusterError, connect, connection
+from kuberoom.clients.kubernetes import ApiError, ClusterError, connect
 from kuberoom.load.inputs import Cluster
 from tests.support.apiserver import TOKEN, at_first, serving
 from tests.support.command import kuberoom, kuberoom_json
@@ -23,7 +23,7 @@ EMPTY = b'{"kind": "PodList", "metadata": {}, "items": []}'
 
 @pytest.fixture
 def api(monkeypatch):
-    monkeypatch.setattr(connection, "FIRST_PAUSE", 0.001)
+    monkeypatch.setattr("kuberoom.clients.http.FIRST_PAUSE", 0.001)
     with serving(node("a"), *PODS, page_size=3) as server:
         monkeypatch.setenv("KUBECONFIG", server.kubeconfig())
         yield server

@@ -1,7 +1,6 @@
 """Requests to one API server, tried again a bounded number of times where that is safe."""
 
 import contextlib
-import random
 import ssl
 import threading
 from collections.abc import Callable, Mapping, Sequence
@@ -14,6 +13,7 @@ from urllib.parse import quote, urlencode
 import msgspec
 from urllib3 import HTTPHeaderDict, exceptions
 
+from kuberoom.clients.http import AttemptError, with_retries, without_secrets
 from kuberoom.clients.kubernetes.credentials import load_credentials
 from kuberoom.clients.kubernetes.errors import ApiError, ClusterError, ForbiddenError, NotFoundError
 from kuberoom.clients.kubernetes.kubeconfig import ResolvedContext, User, find_target
@@ -26,8 +26,6 @@ Params = Mapping[str, str | int | float]
 Decoded = TypeVar("Decoded")
 
 ATTEMPTS = 6
-FIRST_PAUSE = 0.1
-LONGEST_PAUSE = 15
 _ATTEMPTS_IF_SILENT = 2
 _LONGEST_REASON = 400
 
@@ -51,13 +49,6 @@ def connect(cluster: Access) -> "Connection":
     """Find the server and the credentials. Nothing is sent yet."""
     target = find_target(cluster.kubeconfig, cluster.context)
     return Connection(target, _impersonation(cluster, target.user), cluster.request_timeout)
-
-
-class _SetbackError(Exception):
-    """One attempt failed with `error`; `attempts` in all are worth making."""
-
-    def __init__(self, error: ClusterError, attempts: int, pause: float = 0) -> None:
-        self.error, self.attempts, self.pause = error, attempts, pause
 
 
 class Connection:
@@ -106,7 +97,7 @@ class Connection:
                 return decode(content)
             except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
                 cause = "the reply is cut short, or is not an API server's JSON"
-                raise _SetbackError(ClusterError(f"{self}: GET {path}: {cause}"), 3) from None
+                raise AttemptError(ClusterError(f"{self}: GET {path}: {cause}"), 3) from None
 
         return self._persist(attempt, ATTEMPTS)
 
@@ -132,17 +123,12 @@ class Connection:
         )
 
     def _persist(self, attempt: Callable[[], Decoded], attempts: int) -> Decoded:
-        made = 0
-        while not self._closed.is_set():
-            try:
-                return attempt()
-            except _SetbackError as setback:
-                made += 1
-                if made >= min(attempts, setback.attempts):
-                    raise setback.error from None
-                backoff = FIRST_PAUSE * 2 ** (made - 1) * random.uniform(1, 1.25)
-                self._closed.wait(min(max(backoff, setback.pause), LONGEST_PAUSE))
-        raise ClusterError(f"{self}: the connection was closed")
+        def unless_closed() -> Decoded:
+            if self._closed.is_set():
+                raise ClusterError(f"{self}: the connection was closed")
+            return attempt()
+
+        return with_retries(unless_closed, attempts, self._closed.wait)
 
     def _attempt(
         self,
@@ -166,13 +152,13 @@ class Connection:
         except (exceptions.HTTPError, OSError) as error:
             cause, attempts = _diagnose(error, timeout)
             failure = ClusterError(f"{subject}: {cause}")
-            raise _SetbackError(failure, attempts if repeatable else 1) from None
+            raise AttemptError(failure, attempts if repeatable else 1) from None
         if 200 <= reply.status < 300:
             return reply.body
         busy = reply.status == HTTPStatus.TOO_MANY_REQUESTS
         passing = busy or (repeatable and reply.status >= 500)
         pause = int(reply.retry_after[:9]) if reply.retry_after.isdecimal() else 0
-        raise _SetbackError(self._refusal(subject, reply), ATTEMPTS if passing else 1, pause)
+        raise AttemptError(self._refusal(subject, reply), ATTEMPTS if passing else 1, pause)
 
     def _renew(self, refused: Transport) -> bool:
         """Whether there are now other credentials than the refused ones."""
@@ -185,10 +171,8 @@ class Connection:
 
     def _refusal(self, subject: str, reply: Reply) -> ApiError:
         reason = _reason(reply)
-        # A gateway's error page may echo the request.
         if secret := self._transport.credentials.authorization.partition(" ")[2]:
-            reason = reason.replace(f"Bearer {secret}", "[hidden]")
-            reason = reason.replace(secret, "[hidden]") if len(secret) > 7 else reason
+            reason = without_secrets(reason, (f"Bearer {secret}", secret))
         reason = reason[:_LONGEST_REASON]
         kind = {403: ForbiddenError, 404: NotFoundError}.get(reply.status, ApiError)
         if reply.status == HTTPStatus.UNAUTHORIZED:

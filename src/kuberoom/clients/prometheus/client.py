@@ -12,6 +12,7 @@ from urllib.parse import urlencode
 import msgspec
 from msgspec import Struct
 
+from kuberoom.clients.http import AttemptError, with_retries, without_secrets
 from kuberoom.clients.kubernetes import ApiError, Connection
 from kuberoom.errors import KuberoomError
 from kuberoom.formats.review.exchange import Exchange
@@ -103,18 +104,21 @@ class Client:
         self, name: str, pairs: list[tuple[str, str]], decoder: msgspec.json.Decoder[_Reply[Data]]
     ) -> Data:
         path = f"/api/v1/{name}"
-        for _ in range(_ATTEMPTS):
+
+        def attempt() -> Data:
             with self._turns:
                 content = self._send(path, pairs)
             try:
                 reply = decoder.decode(content)
             except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
-                continue
+                cause = f"the reply to {path} is cut short, or is not Prometheus' JSON"
+                raise AttemptError(self.error(cause), _ATTEMPTS) from None
             data = self._whole(reply)
             if self.evidence is not None:
                 self.evidence.append(Exchange(path, tuple(pairs), content))
             return data
-        raise self.error(f"the reply to {path} is cut short, or is not Prometheus' JSON")
+
+        return with_retries(attempt, _ATTEMPTS)
 
     def _send(self, path: str, pairs: list[tuple[str, str]]) -> bytes:
         form, headers = urlencode([*pairs, *self.parameters]), dict(self.headers())
@@ -163,8 +167,4 @@ class Client:
         return self.error(cause)
 
     def _quoted(self, text: str) -> str:
-        """A gateway's error may echo the request."""
-        for secret in sorted(filter(None, self.secrets), key=len, reverse=True):
-            hidden = re.escape(secret) if len(secret) > 4 else rf"\b{re.escape(secret)}\b"
-            text = re.sub(hidden, "[hidden]", text)
-        return " ".join(text.split())[:_LONGEST_REASON]
+        return " ".join(without_secrets(text, self.secrets).split())[:_LONGEST_REASON]
