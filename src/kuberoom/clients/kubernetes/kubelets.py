@@ -20,6 +20,10 @@ KUBELET_TIMEOUT = 3
 _STATISTICS, _SETTINGS = "stats/summary", "configz"
 
 
+def proxy_path(node: str, endpoint: str) -> str:
+    return f"/api/v1/nodes/{quote(node, safe='')}/proxy/{endpoint}"
+
+
 def from_kubelets(
     connection: Connection, nodes: Sequence[schema.Node], scope: Scope, progress: Progress
 ) -> list[schema.ApiObject]:
@@ -39,7 +43,7 @@ def from_kubelets(
 
 
 def _ask(connection: Connection, name: str, endpoint: str) -> schema.ApiObject | None:
-    path = f"/api/v1/nodes/{quote(name, safe='')}/proxy/{endpoint}"
+    path = proxy_path(name, endpoint)
     try:
         content = connection.request("GET", path, timeout=KUBELET_TIMEOUT, attempts=1)
         reply = msgspec.json.decode(content)

@@ -2,18 +2,17 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any
-from urllib.parse import quote
 
 import msgspec
-from msgspec import Struct, field
+from msgspec import field
 from msgspec.structs import replace
 
 from kuberoom.analysis.reserve.kubelet import Kubelet
 from kuberoom.clients.kubernetes import Connection
+from kuberoom.clients.kubernetes.kubelets import proxy_path
 from kuberoom.clients.kubernetes.pages import Page, list_items
+from kuberoom.clients.threads import concurrently
 from kuberoom.errors import InputError, KuberoomError
 from kuberoom.formats.files import read_text
 from kuberoom.formats.kubelet.config import (
@@ -23,71 +22,49 @@ from kuberoom.formats.kubelet.config import (
     read_documents,
 )
 from kuberoom.formats.objects import folder_files
-from kuberoom.kube.schema.pod import Quantities
+from kuberoom.kube.build.nodes import read_node
+from kuberoom.kube.schema import objects as schema
 from kuberoom.model.cluster import Node
-from kuberoom.model.resources import Resources
+from kuberoom.model.progress import Progress, silent
+from kuberoom.model.workload import Origin
 
-_AT_ONCE = 8
 _CONFIGZ_FILE = re.compile(r"configz(?:-(.+))?\.json")
 
 
-class _Metadata(Struct):
-    name: str = ""
-    labels: dict[str, str] = {}
-
-
-class _Info(Struct, rename="camel"):
-    boot_id: str = field(default="", name="bootID")
+# These add what tells one platform from another. The common schema, and so a snapshot, lacks it.
+class _Info(schema.NodeInfo, frozen=True):
     machine_id: str = field(default="", name="machineID")
-    kubelet_version: str = ""
     kernel_version: str = ""
     os_image: str = ""
     architecture: str = ""
 
 
-class _Status(Struct, rename="camel"):
-    capacity: Quantities = {}
-    allocatable: Quantities = {}
-    conditions: list[dict[str, Any]] = []
-    node_info: _Info = field(default_factory=_Info)
+class _Status(schema.NodeStatus, frozen=True):
+    node_info: _Info = _Info()
 
 
-class _Spec(Struct):
+class _Spec(schema.NodeSpec, frozen=True):
     provider_id: str = field(default="", name="providerID")
 
 
-class _Node(Struct):
-    metadata: _Metadata
-    spec: _Spec = field(default_factory=_Spec)
-    status: _Status = field(default_factory=_Status)
-
-
-def proxy_path(node: str, endpoint: str) -> str:
-    return f"/api/v1/nodes/{quote(node, safe='')}/proxy/{endpoint}"
+class _Node(schema.Node, frozen=True, tag="Node"):
+    spec: _Spec = _Spec()
+    status: _Status = _Status()
 
 
 def list_kubelets(connection: Connection) -> list[Kubelet]:
-    decode = msgspec.json.Decoder(Page[_Node]).decode
-    return [_kubelet(item) for item in list_items(connection, "/api/v1/nodes", decode)]
+    decode, origin = msgspec.json.Decoder(Page[_Node]).decode, Origin(str(connection))
+    return [_kubelet(origin, item) for item in list_items(connection, "/api/v1/nodes", decode)]
 
 
-def _kubelet(item: _Node) -> Kubelet:
-    status, info = item.status, item.status.node_info
-    node = Node(
-        item.metadata.name,
-        Resources.parse(status.allocatable),
-        Resources.parse(status.capacity) or None,
-        item.metadata.labels,
-        ready=all(c.get("status") == "True" for c in status.conditions if c.get("type") == "Ready"),
-        boot_id=info.boot_id,
-        kubelet_version=info.kubelet_version,
-    )
+def _kubelet(origin: Origin, item: _Node) -> Kubelet:
+    info = item.status.node_info
     traits = item.spec.provider_id, info.os_image, info.kernel_version, info.architecture
-    return Kubelet(node, *traits, machine_id=info.machine_id)
+    return Kubelet(read_node(origin, item), *traits, machine_id=info.machine_id)
 
 
 def with_live_configz(connection: Connection, kubelets: Sequence[Kubelet]) -> list[Kubelet]:
-    def read(kubelet: Kubelet) -> Kubelet:
+    def read(kubelet: Kubelet, _: Progress) -> Kubelet:
         try:
             path = proxy_path(kubelet.node.name, "configz")
             reply = connection.get_json(path, {}, msgspec.json.decode)
@@ -98,11 +75,7 @@ def with_live_configz(connection: Connection, kubelets: Sequence[Kubelet]) -> li
         reply[CONFIGZ_KEY].pop("staticPodURLHeader", None)
         return replace(kubelet, configz=reply[CONFIGZ_KEY])
 
-    pool = ThreadPoolExecutor(_AT_ONCE)
-    try:
-        return list(pool.map(read, kubelets))
-    finally:
-        pool.shutdown(wait=False, cancel_futures=True)
+    return concurrently("kubelets", read, kubelets, silent)
 
 
 def with_saved_configz(paths: Sequence[str], nodes: Sequence[Node], alone: bool) -> list[Kubelet]:

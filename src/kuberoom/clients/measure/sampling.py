@@ -11,7 +11,7 @@ from kuberoom.analysis.reserve.record import NodeRecord
 from kuberoom.analysis.reserve.samples import Phase, Sample, clean, summarize
 from kuberoom.analysis.reserve.settings import NodeType
 from kuberoom.clients.kubernetes import Connection
-from kuberoom.clients.measure.kubelets import proxy_path
+from kuberoom.clients.kubernetes.kubelets import proxy_path
 
 
 class _Reading(Struct, frozen=True, rename="camel"):

@@ -6,11 +6,11 @@ from typing import Any
 from msgspec.structs import replace
 
 from kuberoom.errors import InputError
-from kuberoom.kube.schema import pod as pod_schema
-from kuberoom.kube.schema import objects as schema
-from kuberoom.kube.build.catalog import ObjectsFrom, Catalog, located
+from kuberoom.kube.build.catalog import Catalog, ObjectsFrom, located
 from kuberoom.kube.kubelet.config import FIELDS
 from kuberoom.kube.rules.selectors import CORDON, NOT_READY
+from kuberoom.kube.schema import objects as schema
+from kuberoom.kube.schema import pod as pod_schema
 from kuberoom.model.cluster import KubeletStats, Node, Snapshot
 from kuberoom.model.constraints import Taint
 from kuberoom.model.resources import Resources
@@ -32,7 +32,7 @@ def read_nodes(catalog: Catalog) -> list[Node]:
             Resources(reading.non_pod),
             reading.max_pids,
         )
-        node = replace(_node(*found[name]), stats=stats)
+        node = replace(read_node(*found[name]), stats=stats)
         if own := settings.get(name, settings.get("") if len(found) == 1 else None):
             node = replace(node, eviction_hard=own.eviction_hard, kubelet_config=own.config)
         nodes.append(node)
@@ -46,7 +46,7 @@ def _amounts(quantities: pod_schema.Quantities, field: str) -> Resources:
         raise InputError(f"{field}.{error}") from None
 
 
-def _node(origin: Origin, node: schema.Node) -> Node:
+def read_node(origin: Origin, node: schema.Node) -> Node:
     status = node.status
     with located(origin, WorkloadKey("Node", "", node.metadata.name), "status."):
         capacity = _amounts(status.capacity, "capacity")
