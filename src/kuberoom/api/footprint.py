@@ -15,6 +15,7 @@ from kuberoom.analysis.footprint.report import (
     footprint_report,
     ledgers_of,
 )
+from kuberoom.clients.helm import is_chart
 from kuberoom.errors import InputError
 from kuberoom.formats.baseline import read_baseline, read_replaceable, write_baseline
 from kuberoom.formats.files import STDIN, display_name
@@ -25,7 +26,6 @@ from kuberoom.kube.build.nodes import read_nodes
 from kuberoom.kube.schema import objects as schema
 from kuberoom.load.collector import collector_paused
 from kuberoom.load.inputs import Cluster, HelmOptions, PathLike, as_paths
-from kuberoom.load.manifests import is_chart
 from kuberoom.load.profiles import counterparts, find_profiles
 from kuberoom.load.release import read_profiles, read_sources, release_of
 from kuberoom.model.cluster import Snapshot

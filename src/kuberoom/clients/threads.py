@@ -1,4 +1,4 @@
-"""Requests in threads, which Ctrl-C, a failure or a deadline ends without waiting."""
+"""Work in threads, which Ctrl-C, a failure or a deadline ends without waiting."""
 
 import contextlib
 import queue

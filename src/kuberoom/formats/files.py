@@ -1,6 +1,5 @@
 """Reading files as people save them, and writing them whole or not at all."""
 
-import codecs
 import contextlib
 import gzip
 import os
@@ -11,6 +10,7 @@ from pathlib import Path
 from typing import IO
 
 from kuberoom.errors import InputError, KuberoomError
+from kuberoom.formats.text import as_utf8
 
 PathLike = str | os.PathLike[str]
 
@@ -33,7 +33,7 @@ def read_chunks(path: PathLike) -> Iterator[bytes]:
     name = display_name(path)
     try:
         with _open(path) as stream:
-            yield from _as_utf8(_unzipped(stream, name))
+            yield from as_utf8(_unzipped(stream, name))
     except (EOFError, zlib.error, gzip.BadGzipFile) as error:
         raise InputError(f"{name}: the gzip data is truncated or damaged ({error})") from None
     except UnicodeDecodeError as error:
@@ -93,29 +93,6 @@ def _unzipped(stream: IO[bytes], name: str) -> Iterator[bytes]:
             )
         yield chunk
         size = CHUNK_BYTES
-
-
-def _as_utf8(chunks: Iterator[bytes]) -> Iterator[bytes]:
-    first = next(chunks, b"")
-    encoding = _wide_encoding(first)
-    if encoding is None:
-        yield first.removeprefix(codecs.BOM_UTF8)
-        yield from chunks
-        return
-    decoder = codecs.getincrementaldecoder(encoding)()
-    yield decoder.decode(first).encode()
-    for chunk in chunks:
-        yield decoder.decode(chunk).encode()
-    decoder.decode(b"", final=True)
-
-
-def _wide_encoding(head: bytes) -> str | None:
-    if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return "utf-16"
-    zeros = [byte == 0 for byte in head[:4]]
-    if zeros == [False, True, False, True]:
-        return "utf-16-le"
-    return "utf-16-be" if zeros == [True, False, True, False] else None
 
 
 def write_files(contents: Mapping[Path, bytes]) -> None:

@@ -1,6 +1,5 @@
 """Making patches' changes in plain manifest files."""
 
-import codecs
 import contextlib
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -8,17 +7,15 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from kuberoom.analysis.rightsize.report import Patch
+from kuberoom.clients import kustomize
+from kuberoom.clients.helm import is_chart
 from kuberoom.errors import InputError
 from kuberoom.formats.files import STDIN
 from kuberoom.formats.objects import folder_files, is_manifest
+from kuberoom.formats.text import decode, encode_like
 from kuberoom.formats.yaml import read_yaml
 from kuberoom.formats.yaml_edit import Location, spliced, with_values
-from kuberoom.load.manifests import is_chart
 from kuberoom.model.workload import WorkloadKey
-
-_KUSTOMIZATIONS = ("kustomization.yaml", "kustomization.yml", "Kustomization")
-_ENCODINGS = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
-_BOM = "\ufeff"
 
 
 class _Site(NamedTuple):
@@ -31,8 +28,7 @@ class _Site(NamedTuple):
 
 
 class _File(NamedTuple):
-    encoding: str
-    bom: str
+    content: bytes
     text: str
     documents: dict[int, Any]
 
@@ -41,9 +37,8 @@ def check_editable(sources: Sequence[str]) -> None:
     if not sources:
         raise InputError("--write needs the manifests to edit, as in: rightsize ./deploy --write")
     for source in sources:
-        path = Path(source)
-        built = path.name in _KUSTOMIZATIONS or any((path / n).is_file() for n in _KUSTOMIZATIONS)
-        if source == STDIN or source.endswith(".gz") or built or is_chart(source):
+        built = is_chart(source) or kustomize.folder_of(Path(source))
+        if source == STDIN or source.endswith(".gz") or built:
             raise InputError(f"{source}: --write edits only plain manifest files; try --patches")
 
 
@@ -92,11 +87,9 @@ def _paths(sources: Sequence[str]) -> Iterator[Path]:
 
 def _read(path: Path) -> _File:
     content = path.read_bytes()
-    encoding = _ENCODINGS.get(content[:2], "utf-8")
-    decoded = content.decode(encoding)
-    text = decoded.removeprefix(_BOM)
+    text = decode(content)
     documents = {line: value for value, line in read_yaml(text, str(path))}
-    return _File(encoding, _BOM if decoded.startswith(_BOM) else "", text, documents)
+    return _File(content, text, documents)
 
 
 def _objects(value: Any, location: Location) -> Iterator[tuple[Location, Any]]:
@@ -150,7 +143,7 @@ def _edited(path: Path, file: _File, edits: dict[int, dict[Location, object]]) -
     with contextlib.suppress(InputError):
         found = [value for value, _ in read_yaml(text, str(path))]
         if _as_text(found) == _as_text(list(wanted.values())):
-            return (file.bom + text).encode(file.encoding)
+            return encode_like(file.content, text)
     raise InputError(
         f"{path}:{min(edits)}: the requests cannot be edited without changing other values, as "
         "when a YAML anchor shares them; write them out for each container, or use --patches"

@@ -5,9 +5,9 @@ import itertools
 from collections.abc import Sequence
 from pathlib import Path
 
+from kuberoom.clients.helm import is_chart
 from kuberoom.errors import InputError
 from kuberoom.formats.files import STDIN
-from kuberoom.load.manifests import is_chart
 
 
 def find_profiles(patterns: Sequence[str], sources: Sequence[str]) -> dict[str, Path]:

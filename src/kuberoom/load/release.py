@@ -4,6 +4,9 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
+from kuberoom.clients.helm import template_flags
+from kuberoom.clients.threads import concurrently
+from kuberoom.errors import InputError
 from kuberoom.formats.decoding import convert
 from kuberoom.formats.operator_rules import built_in_rules
 from kuberoom.formats.settings import Settings
@@ -20,9 +23,8 @@ from kuberoom.load.collector import collector_paused
 from kuberoom.load.inputs import HelmOptions, PathLike, as_paths
 from kuberoom.load.manifests import read_manifests
 from kuberoom.model.cluster import Release, Snapshot
+from kuberoom.model.progress import Progress, silent
 from kuberoom.model.report import Finding
-
-_MOST_RENDERS_AT_ONCE = 8
 
 
 def load_release(
@@ -43,17 +45,22 @@ def read_profiles(
     namespace: str | None,
 ) -> dict[str, Catalog]:
     """Helm runs in parallel. One profile that fails or gives nothing fails them all."""
-    from concurrent.futures import ThreadPoolExecutor
 
-    def render(file: Path) -> Catalog:
-        return read_sources(sources, helm, namespace, file)
+    def render(file: Path, _: Progress) -> Catalog | InputError:
+        try:
+            return read_sources(sources, helm, namespace, file)
+        except InputError as error:
+            # Raised below, so that no Helm is left running and the same profile is always named.
+            return error
 
-    pool = ThreadPoolExecutor(_MOST_RENDERS_AT_ONCE)
-    try:
-        with collector_paused():
-            return dict(zip(files, pool.map(render, files.values()), strict=True))
-    finally:
-        pool.shutdown(cancel_futures=True)
+    with collector_paused():
+        results = concurrently("profiles", render, list(files.values()), silent)
+    catalogs = {}
+    for name, result in zip(files, results, strict=True):
+        if isinstance(result, InputError):
+            raise result
+        catalogs[name] = result
+    return catalogs
 
 
 def read_sources(
@@ -65,12 +72,7 @@ def read_sources(
     """A profile's values are laid over the `--values` files, and `--set` over both."""
     helm = helm or HelmOptions()
     files = [*as_paths(helm.values), *([os.fspath(profile)] if profile else [])]
-    flags = [
-        *([f"--name-template={helm.release}"] if helm.release else []),
-        # Helm reads this flag as a line of CSV.
-        *('--values="{}"'.format(file.replace('"', '""')) for file in files),
-        *(f"--set={expression}" for expression in as_paths(helm.set_values)),
-    ]
+    flags = template_flags(helm.release, files, as_paths(helm.set_values))
     with collector_paused():
         return read_manifests(sources, namespace, flags, profile)
 
