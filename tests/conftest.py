@@ -8,11 +8,13 @@ import pytest
 from hypothesis import HealthCheck, settings
 from hypothesis.configuration import set_hypothesis_home_dir
 
+from tests.support.browser import browser, visit  # noqa: F401
 from tests.support.isolation import isolate
 from tests.support.kubelab import running_lab
 from tests.support.kubelab.lifecycle import obstacle
 from tests.support.kubelab.system import has_cgroup_v1
 from tests.support.programs import unavailable
+from tests.support.usage_store import store  # noqa: F401
 
 SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 

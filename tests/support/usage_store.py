@@ -1,4 +1,4 @@
-"""One real Prometheus for every test here, with a namespace for each case."""
+"""One real Prometheus for every test of usage, with a namespace for each case."""
 
 from dataclasses import dataclass
 from pathlib import Path
