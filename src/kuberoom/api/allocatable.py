@@ -7,12 +7,13 @@ from pathlib import Path
 
 from kuberoom.analysis.reserve.allocatable import AllocatableReport, assess, on_platform
 from kuberoom.errors import InputError
+from kuberoom.findings.kubelet import DropInSkipped, FlagsNotRead
 from kuberoom.formats.kubelet.config import drop_in_files, flags_layer, read_kubelet_file
 from kuberoom.formats.settings import load_settings
 from kuberoom.kube.kubelet.config import Layer, load_config
 from kuberoom.kube.kubelet.flags import FLAGS, split_flag
 from kuberoom.load.inputs import PathLike, as_paths
-from kuberoom.model.report import Finding, some
+from kuberoom.model.report import Finding
 from kuberoom.model.resources import Resources, parse_pairs, parse_resources
 from kuberoom.quantity import parse_supply
 
@@ -80,8 +81,7 @@ def _pods_layer(pods: int, main: Layer | None) -> list[Layer]:
 
 def _skipped_files(paths: Sequence[Path]) -> Iterator[Finding]:
     for path in paths:
-        message = "The kubelet skips a drop-in whose name does not end in .conf."
-        yield Finding("setting-ignored", "warning", str(path), message, "Rename it, if it is one.")
+        yield DropInSkipped(str(path)).finding()
 
 
 def _unread_flags(names: Sequence[str]) -> Iterator[Finding]:
@@ -90,10 +90,4 @@ def _unread_flags(names: Sequence[str]) -> Iterator[Finding]:
         if near := difflib.get_close_matches(name, FLAGS, n=1, cutoff=0.88):
             raise InputError(f"--kubelet-arg: there is no --{name}; did you mean --{near[0]}?")
     if others:
-        yield Finding(
-            "flag-not-read",
-            "info",
-            some(f"--{name}" for name in others),
-            "Not among the flags that decide allocatable, and not checked.",
-            "Nothing to do.",
-        )
+        yield FlagsNotRead(others).finding()

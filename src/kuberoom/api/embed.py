@@ -11,9 +11,10 @@ from kuberoom.analysis.envelope.scripts import Script, parse_script
 from kuberoom.analysis.envelope.waterfall import Job
 from kuberoom.analysis.reserve.derive import Reservations
 from kuberoom.analysis.reserve.values import kubelet_values
-from kuberoom.analysis.vm.advice import resize_advice
 from kuberoom.analysis.vm.settings import node_minimum, standing_overhead
 from kuberoom.errors import InputError
+from kuberoom.findings.installers import NoRecords
+from kuberoom.findings.machines import resize_advice
 from kuberoom.formats.files import MAX_TEXT_BYTES, write_files
 from kuberoom.formats.installer import Figures, installer_block
 from kuberoom.formats.settings import Settings, load_settings
@@ -115,13 +116,7 @@ def _figures(settings: Settings, reservations: Reservations) -> Figures:
 
 def _no_platforms(reservations: Reservations) -> Iterator[Finding]:
     if not reservations.platforms and not reservations.unmeasured:
-        yield Finding(
-            "no-records",
-            "info",
-            "settings",
-            "No platform has a record, so the scripts reserve nothing and warn at install time.",
-            "Run `kuberoom reserve measure`, and list the record under [reserve].",
-        )
+        yield NoRecords().finding()
 
 
 def _explain(settings: Settings, reservations: Reservations) -> Iterator[Derivation]:

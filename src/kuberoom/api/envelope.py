@@ -112,11 +112,11 @@ def _extras(control_plane: str | None, add_ons: Sequence[str]) -> dict[str, Reso
 
 
 def _notes(snapshot: Snapshot, release: Release | None, overhead: Overhead, explain: bool) -> Notes:
-    """Pods that could not be listed are a doubt only where their requests are the overhead."""
-    unseen = snapshot.unread & ({"nodes", "pods"} if overhead.requests else {"nodes"})
+    """Pods that could not be listed matter only where their requests are the overhead."""
+    unread = snapshot.unread & ({"nodes", "pods"} if overhead.requests else {"nodes"})
     unknowns = [unknown.finding for unknown in snapshot.unknowns if "steady" in unknown.scenarios]
     notes = Notes(
-        doubts=tuple(unknowns) if unseen else (),
+        unknowns=tuple(unknowns) if unread else (),
         findings=(*overhead.findings, *unknowns, *snapshot.findings),
         explanations=() if explain else None,
     )
@@ -125,7 +125,7 @@ def _notes(snapshot: Snapshot, release: Release | None, overhead: Overhead, expl
     uncounted = tuple(
         unknown.finding for unknown in release.unknowns if "steady" in unknown.scenarios
     )
-    notes = replace(notes, doubts=notes.doubts + uncounted)
+    notes = replace(notes, unknowns=notes.unknowns + uncounted)
     resident = [workload for workload in release.workloads if workload.resident]
     findings = [*release.findings, *request_findings(resident)]
     return notes.plus(findings, [release_derivation(release)])

@@ -27,7 +27,7 @@ from kuberoom.model.cluster import Snapshot
 from kuberoom.model.progress import Progress, silent
 from kuberoom.model.report import Finding, Verdict, by_severity, some, worst_verdict
 
-_DOUBTS = {"platform-unmeasured", "safety-unknown"}
+_UNKNOWN_CODES = {"platform-unmeasured", "safety-unknown"}
 
 
 def derive_reservation(
@@ -172,6 +172,6 @@ def _deliver(output: Emission, file: PathLike | None, *, hold: bool) -> Emitted:
 
 def _verdict(findings: Sequence[Finding]) -> Verdict:
     return worst_verdict(
-        "fail" if f.severity == "error" else "unknown" if f.code in _DOUBTS else "pass"
+        "fail" if f.severity == "error" else "unknown" if f.code in _UNKNOWN_CODES else "pass"
         for f in findings
     )

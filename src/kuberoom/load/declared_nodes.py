@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from kuberoom.analysis.reserve.findings import platform_assumed
 from kuberoom.errors import InputError
+from kuberoom.findings.kubelet import AllocatableAssumed
 from kuberoom.kube.kubelet.allocatable import waterfall
 from kuberoom.kube.kubelet.config import DEFAULT_MAX_PODS, load_config
 from kuberoom.kube.kubelet.platforms import preset
@@ -22,7 +22,7 @@ _LABEL_PREFIX = "label:"
 def declared_cluster(sizes: Sequence[str]) -> Snapshot:
     nodes = tuple(_declared_nodes(sizes))
     assumed = any(node.basis == "assumed" for node in nodes)
-    return Snapshot(nodes, findings=(platform_assumed("--node"),) if assumed else ())
+    return Snapshot(nodes, findings=(AllocatableAssumed("--node").finding(),) if assumed else ())
 
 
 def _declared_nodes(sizes: Sequence[str]) -> list[Node]:

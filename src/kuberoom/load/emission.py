@@ -5,6 +5,14 @@ from dataclasses import dataclass
 
 from kuberoom.analysis.reserve.derive import Reservation
 from kuberoom.analysis.reserve.values import carried, differences
+from kuberoom.findings.kubelet import (
+    FileUnusable,
+    FlagOverridesMap,
+    NewDropInMisnamed,
+    ThresholdsAssumed,
+    ValueDrifted,
+    ValuesReplaced,
+)
 from kuberoom.formats.kubelet.forms import form_text
 from kuberoom.kube.kubelet.config import DEFAULTS, Layer, Values, merge_patch
 from kuberoom.kube.kubelet.platforms import PLATFORMS, preset
@@ -35,49 +43,29 @@ class Emission:
 
     def drift(self) -> Iterator[Finding]:
         declared = self.target.declared()
-        causes = [
-            f"{key} is {'missing' if found is None else found}, and should be {wanted}"
-            for key, wanted, found in differences(self.values, declared.values)
-        ]
         if not self.target.text.strip():
-            causes = ["the file is missing or empty"]
-        for cause in (*causes, *declared.refusals):
-            remedy = (
-                "Run this again without --check, then restart the kubelet or recreate the node."
-            )
-            yield Finding("drift", "error", self.target.name, f"{cause}.", remedy)
+            yield FileUnusable(self.target.name).finding()
+        else:
+            for difference in differences(self.values, declared.values):
+                yield ValueDrifted(self.target.name, *difference).finding()
+        for refusal in declared.refusals:
+            yield FileUnusable(self.target.name, refusal).finding()
 
     def replaced(self) -> Iterator[Finding]:
         """The only trace of the values that writing the file overwrites."""
         changes = differences(self.values, self.target.declared().values)
-        if old := [f"{key} was {found}" for key, _, found in changes if found is not None]:
-            remedy = "To keep one, declare it under [reserve] and run this again."
-            yield Finding("values-replaced", "info", self.target.name, f"{'; '.join(old)}.", remedy)
+        if old := {key: found for key, _, found in changes if found is not None}:
+            yield ValuesReplaced(self.target.name, old).finding()
 
     def notes(self) -> Iterator[Finding]:
         target = self.target
         for flag in target.overriding_flags():
-            message = f"It also passes the kubelet --{flag}, which replaces that whole map."
-            yield Finding("setting-ignored", "warning", target.name, message, "Remove the flag.")
+            yield FlagOverridesMap(target.name, flag).finding()
         is_new = target.name and not target.documents
         if is_new and target.form == "drop-in" and not target.name.endswith(".conf"):
-            yield Finding(
-                "setting-ignored",
-                "warning",
-                target.name,
-                "In its --config-dir the kubelet skips a file that is not named *.conf, and as "
-                "its --config this one would drop the disk thresholds.",
-                "Name it *.conf, or use --emit kubeadm for a main file.",
-            )
+            yield NewDropInMisnamed(target.name).finding()
         if self.target.replaced_maps() and self.base.basis == "assumed":
-            yield Finding(
-                "thresholds-assumed",
-                "info",
-                self.target.name or self.target.form,
-                "This form replaces all hard thresholds, so it restates those for the disk. No "
-                f"record holds the node's own; they come from {self.base.origin}.",
-                "Compare them with the node's /configz, or use a drop-in.",
-            )
+            yield ThresholdsAssumed(target.name or target.form, self.base.origin).finding()
 
 
 def emission(reservation: Reservation, own: Values, target: FormFile) -> Emission:

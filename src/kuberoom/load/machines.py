@@ -8,10 +8,16 @@ from kuberoom.analysis.reserve.derive import DECLARED_PLATFORM, Reservation
 from kuberoom.analysis.vm.daemons import UNMEASURED, Daemons
 from kuberoom.analysis.vm.settings import check_unit
 from kuberoom.errors import InputError
+from kuberoom.findings.reservations import (
+    NodeTypeAssumed,
+    OnlyPlatformAssumed,
+    PlatformNotChosen,
+    VmReserveTwice,
+)
 from kuberoom.formats.settings import Settings
 from kuberoom.load.inputs import PathLike, as_paths
 from kuberoom.load.reservations import load_reservations
-from kuberoom.model.report import Derivation, Finding, some
+from kuberoom.model.report import Derivation, Finding
 from kuberoom.model.resources import Resources, parse_resources
 from kuberoom.model.settings import Bytes
 from kuberoom.quantity import Scalar, parse_supply
@@ -66,13 +72,7 @@ def maybe_charged_twice(reservation: Reservation, settings: Settings) -> Iterato
     own = daemons_of(reservation).system_reserved.only("memory")
     unsettled = reservation.node_type_basis == "assumed" and reservation.node_type != "container"
     if own and unsettled and settings.topology.vm_reserve:
-        yield Finding(
-            "vm-reserve-twice",
-            "warning",
-            reservation.platform,
-            f"Its system_reserved of {own} is charged on top of the VM reserve.",
-            'Set node_type: "container" if it is the VM reserve, and else "capped" or "machine".',
-        )
+        yield VmReserveTwice(reservation.platform, own).finding()
 
 
 def load_platform(
@@ -89,20 +89,17 @@ def load_platform(
     """
     found = load_reservations(as_paths(records), settings, config, platform=platform)
     if len(names := [*found.platforms, *found.unmeasured]) > 1:
-        cause = f"There are several ({some(names, 10)}), and none stands in for another."
-        remedy = "Choose one with --platform."
+        several = PlatformNotChosen(names)
         if required:
+            _, cause, remedy = several.words()
             raise InputError(f"which platform? {cause} {remedy}")
-        finding = Finding("platform-not-chosen", "warning", "platform", cause, remedy)
-        return Reserved(findings=(finding,))
+        return Reserved(findings=(several.finding(),))
     # What the nodes are is decided here, so the guess made from the records does not matter.
-    findings = tuple(f for f in found.findings if f.code != "node-type-assumed")
+    findings = tuple(f for f in found.findings if f.code != NodeTypeAssumed.code)
     for name, reservation in found.platforms.items():
         if not (platform or as_paths(records) or name == DECLARED_PLATFORM):
-            cause = "It is the only platform in the settings, so its reservation is applied."
-            remedy = "For a machine of another kind, name its own with --platform."
-            findings += (Finding("platform-assumed", "info", name, cause, remedy),)
+            findings += (OnlyPlatformAssumed(name).finding(),)
         findings += tuple(maybe_charged_twice(reservation, settings))
-        own = [d for d in reservation.derivations() if not d.subject.endswith("systemReserved")]
+        own = reservation.derivations(without="systemReserved")
         return Reserved(daemons_of(reservation), findings, tuple(own))
     return Reserved(findings=findings)

@@ -8,6 +8,7 @@ from kuberoom.analysis.reserve.values import kubelet_values
 from kuberoom.analysis.rightsize.usage import encode_usage
 from kuberoom.analysis.vm.settings import node_minimum
 from kuberoom.errors import InputError
+from kuberoom.findings.reservations import NodeTypeAssumed, ReservationUnknown, SamplesDropped
 from kuberoom.formats.settings import Settings
 from kuberoom.load.node_history import history_evidence
 from kuberoom.model.cluster import Node
@@ -29,13 +30,16 @@ def pool_reservations(
         try:
             derived = _derived(inputs, pool, nodes, settings)
         except InputError as error:
-            findings.append(_underived(pool, f"It cannot be derived: {error}."))
+            findings.append(ReservationUnknown(pool, str(error)).finding())
             continue
         if pool not in derived.platforms:
-            findings.append(_underived(pool, "There is no history of its nodes' own use."))
+            findings.append(ReservationUnknown(pool).finding())
             continue
-        findings += (_for_a_review(f) for f in derived.findings if f.code != "samples-dropped")
         values = derived.platforms[pool]
+        if values.node_type_basis == "assumed":
+            findings.append(NodeTypeAssumed(pool, values.node_type, in_review=True).finding())
+        left_out = {NodeTypeAssumed.code, SamplesDropped.code}
+        findings += (f for f in derived.findings if f.code not in left_out)
         maps = [
             m.only(*RESOURCES).positive() for m in (values.kube_reserved, values.system_reserved)
         ]
@@ -63,22 +67,4 @@ def _derived(
     smallest = node_minimum(settings.envelope).memory
     return derive(
         evidence, Policy(settings.reserve, settings.topology.vm_reserve, smallest), [pool]
-    )
-
-
-def _for_a_review(finding: Finding) -> Finding:
-    """`review` has no --node-type."""
-    if finding.code != "node-type-assumed":
-        return finding
-    remedy = "Set reserve.node_type to container, capped or machine."
-    return replace(finding, subject=f"pool {finding.subject}", remedy=remedy)
-
-
-def _underived(pool: str, cause: str) -> Finding:
-    return Finding(
-        "reservation-unknown",
-        "info",
-        f"pool {pool}",
-        f"No reservation is proposed for it. {cause}",
-        "Give a Prometheus, or set reserve.kube_reserved to what `kuberoom reserve derive` gives.",
     )

@@ -5,24 +5,32 @@ from collections.abc import Iterator, Mapping, Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
-from kuberoom.analysis.envelope.overhead import Overhead, exceeded
+from kuberoom.analysis.envelope.overhead import Overhead
 from kuberoom.analysis.envelope.waterfall import (
     Deductions,
     EnvelopeReport,
     Job,
     Line,
     Notes,
+    below_floor,
     envelope_report,
-    refusal,
     rounded,
     total,
     viability,
 )
 from kuberoom.analysis.nodes.machines import machine_requests, machines_by_node
 from kuberoom.analysis.vm.settings import Anchor
+from kuberoom.findings.envelope import (
+    EnvelopeUncertain,
+    NodesSkipped,
+    NodeTainted,
+    NoPodSlot,
+    OverheadExceeded,
+    SmallNodes,
+)
 from kuberoom.kube.build.nodes import requested_by_node
 from kuberoom.model.cluster import Machine, Node, Release, Snapshot
-from kuberoom.model.report import Finding, plural, some
+from kuberoom.model.report import Finding
 from kuberoom.model.resources import Resources
 
 
@@ -60,22 +68,19 @@ def cluster_envelope(
     deciding = list(dict.fromkeys(tightest))
     viable = viability(job, sure, best, notes)
     figure_is_sure = rounded(sure, job).left == rounded(best, job).left
-    subject = some(f"Node/{node.name}" for node in deciding)
+    names = [node.name for node in deciding]
     withheld = Resources.peak((n.capacity or n.allocatable) - n.allocatable for n in deciding)
     smallest = job.need + total(sure.charges[:-1]) + withheld
     if viable is False:
-        remedy = f"A node with {smallest.only(*job.names)} would do."
-        if best.charges[-1].amounts.only(*job.lacking(best.left)).positive():
-            remedy = "Enlarge the machine that the nodes share, or remove pods from any of them."
-        if roomy:
-            remedy = f"There is room on {some(roomy)}: choose nodes with -l. {remedy}"
-        found += refusal(best, job, subject, remedy)
+        bound = bool(best.charges[-1].amounts.only(*job.lacking(best.left)).positive())
+        found += below_floor(best, job, SmallNodes(names, smallest.only(*job.names), bound, roomy))
     elif not figure_is_sure:
-        found.append(_doubt(subject, rounded(sure, job)))
+        left = rounded(sure, job).left
+        left = Resources({name: max(0, left.amount(name)) for name in ("cpu", "memory")})
+        found.append(EnvelopeUncertain(names, left).finding())
     if full := [room.node.name for room in rooms if _has_no_slot(room)]:
         viable = False
-        message = "Every pod slot is taken."
-        found.append(Finding("no-pod-slot", "error", some(full), message, "Raise maxPods."))
+        found.append(NoPodSlot(full).finding())
     return envelope_report(
         _without_idle_bound(best),
         job,
@@ -85,7 +90,7 @@ def cluster_envelope(
         figure_is_known=viable is False or not (overhead.requests and "pods" in snapshot.unread),
         smallest=smallest,
         anchor=anchor,
-        nodes=[node.name for node in deciding],
+        nodes=names,
     )
 
 
@@ -168,37 +173,17 @@ def _has_no_slot(room: _Room) -> bool:
     return room.requested.amount("pods") >= room.node.allocatable.get("pods", 2**63)
 
 
-def _doubt(subject: str, sure: Deductions) -> Finding:
-    left = Resources({name: max(0, sure.left.amount(name)) for name in ("cpu", "memory")})
-    return Finding(
-        "envelope-uncertain",
-        "warning",
-        subject,
-        f"That holds only if the nodes are capped. If not, their machine has {left} for the job.",
-        "Give the machine's size with --vm.",
-    )
-
-
 def _node_findings(room: _Room, overhead: Overhead) -> Iterator[Finding]:
     subject, charged = f"Node/{room.node.name}", total(overhead.lines)
     if not overhead.requests and (room.competing.only("cpu", "memory") - charged).positive():
-        yield exceeded(subject, room.competing, charged)
+        yield OverheadExceeded(subject, room.competing, charged).finding()
     if keys := [taint.key for taint in room.node.taints if taint.effect != "PreferNoSchedule"]:
-        remedy = "Give the job a toleration, or choose other nodes with -l."
-        yield Finding(
-            "node-tainted", "warning", subject, f"It is tainted with {some(keys)}.", remedy
-        )
+        yield NodeTainted(room.node.name, keys).finding()
 
 
 def _skipped(nodes: Sequence[Node]) -> Iterator[Finding]:
     if names := [node.name for node in nodes if not node.schedulable]:
-        yield Finding(
-            "nodes-skipped",
-            "error" if len(names) == len(nodes) else "info",
-            "cluster",
-            f"Left out as cordoned or not ready: {plural(len(names), 'node')} ({some(names)}).",
-            "Uncordon or mend them to have them counted.",
-        )
+        yield NodesSkipped(names).finding("error" if len(names) == len(nodes) else "info")
 
 
 def _without_nodes(

@@ -6,12 +6,18 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import ClassVar, Literal
 
 from kuberoom.analysis.envelope.scripts import Language, Script
-from kuberoom.model.report import Derivation, Finding, Record, Report, by_severity, plural, some
+from kuberoom.findings.installers import (
+    BlockLagging,
+    BlockMissing,
+    ConstantDrifted,
+    LinesDrifted,
+    SignatureBroken,
+)
+from kuberoom.model.report import Derivation, Finding, Record, Report, by_severity
 
 State = Literal["current", "written", "drifted", "missing"]
 
 _CONSTANT = re.compile(r"\$?(KUBEROOM_\w+) ?= ?(.*)")
-_REMEDY = "Change kuberoom.toml or the records, never the block, and run embed without --check."
 
 
 class EmbeddedFile(Record, frozen=True):
@@ -47,13 +53,12 @@ def embed_report(
             found += drift
         else:
             state = "written"
-            found += [_signature_broken(script)] if script.is_signed else []
+            found += [SignatureBroken(script.name).finding()] if script.is_signed else []
         files.append(EmbeddedFile(script.name, script.language, state))
     behind = [file.path for file in files if file.state in {"drifted", "missing"}]
     current = [file.path for file in files if file.state == "current"]
     if behind and current:
-        message = f"Out of step with {some(current)}: the installers would size nodes differently."
-        found.append(Finding("block-lagging", "error", some(behind), message, _REMEDY))
+        found.append(BlockLagging(behind, current).finding())
     return EmbedReport(
         verdict="fail" if behind else "pass",
         findings=by_severity(found),
@@ -65,44 +70,32 @@ def embed_report(
 
 def _drift(script: Script, block: str) -> Iterator[Finding]:
     if not script.block:
-        remedy = "Run embed without --check."
-        yield Finding("block-missing", "error", script.name, "It has no kuberoom block.", remedy)
+        yield BlockMissing(script.name).finding()
         return
     # Line endings are left out, since Git may change them at checkout.
     present = script.block.replace("\r\n", "\n").removesuffix("\n").split("\n")
     matcher = difflib.SequenceMatcher(None, present, block.splitlines(), autojunk=False)
     for change, start, end, wanted_start, wanted_end in matcher.get_opcodes():
         if change != "equal":
-            place = f"{script.name}:{script.first_line + start}"
             wanted = block.splitlines()[wanted_start:wanted_end]
-            for message in _differences(present[start:end], wanted):
-                yield Finding("block-drifted", "error", place, message, _REMEDY)
+            yield from _differences(
+                script.name, script.first_line + start, present[start:end], wanted
+            )
 
 
-def _differences(present: Sequence[str], wanted: Sequence[str]) -> list[str]:
+def _differences(
+    script: str, line: int, present: Sequence[str], wanted: Sequence[str]
+) -> list[Finding]:
     """Name each constant that differs, or else the first line that does."""
     have, want = _constants(present), _constants(wanted)
     named = [
-        f"{name} is {have.get(name, 'missing') or 'blank'}, but should be {value}."
+        ConstantDrifted(script, line, name, have.get(name), value).finding()
         for name, value in want.items()
         if have.get(name) != value
     ]
-    if named:
-        return named
-    if not present:
-        return [f"It lacks {plural(len(wanted), 'line')}, from `{wanted[0].strip()}`."]
-    if not wanted:
-        return [f"It has {plural(len(present), 'line')} too many, from `{present[0].strip()}`."]
-    if present[0].strip() == wanted[0].strip():
-        return [f"The spacing of `{wanted[0].strip()}` was changed."]
-    return [f"`{present[0].strip()}` should be `{wanted[0].strip()}`."]
+    return named or [LinesDrifted(script, line, present, wanted).finding()]
 
 
 def _constants(lines: Sequence[str]) -> dict[str, str]:
     matches = filter(None, (_CONSTANT.fullmatch(line.strip()) for line in lines))
     return {match[1]: match[2].strip("'\"") for match in matches}
-
-
-def _signature_broken(script: Script) -> Finding:
-    message = "Its signature no longer matches the script."
-    return Finding("signature-broken", "warning", script.name, message, "Sign it again.")

@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from kuberoom.analysis.envelope.waterfall import Line, total
 from kuberoom.analysis.vm.settings import DEFAULT_OVERHEAD, EnvelopeSettings, node_minimum
+from kuberoom.findings.envelope import AddOnsUncounted, OverheadAssumed, OverheadExceeded
 from kuberoom.model.cluster import Release
 from kuberoom.model.report import Derivation, Finding, Step
 from kuberoom.model.resources import Resources
@@ -44,13 +45,7 @@ def choose_overhead(
     if parts or cluster_has_pods:
         findings = _computed_findings(settings, total(parts), bool(named) or cluster_has_pods)
         return Overhead(tuple(parts), cluster_has_pods, tuple(findings))
-    assumed = Finding(
-        "overhead-assumed",
-        "info",
-        "overhead",
-        f"Nothing says what runs beside the job, so {DEFAULT_OVERHEAD} is assumed.",
-        "Declare it with --overhead, or name the manifests as SOURCE.",
-    )
+    assumed = OverheadAssumed(DEFAULT_OVERHEAD).finding()
     return Overhead((Line("overhead", DEFAULT_OVERHEAD, "assumed"),), findings=(assumed,))
 
 
@@ -74,33 +69,19 @@ def _declared(declared: Resources, computed: Resources) -> Overhead:
     if not (excess := _excess(computed, declared)):
         return Overhead(lines)
     beyond = Line("the release, beyond that", excess, "declared")
-    return Overhead((*lines, beyond), findings=(exceeded("SOURCE", computed, declared),))
+    return Overhead(
+        (*lines, beyond), findings=(OverheadExceeded("SOURCE", computed, declared).finding(),)
+    )
 
 
 def _computed_findings(
     settings: EnvelopeSettings, computed: Resources, has_platform: bool
 ) -> Iterator[Finding]:
     if settings.overhead is not None and _excess(computed, settings.overhead):
-        yield exceeded("SOURCE", computed, settings.overhead)
+        yield OverheadExceeded("SOURCE", computed, settings.overhead).finding()
     if not has_platform:
-        yield Finding(
-            "add-ons-uncounted",
-            "info",
-            "overhead",
-            "Only SOURCE is counted, and not the cluster's own pods, such as DNS.",
-            "Declare them with --control-plane and --add-on.",
-        )
+        yield AddOnsUncounted().finding()
 
 
 def _excess(requested: Resources, declared: Resources) -> Resources:
     return (requested.only("cpu", "memory") - declared).positive()
-
-
-def exceeded(subject: str, requested: Resources, declared: Resources) -> Finding:
-    return Finding(
-        "overhead-exceeded",
-        "warning",
-        subject,
-        f"Pods request {requested.only('cpu', 'memory')}, and the declared overhead is {declared}.",
-        "Raise the overhead, or leave it out to have it computed.",
-    )

@@ -9,16 +9,16 @@ from kuberoom.analysis.envelope.waterfall import (
     Job,
     Line,
     Notes,
+    below_floor,
     envelope_report,
-    refusal,
     total,
     viability,
 )
-from kuberoom.analysis.vm.advice import resize_advice
 from kuberoom.analysis.vm.daemons import Daemons
 from kuberoom.analysis.vm.report import fewer_nodes
 from kuberoom.analysis.vm.settings import TopologySettings
 from kuberoom.analysis.vm.split import Split
+from kuberoom.findings.envelope import SmallVm, VmUnmeasured
 from kuberoom.model.report import Finding, plural
 from kuberoom.model.resources import Resources
 from kuberoom.quantity import KI, round_up
@@ -50,8 +50,8 @@ def preflight(
     )
     node = job.need + total(overhead.lines) + daemons.total
     smallest = Resources({**node, "memory": round_up(node.memory, KI)}) + reserve
-    remedy = _remedy(split, smallest.only(*job.names), daemons.whole_machine)
-    found = refusal(deductions, job, "VM", remedy) or fewer_nodes(split, "--floor")
+    place = SmallVm(split.vm, split.nodes, smallest.only(*job.names), daemons.whole_machine)
+    found = below_floor(deductions, job, place) or fewer_nodes(split, "--floor")
     return envelope_report(
         deductions,
         job,
@@ -63,17 +63,4 @@ def preflight(
 
 def _no_reservation(daemons: Daemons, notes: Notes) -> Iterator[Finding]:
     if not daemons.platform and all(f.code != "platform-unmeasured" for f in notes.findings):
-        yield Finding(
-            "platform-unmeasured",
-            "warning",
-            "VM",
-            "There is no record, so nothing is reserved for the node's own daemons.",
-            "Run `kuberoom reserve measure` on such a machine, and pass its record with --record.",
-        )
-
-
-def _remedy(split: Split, smallest: Resources, whole_machine: bool) -> str:
-    if split.nodes > 1 and not (smallest - split.vm).positive():
-        return "The job fits this VM with one node: pass --nodes 1."
-    size = f"The smallest machine that would do has {smallest}, for one node."
-    return size if whole_machine else f"{size} {resize_advice(smallest, split.vm)}".rstrip()
+        yield VmUnmeasured().finding()

@@ -6,11 +6,10 @@ from typing import ClassVar
 from msgspec import Struct
 
 from kuberoom.analysis.vm.settings import Anchor
+from kuberoom.findings.envelope import BelowFloor, SmallNodes, SmallVm
 from kuberoom.model.report import Basis, Derivation, Finding, Report, Step, by_severity
-from kuberoom.model.resources import Amounts, Resources, describe_amount, in_order, unknown_amounts
-from kuberoom.quantity import format_amount, round_up
-
-OVERRIDE = "Or override a figure: --overhead and --floor, or the same keys under [envelope]."
+from kuberoom.model.resources import Amounts, Resources, in_order, unknown_amounts
+from kuberoom.quantity import round_up
 
 
 class Line(Struct, frozen=True):
@@ -60,16 +59,16 @@ class Deductions(Struct, frozen=True):
 class Notes(Struct, frozen=True):
     """What the inputs have to say. `explanations` is None where none were asked for.
 
-    `doubts` name pods that could not be counted, which can only make the envelope smaller.
+    `unknowns` name pods that could not be counted, which can only make the envelope smaller.
     """
 
-    doubts: tuple[Finding, ...] = ()
+    unknowns: tuple[Finding, ...] = ()
     findings: tuple[Finding, ...] = ()
     explanations: tuple[Derivation, ...] | None = None
 
     def plus(self, findings: Iterable[Finding], explanations: Iterable[Derivation] = ()) -> "Notes":
         more = None if self.explanations is None else (*self.explanations, *explanations)
-        return Notes(self.doubts, (*self.findings, *findings), more)
+        return Notes(self.unknowns, (*self.findings, *findings), more)
 
 
 class EnvelopeReport(Report, frozen=True):
@@ -98,26 +97,18 @@ def rounded(deductions: Deductions, job: Job) -> Deductions:
 def viability(job: Job, sure: Deductions, best: Deductions, notes: Notes) -> bool | None:
     if job.lacking(best.left):
         return False
-    return None if notes.doubts or job.lacking(sure.left) else True
+    return None if notes.unknowns or job.lacking(sure.left) else True
 
 
-def refusal(deductions: Deductions, job: Job, subject: str, remedy: str) -> list[Finding]:
+def below_floor(deductions: Deductions, job: Job, place: SmallNodes | SmallVm) -> list[Finding]:
     """The arithmetic of each resource that falls below the floor."""
-    deductions, sums = rounded(deductions, job), []
+    deductions, found = rounded(deductions, job), []
     for name in job.lacking(deductions.left):
-        terms = [
-            deductions.supply,
-            *(line for line in deductions.charges if line.amounts.amount(name)),
-        ]
+        charges = (line for line in deductions.charges if line.amounts.amount(name))
+        terms = [(line.label, line.amounts.amount(name)) for line in (deductions.supply, *charges)]
         left, floor = deductions.left.amount(name), job.floor.amount(name)
-        written = " - ".join(
-            f"{format_amount(name, t.amounts.amount(name))} ({t.label})" for t in terms
-        )
-        sums.append(
-            f"{written} = {describe_amount(name, left)}, which is "
-            f"{format_amount(name, floor - left)} below the floor of {format_amount(name, floor)}."
-        )
-    return [Finding("below-floor", "error", subject, text, f"{remedy} {OVERRIDE}") for text in sums]
+        found.append(BelowFloor(name, terms, left, floor, place).finding())
+    return found
 
 
 def envelope_report(
@@ -157,7 +148,7 @@ def envelope_report(
     )
     return EnvelopeReport(
         verdict="fail" if viable is False else "pass" if viable and figure_is_sure else "unknown",
-        findings=by_severity([*notes.doubts, *notes.findings]),
+        findings=by_severity([*notes.unknowns, *notes.findings]),
         explanations=() if notes.explanations is None else (*own, *notes.explanations),
         envelope=envelope,
         viable=viable,

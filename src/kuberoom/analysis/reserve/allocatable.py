@@ -6,10 +6,17 @@ from typing import ClassVar
 
 from msgspec.structs import replace
 
-from kuberoom.analysis.reserve.findings import (
-    lacks_memory_threshold,
-    no_memory_threshold,
-    platform_assumed,
+from kuberoom.analysis.reserve.findings import lacks_memory_threshold
+from kuberoom.findings.kubelet import (
+    AllocatableAssumed,
+    EvictionDefaultsDropped,
+    FieldMisspelled,
+    KubeletRefusesField,
+    KubeletRefusesFile,
+    MergeIgnoredInDropIn,
+    NoMainFile,
+    NoMemoryThreshold,
+    ReservedCpusOverride,
 )
 from kuberoom.kube.kubelet.allocatable import SIGNALS, Waterfall, pods_cgroup, waterfall
 from kuberoom.kube.kubelet.config import (
@@ -133,67 +140,37 @@ def _platform_row(name: str, capacity: Resources) -> PlatformRow:
 def _refused(loaded: Loaded, steps: Waterfall) -> Iterator[Finding]:
     for layer in loaded.layers:
         for cause in layer.refusals:
-            message = f"The kubelet would not load this file: {cause}."
-            yield Finding("kubelet-refuses", "error", layer.origin, message, "Correct the file.")
+            yield KubeletRefusesFile(layer.origin, cause).finding()
     for field, cause, remedy in refusals(loaded.config, steps):
         setter = loaded.setter(field)
-        subject = f"{field} in {setter.origin}" if setter else field
-        message = f"The kubelet would not start: {cause}."
-        yield Finding("kubelet-refuses", "error", subject, message, remedy)
+        yield KubeletRefusesField(field, setter.origin if setter else None, cause, remedy).finding()
 
 
 def _surprises(loaded: Loaded) -> Iterator[Finding]:
     yield from _threshold_findings(loaded)
     config = loaded.config
     if config.reserved_system_cpus and "cpu" in config.kube_reserved | config.system_reserved:
-        yield Finding(
-            "reserved-cpus-override",
-            "info",
-            "reservedSystemCPUs",
-            "It replaces the cpu of both kubeReserved and systemReserved.",
-            "Remove those two values.",
-        )
+        yield ReservedCpusOverride().finding()
     for layer in loaded.layers:
         yield from _misspellings(layer)
     assumed = [layer for layer in loaded.layers if layer.basis == "assumed" and layer != DEFAULTS]
     for layer in assumed:
-        yield platform_assumed(layer.origin)
+        yield AllocatableAssumed(layer.origin).finding()
 
 
 def _threshold_findings(loaded: Loaded) -> Iterator[Finding]:
     thresholds, setter = loaded.config.eviction_hard, loaded.setter("evictionHard")
     subject = setter.origin if setter else "evictionHard"
     if DISK_SIGNAL not in thresholds and not loaded.has_main_file:
-        yield Finding(
-            "eviction-defaults-dropped",
-            "warning",
-            "--kubelet-config",
-            "None was given, so these figures are for a kubelet with no main file. It gets no "
-            "default thresholds, and nothing evicts pods before the disk is full.",
-            "Give the kubelet's main file, or name a platform: --node ...,platform=kubeadm.",
-        )
+        yield NoMainFile().finding()
     elif DISK_SIGNAL not in thresholds:
-        yield Finding(
-            "eviction-defaults-dropped",
-            "warning",
-            subject,
-            "Nothing evicts pods before the disk is full. One threshold in the main file, or in a "
-            "flag, replaces all the defaults.",
-            f"State {DISK_SIGNAL} and imagefs.available too, or set yours in a drop-in over a "
-            "main file that has no evictionHard.",
-        )
+        yield EvictionDefaultsDropped(subject).finding()
     if lacks_memory_threshold(thresholds):
-        yield no_memory_threshold(subject)
+        yield NoMemoryThreshold(subject).finding()
     for layer in loaded.layers:
         asks = layer.basis == "declared" and layer.values.get("mergeDefaultEvictionSettings")
         if asks and DEFAULTS not in loaded.layers:
-            yield Finding(
-                "setting-ignored",
-                "warning",
-                layer.origin,
-                "mergeDefaultEvictionSettings has no effect in a drop-in.",
-                "Set it in the main configuration file.",
-            )
+            yield MergeIgnoredInDropIn(layer.origin).finding()
 
 
 def _misspellings(layer: Layer) -> Iterator[Finding]:
@@ -202,9 +179,7 @@ def _misspellings(layer: Layer) -> Iterator[Finding]:
     for key in layer.values:
         near = difflib.get_close_matches(key.lower(), by_lower, n=1, cutoff=0.88)
         if near and key not in FIELDS:
-            message = f"The kubelet has no field {key}, and ignores it."
-            remedy = f"Did you mean {by_lower[near[0]]}?"
-            yield Finding("setting-ignored", "warning", layer.origin, message, remedy)
+            yield FieldMisspelled(layer.origin, key, by_lower[near[0]]).finding()
 
 
 def _derivations(loaded: Loaded, steps: Waterfall) -> Iterator[Derivation]:

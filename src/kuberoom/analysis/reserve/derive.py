@@ -11,9 +11,17 @@ from kuberoom.analysis.reserve.record import Evidence
 from kuberoom.analysis.reserve.samples import millicores
 from kuberoom.analysis.reserve.settings import Declared, NodeType, ReserveSettings
 from kuberoom.errors import InputError
-from kuberoom.model.report import Basis, Derivation, Finding, Step, plural, some
+from kuberoom.findings.reservations import (
+    FewSamplesInRecord,
+    NodeTypeAssumed,
+    PlatformUnmeasured,
+    RecordIncomplete,
+    SamplesDropped,
+    ShortHistory,
+    VmReserveExceeded,
+)
+from kuberoom.model.report import Basis, Derivation, Finding, Step, plural
 from kuberoom.model.resources import Resources
-from kuberoom.model.settings import format_duration
 from kuberoom.quantity import MI, format_amount, round_up
 
 DECLARED_PLATFORM = "declared"
@@ -72,7 +80,7 @@ class Reservation(Struct, frozen=True):
     def eviction_hard(self) -> Resources:
         return self._map("evictionHard")
 
-    def derivations(self) -> list[Derivation]:
+    def derivations(self, without: str = "") -> list[Derivation]:
         return [
             Derivation(
                 f"{self.platform} {field}",
@@ -80,6 +88,7 @@ class Reservation(Struct, frozen=True):
                 (*figure.steps, Step(figure.rule, basis=figure.basis)),
             )
             for (field, name), figure in self.figures.items()
+            if field != without
         ]
 
 
@@ -108,7 +117,9 @@ def derive(
             findings += _findings(platforms[name], policy)
         else:
             unmeasured.append(name)
-            findings.append(_unmeasured(name, sorted({e.platform for e in evidence})))
+            findings.append(
+                PlatformUnmeasured(name, sorted({e.platform for e in evidence})).finding()
+            )
     return Reservations(platforms, tuple(unmeasured), tuple(findings))
 
 
@@ -228,74 +239,29 @@ def _bytes(amount: int) -> str:
     return format_amount("memory", amount)
 
 
-def _unmeasured(name: str, measured: Sequence[str]) -> Finding:
-    others = f" None is borrowed from {some(measured)}." if measured else ""
-    return Finding(
-        "platform-unmeasured",
-        "warning",
-        name,
-        f"This platform has no record, so it gets no reservation.{others}",
-        f"Run `kuberoom reserve measure --platform {name}` on it, or declare its values.",
-    )
-
-
 def _findings(reservation: Reservation, policy: Policy) -> Iterator[Finding]:
     if reservation.node_type_basis == "assumed":
-        yield _assumed_node_type(reservation)
+        yield NodeTypeAssumed(reservation.platform, reservation.node_type).finding()
     for evidence in reservation.evidence:
         yield from _evidence_findings(evidence, policy.settings.min_samples)
     outside = max((e.outside or 0 for e in reservation.evidence), default=0)
     allowed = max(policy.vm_reserve, reservation.system_reserved.memory)
     if outside > allowed and reservation.node_type != "machine":
-        yield Finding(
-            "vm-reserve-exceeded",
-            "warning",
-            reservation.platform,
-            f"{_bytes(outside)} was in use on the machine outside the nodes, and the VM reserve "
-            f"is {_bytes(allowed)}.",
-            "Raise vm_reserve under [topology], or stop what else runs on the machine.",
-        )
-
-
-def _assumed_node_type(reservation: Reservation) -> Finding:
-    taken = (
-        "uncapped containers, as in k3d and kind, so systemReserved holds the VM reserve"
-        if reservation.node_type == "container"
-        else "whole machines, so no VM reserve is charged"
-    )
-    return Finding(
-        "node-type-assumed",
-        "info",
-        reservation.platform,
-        f"Nothing settles what the nodes are. They are taken to be {taken}.",
-        "State it with --node-type container, capped or machine.",
-    )
+        yield VmReserveExceeded(reservation.platform, outside, allowed).finding()
 
 
 def _evidence_findings(evidence: Evidence, least: int) -> Iterator[Finding]:
     yield from dropped_findings(
         evidence.source, evidence.dropped.repeated, evidence.dropped.impossible
     )
-    again = "Measure again, for the whole of both phases."
     if not evidence.complete:
-        message = "The run was cut short, so it may have missed the peak."
-        yield Finding("record-incomplete", "warning", evidence.source, message, again)
+        yield RecordIncomplete(evidence.source).finding()
     if evidence.history_seconds is not None and evidence.history_seconds < _AMPLE_HISTORY:
-        message = f"It covers only {format_duration(evidence.history_seconds)}, not a day's cycle."
-        remedy = "Widen --window, or wait for more history."
-        yield Finding("few-samples", "warning", evidence.source, message, remedy)
+        yield ShortHistory(evidence.source, evidence.history_seconds).finding()
     elif evidence.load_samples < max(least, _AMPLE_SAMPLES):
-        use = "so only its memory counts" if evidence.load_samples < least else "which is thin"
-        message = f"It has {plural(evidence.load_samples, 'usable load sample')}, {use}."
-        yield Finding("few-samples", "warning", evidence.source, message, again)
+        yield FewSamplesInRecord(evidence.source, evidence.load_samples, least).finding()
 
 
 def dropped_findings(source: str, repeated: int, impossible: int) -> Iterator[Finding]:
     if repeated or impossible:
-        yield Finding(
-            "samples-dropped",
-            "info",
-            source,
-            f"Dropped {repeated:,} repeated and {impossible:,} impossible or incomplete samples.",
-            "Nothing to do, unless they are most of the run.",
-        )
+        yield SamplesDropped(source, repeated, impossible).finding()

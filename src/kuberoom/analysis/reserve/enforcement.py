@@ -6,7 +6,8 @@ from typing import Any
 from kuberoom.analysis.reserve.derive import Reservation
 from kuberoom.analysis.reserve.settings import ReserveSettings
 from kuberoom.errors import InputError
-from kuberoom.model.report import Finding, some
+from kuberoom.findings.reservations import CgroupMissing, CgroupPrecondition, HardMemoryLimit
+from kuberoom.model.report import Finding
 
 
 def enforced_cgroups(settings: ReserveSettings) -> dict[str, str]:
@@ -45,23 +46,8 @@ def enforcement_findings(
     """`missing` has the folders that each cgroup lacks on the node, where that could be seen."""
     for cgroup in enforced_cgroups(settings).values():
         if missing is None:
-            yield Finding(
-                "cgroup-precondition",
-                "warning",
-                cgroup,
-                "The kubelet does not create this cgroup, and does not start without it. Under "
-                "cgroup v1 it must exist in every controller, cpuset and hugetlb included.",
-                "Create it, run the daemons in it, and check with --cgroup-root on the node.",
-            )
+            yield CgroupPrecondition(cgroup).finding()
         elif missing[cgroup]:
-            message = f"The kubelet would not start: there is no {some(missing[cgroup])}."
-            yield Finding("cgroup-missing", "error", cgroup, message, "Create it at boot.")
+            yield CgroupMissing(cgroup, missing[cgroup]).finding()
         if not settings.enforce_cpu_only:
-            yield Finding(
-                "hard-memory-limit",
-                "warning",
-                cgroup,
-                "Enforcement makes the reservation a hard memory limit: at a peak above it, the "
-                "kernel kills the daemons in this cgroup.",
-                "Prefer --enforce-cpu-only (kubelet 1.32 or later), or measure for much longer.",
-            )
+            yield HardMemoryLimit(cgroup).finding()

@@ -7,6 +7,7 @@ from msgspec.structs import asdict
 
 from kuberoom.analysis.reserve.derive import dropped_findings
 from kuberoom.analysis.reserve.record import MeasurementRecord, NodeRecord, NodeSummary
+from kuberoom.findings.reservations import ConfigzNotRecorded, FewSamplesMeasured
 from kuberoom.model.report import Derivation, Finding, Report, Step, by_severity, plural
 
 
@@ -48,21 +49,12 @@ def _summary(node: NodeRecord) -> NodeSummary:
 
 
 def _findings(node: NodeRecord, min_samples: int) -> Iterator[Finding]:
-    subject = f"Node/{node.name}"
     loaded = node.phases["load"].samples if "load" in node.phases else 0
     if loaded < min_samples:
-        yield Finding(
-            "few-samples",
-            "warning",
-            subject,
-            f"It has {plural(loaded, 'usable load sample')}; `reserve derive` needs {min_samples}.",
-            "Measure with --load-image, --load-manifest or --passive. A kubelet gives a new "
-            "reading every 10 to 15 s.",
-        )
+        yield FewSamplesMeasured(node.name, loaded, min_samples).finding()
     if node.configz is None:
-        message = "Its /configz could not be read, so the record lacks the platform's thresholds."
-        yield Finding("unreadable", "warning", subject, message, "It needs `get` on nodes/proxy.")
-    yield from dropped_findings(subject, node.dropped.repeated, node.dropped.impossible)
+        yield ConfigzNotRecorded(node.name).finding()
+    yield from dropped_findings(f"Node/{node.name}", node.dropped.repeated, node.dropped.impossible)
 
 
 def _derivations(node: NodeRecord) -> Iterator[Derivation]:

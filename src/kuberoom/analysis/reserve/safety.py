@@ -2,12 +2,18 @@
 
 from collections.abc import Iterator, Mapping
 
+from kuberoom.findings.reservations import (
+    AlreadyWithheld,
+    ReservationExceedsNode,
+    ReservationUnsafe,
+    SafetyNotChecked,
+)
 from kuberoom.kube.build.nodes import requested_by_node
 from kuberoom.kube.kubelet.allocatable import RESERVED, waterfall
 from kuberoom.kube.kubelet.config import KubeletConfig, Values, merge_patch
 from kuberoom.model.cluster import Node, Snapshot
 from kuberoom.model.report import Finding, Record, Verdict
-from kuberoom.model.resources import NOTHING, Amounts, Resources, describe, unknown_amounts
+from kuberoom.model.resources import NOTHING, Amounts, Resources, unknown_amounts
 
 _PASSED_ON = {"approximate", "shared-machine"}
 
@@ -28,7 +34,7 @@ def check_nodes(
     """Each node with `values` laid over its present settings, which `configz` holds if known."""
     requests = requested_by_node(snapshot)
     seen = snapshot.pods_listed and "pods" not in snapshot.unread
-    rows, findings = [], list(_doubts(snapshot, seen))
+    rows, findings = [], list(_input_findings(snapshot, seen))
     for node in snapshot.nodes:
         present = configz.get(node.name, {"evictionHard": node.eviction_hard})
         config = KubeletConfig.of(merge_patch(present, values))
@@ -55,33 +61,15 @@ def _check(
     excess = (requested - after).positive()
     finding = None
     if beyond := (steps.withheld - steps.capacity).positive():
-        finding = Finding(
-            "reservation-exceeds-node",
-            "error",
-            f"Node/{node.name}",
-            f"The reservation is {describe(beyond)} more than the node has, so its kubelet would "
-            "not start.",
-            "Use a larger node.",
-        )
+        finding = ReservationExceedsNode(node.name, beyond).finding()
     elif excess:
-        finding = Finding(
-            "reservation-unsafe",
-            "error",
-            f"Node/{node.name}",
-            f"Reserving {describe(steps.withheld.only(*excess))} leaves "
-            f"{describe(after.only(*excess))}, and its pods request "
-            f"{describe(requested.only(*excess))}. A restarted kubelet would reject some of them.",
-            f"Free {describe(excess)} of requests on it first.",
-        )
-    elif doubtful := (requested + hidden - after).positive().only(*requested.positive()):
-        finding = Finding(
-            "safety-unknown",
-            "warning",
-            f"Node/{node.name}",
-            f"It already withholds {describe(hidden.only(*doubtful))}. If that stays beside the "
-            f"new reservation, its pods request {describe(doubtful)} too much.",
-            "Its /configz settles it: allow `get` on nodes/proxy, or add configz-NODE.json.",
-        )
+        finding = ReservationUnsafe(
+            node.name, steps.withheld.only(*excess), after.only(*excess), requested.only(*excess)
+        ).finding()
+    elif possible_excess := (requested + hidden - after).positive().only(*requested.positive()):
+        finding = AlreadyWithheld(
+            node.name, hidden.only(*possible_excess), possible_excess
+        ).finding()
     failed = finding is not None and finding.severity == "error"
     known = seen or bool(excess)
     row = NodeSafety(
@@ -94,14 +82,7 @@ def _check(
     return row, finding
 
 
-def _doubts(snapshot: Snapshot, seen: bool) -> Iterator[Finding]:
+def _input_findings(snapshot: Snapshot, seen: bool) -> Iterator[Finding]:
     if "nodes" in snapshot.unread or not seen:
-        lacking = "nodes" if "nodes" in snapshot.unread else "pods"
-        yield Finding(
-            "safety-unknown",
-            "warning",
-            "cluster",
-            f"Its {lacking} could not be listed, so the reservation may not be safe to apply.",
-            f"Use credentials that may list {lacking}, or a dump that holds them.",
-        )
+        yield SafetyNotChecked("nodes" if "nodes" in snapshot.unread else "pods").finding()
     yield from (finding for finding in snapshot.findings if finding.code in _PASSED_ON)

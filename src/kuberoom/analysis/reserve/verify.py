@@ -7,6 +7,16 @@ from msgspec.structs import replace
 
 from kuberoom.analysis.reserve.kubelet import CgroupReading, Kubelet
 from kuberoom.analysis.reserve.values import differences
+from kuberoom.findings.verify import (
+    CgroupMismatch,
+    CgroupNotChecked,
+    CgroupUnreadable,
+    ConfigzMismatch,
+    ConfigzUnreadable,
+    NoCapacity,
+    ReservationMismatch,
+    ThresholdsLost,
+)
 from kuberoom.kube.kubelet.allocatable import SIGNALS, pods_cgroup, waterfall
 from kuberoom.kube.kubelet.config import (
     DEFAULT_EVICTION_HARD,
@@ -24,17 +34,12 @@ from kuberoom.model.report import (
     Step,
     Verdict,
     by_severity,
-    some,
     worst_verdict,
 )
 from kuberoom.model.resources import Resources
 from kuberoom.quantity import format_quantity, round_down
 
 _PAGE_SIZES = (1, 4096, 16384, 65536)
-_RESTART = (
-    "Check that the kubelet loads this file, that no later drop-in or flag overrides it, and "
-    "that it was restarted."
-)
 _COMPARED = (
     "kubeReserved",
     "systemReserved",
@@ -95,9 +100,7 @@ def verify(
         )
         findings += [outcome.finding for outcome in outcomes if outcome.finding]
     if elsewhere := [k.node.name for k in kubelets if k.node.name not in cgroups]:
-        message = "The pods' cgroup can be seen only on the node, and was not checked."
-        remedy = "Run this on the node, or give --cgroup-root."
-        findings.append(Finding("cgroup-not-checked", "info", some(elsewhere), message, remedy))
+        findings.append(CgroupNotChecked(elsewhere).finding())
     return VerifyReport(
         verdict=worst_verdict(node.verdict for node in nodes) if nodes else "unknown",
         findings=by_severity([*findings, *notes]),
@@ -122,14 +125,6 @@ def _expected_config(kubelet: Kubelet, declared: Values) -> KubeletConfig:
     )
 
 
-def _subject(kubelet: Kubelet) -> str:
-    return f"Node/{kubelet.node.name}"
-
-
-def _unreadable(kubelet: Kubelet, what: str, remedy: str) -> Finding:
-    return Finding("unreadable", "warning", _subject(kubelet), what, remedy)
-
-
 def _gaps(kubelet: Kubelet, declared: Values) -> Iterator[_Outcome]:
     """Capacity minus allocatable. The disk is compared only if the file reserves some."""
     node, config = kubelet.node, _expected_config(kubelet, declared)
@@ -141,7 +136,7 @@ def _gaps(kubelet: Kubelet, declared: Values) -> Iterator[_Outcome]:
     for name in names:
         title = f"{name} withheld"
         if name not in capacity:
-            lack = _unreadable(kubelet, f"It reports no {name} capacity.", "Wait for its kubelet.")
+            lack = NoCapacity(node.name, name).finding()
             yield _Outcome(Check(title, "unknown", None, None), lack)
             continue
         expected = capacity[name] - steps.allocatable[name]
@@ -153,31 +148,23 @@ def _gaps(kubelet: Kubelet, declared: Values) -> Iterator[_Outcome]:
         elif expected == found:
             yield _Outcome(Check(title, "pass", *texts))
         else:
-            message = (
-                f"Capacity minus allocatable is {texts[1]} of {name}, and the file declares "
-                f"{texts[0]}.{_undeclared(kubelet, declared, name)}"
-            )
-            finding = Finding("reservation-mismatch", "error", _subject(kubelet), message, _RESTART)
+            extra = _undeclared(kubelet, declared, name)
+            finding = ReservationMismatch(node.name, name, expected, found, extra).finding()
             yield _Outcome(Check(title, "fail", *texts), finding)
 
 
-def _undeclared(kubelet: Kubelet, declared: Values, name: str) -> str:
+def _undeclared(kubelet: Kubelet, declared: Values, name: str) -> dict[str, str]:
     live = kubelet.configz or {}
-    extra = [
-        f"{field}.{name} {live[field][name]}"
+    return {
+        field: live[field][name]
         for field in ("kubeReserved", "systemReserved")
         if name in (live.get(field) or {}) and name not in (declared.get(field) or {})
-    ]
-    return f" The kubelet also has {some(extra)}, which the file lacks." if extra else ""
+    }
 
 
 def _configz(kubelet: Kubelet, declared: Values) -> Iterator[_Outcome]:
     if kubelet.configz is None:
-        lack = _unreadable(
-            kubelet,
-            f"Its /configz could not be read: {kubelet.problem}.",
-            "It needs `get` on nodes/proxy, or configz-NODE.json beside a dump.",
-        )
+        lack = ConfigzUnreadable(kubelet.node.name, kubelet.problem).finding()
         yield _Outcome(Check("/configz values", "unknown", "as in the file", None), lack)
         yield _Outcome(Check("other thresholds", "unknown", "kept", None))
         return
@@ -187,13 +174,12 @@ def _configz(kubelet: Kubelet, declared: Values) -> Iterator[_Outcome]:
         for field in wanted.keys() & {"kubeReserved", "systemReserved"}:
             wanted[field] = {key: text for key, text in wanted[field].items() if key != "cpu"}
     changed = [
-        f"{key} is {found or 'unset'}, not {text}"
+        (key, text, found)
         for key, text, found in differences(wanted, kubelet.configz)
         if (text, found) != ("0", None)
     ]
     if changed:
-        message = f"In its /configz, {'; '.join(changed)}."
-        finding = Finding("configz-mismatch", "error", _subject(kubelet), message, _RESTART)
+        finding = ConfigzMismatch(kubelet.node.name, changed).finding()
         yield _Outcome(Check("/configz values", "fail", "as in the file", "different"), finding)
     else:
         yield _Outcome(Check("/configz values", "pass", "as in the file", "as in the file"))
@@ -208,13 +194,7 @@ def _other_thresholds(kubelet: Kubelet, live: Mapping[str, str]) -> _Outcome:
     if not lost:
         return _Outcome(Check("other thresholds", "pass", "kept", "kept"))
     certain = preset is not None or DISK_SIGNAL in lost
-    finding = Finding(
-        "thresholds-lost",
-        "error" if certain else "warning",
-        _subject(kubelet),
-        f"Its evictionHard lacks {some(lost, 4)}, so those limits no longer evict pods.",
-        "A flag or the main file replaces all thresholds: use a drop-in, or state them all.",
-    )
+    finding = ThresholdsLost(kubelet.node.name, lost).finding("error" if certain else "warning")
     verdict: Verdict = "fail" if certain else "pass"
     return _Outcome(Check("other thresholds", verdict, "kept", f"{len(lost)} lost"), finding)
 
@@ -237,12 +217,11 @@ def _compare(
 ) -> _Outcome:
     expected = str(accepted[0])
     if found is None:
-        lack = _unreadable(kubelet, f"{file} could not be read.", "Check --cgroup-root.")
+        lack = CgroupUnreadable(kubelet.node.name, file).finding()
         return _Outcome(Check(title, "unknown", expected, None), lack)
     if found in accepted:
         return _Outcome(Check(title, "pass", expected, str(found)))
-    message = f"{file} holds {found}, and the file implies {expected}."
-    finding = Finding("cgroup-mismatch", "error", _subject(kubelet), message, _RESTART)
+    finding = CgroupMismatch(kubelet.node.name, file, accepted[0], found).finding()
     return _Outcome(Check(title, "fail", expected, str(found)), finding)
 
 

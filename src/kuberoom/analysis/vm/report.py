@@ -3,9 +3,14 @@
 from collections.abc import Iterator, Sequence
 from typing import ClassVar
 
-from kuberoom.analysis.vm.advice import resize_advice
 from kuberoom.analysis.vm.daemons import Daemons
 from kuberoom.analysis.vm.split import Split
+from kuberoom.findings.machines import (
+    CpuShared,
+    FewerNodes,
+    NodeBelowMinimum,
+    VmTooSmall,
+)
 from kuberoom.kube.kubelet.allocatable import Waterfall
 from kuberoom.model.report import (
     Basis,
@@ -102,43 +107,22 @@ def fewer_nodes(split: Split, flag: str) -> Iterator[Finding]:
     """`flag` is the one that makes the node minimum smaller."""
     if split.nodes < split.wanted:
         needed = split.vm_for(split.wanted)
-        message = (
-            f"It hosts {split.nodes} of the {split.wanted} nodes wanted, and these figures hold "
-            f"only for {split.nodes}. All of them need a VM with {_memory(needed.memory)}."
-        )
-        remedy = f"{resize_advice(needed, split.vm)} Or accept smaller nodes with {flag}."
-        yield Finding("fewer-nodes", "warning", "VM", message, remedy)
+        yield FewerNodes(split.nodes, split.wanted, split.vm, needed, flag).finding()
 
 
 def _findings(split: Split, node: Waterfall) -> Iterator[Finding]:
     minimum = split.minimum.only("cpu", "memory")
     if not split.viable:
-        message = (
-            f"It has {split.vm} and needs {split.vm_for(1)}: a node of {minimum}, "
-            f"and {_memory(split.vm_reserve)} for the VM itself."
-        )
-        remedy = resize_advice(split.vm_for(1), split.vm)
-        yield Finding("vm-too-small", "error", "VM", message, remedy)
+        yield VmTooSmall(split.vm, split.vm_for(1), minimum, split.vm_reserve).finding()
         return
     yield from fewer_nodes(split, "--node-minimum")
     left = node.allocatable
     if left.cpu < minimum.cpu or left.memory < minimum.memory:
-        yield Finding(
-            "node-below-minimum",
-            "warning" if left.cpu and left.memory else "error",
-            "VM",
-            f"Under its reservations a node offers {left}, and the minimum is {minimum}.",
-            "Use fewer nodes, or a larger VM." if split.nodes > 1 else "Use a larger VM.",
+        yield NodeBelowMinimum(split.nodes, left, minimum).finding(
+            "warning" if left.cpu and left.memory else "error"
         )
     if split.nodes > 1:
-        yield Finding(
-            "cpu-shared",
-            "info",
-            "VM",
-            f"CPU cannot be capped: {plural(split.nodes, 'node')} report "
-            f"{Resources(cpu=split.vm.cpu * split.nodes)} between them.",
-            "Apply the reservations, which keep allocatable within the VM.",
-        )
+        yield CpuShared(split.nodes, split.vm.cpu).finding()
 
 
 def _explain(

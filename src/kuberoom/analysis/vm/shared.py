@@ -7,10 +7,10 @@ from msgspec.structs import replace
 from kuberoom.analysis.nodes.machines import machine_requests
 from kuberoom.analysis.vm.evidence import Size, capacity, machine_size
 from kuberoom.analysis.vm.settings import TopologySettings
+from kuberoom.findings.machines import MachineOvercommitted, ReportedSize, SharedMachine, VmUnused
 from kuberoom.model.cluster import Machine, Node, Snapshot
-from kuberoom.model.report import Finding, plural, some
-from kuberoom.model.resources import Resources, describe_amount
-from kuberoom.quantity import format_amount
+from kuberoom.model.report import Finding
+from kuberoom.model.resources import Resources
 
 
 def shared_machines(
@@ -23,7 +23,7 @@ def shared_machines(
     """
     groups = _groups(snapshot.nodes, vm is not None)
     machines: list[Machine] = []
-    findings = [_vm_unused()] if vm is not None and snapshot.nodes and not groups else []
+    findings = [VmUnused().finding()] if vm is not None and snapshot.nodes and not groups else []
     for nodes in groups:
         size = machine_size(nodes, vm)
         machines += _bounds(nodes, size, settings.vm_reserve)
@@ -73,26 +73,17 @@ def _bound(nodes: Sequence[Node], name: str, real: Size, reserve: int) -> int:
 
 
 def _shared(nodes: Sequence[Node], size: Mapping[str, Size]) -> Finding:
-    over = [name for name, real in size.items() if _promised(nodes, name) > real.amount]
-    multiples = ", and ".join(_multiple(nodes, name, size[name]) for name in ("cpu", "memory"))
-    message = f"These {plural(len(nodes), 'node')} share one machine. They report {multiples}."
-    subject = some(node.name for node in nodes)
-    if not over:
-        message += " Their allocatable adds up to no more than it has."
-        return Finding("shared-machine", "info", subject, message, "Nothing to do.")
-    remedy = "`kuberoom topology` gives the reservations that make allocatable honest."
-    if not all(size[name].certain for name in over):
-        message += " Node objects do not show whether they are capped."
-        remedy = f"Give the machine's size with --vm. {remedy}"
-    return Finding("shared-machine", "warning", subject, message, remedy)
+    over = {
+        name: real.certain for name, real in size.items() if _promised(nodes, name) > real.amount
+    }
+    sizes = [_reported(nodes, name, size[name]) for name in ("cpu", "memory")]
+    shared = SharedMachine([node.name for node in nodes], sizes, over)
+    return shared.finding("warning" if over else "info")
 
 
-def _multiple(nodes: Sequence[Node], name: str, real: Size) -> str:
+def _reported(nodes: Sequence[Node], name: str, real: Size) -> ReportedSize:
     reported = sum(capacity(node).amount(name) for node in nodes)
-    times = f"{round(reported / max(1, real.amount), 2):g}x"
-    machine = format_amount(name, real.amount)
-    against = f"{times} its {machine}" if real.certain else f"{times} the {machine} it surely has"
-    return f"{describe_amount(name, reported)}, {against}" + f" ({real.source})" * bool(real.source)
+    return ReportedSize(name, reported, real.amount, real.certain, real.source)
 
 
 def _overcommitted(snapshot: Snapshot) -> Iterator[Finding]:
@@ -100,18 +91,6 @@ def _overcommitted(snapshot: Snapshot) -> Iterator[Finding]:
     for machine in snapshot.machines:
         held = requested[machine.nodes].only(*machine.allocatable)
         if machine.certain and (excess := (held - machine.allocatable).positive()):
-            yield Finding(
-                "machine-overcommitted",
-                "warning",
-                some(machine.nodes),
-                f"Their pods request {held.only(*excess)}, and the machine has "
-                f"{machine.allocatable.only(*excess)} for them.",
-                "Remove pods, or enlarge the machine.",
-            )
-
-
-def _vm_unused() -> Finding:
-    message = (
-        "Each node has a boot ID of its own, so none shares a machine and --vm bounds nothing."
-    )
-    return Finding("vm-unused", "warning", "--vm", message, "Leave it out.")
+            yield MachineOvercommitted(
+                machine.nodes, held.only(*excess), machine.allocatable.only(*excess)
+            ).finding()
