@@ -12,8 +12,8 @@ from kuberoom.analysis.footprint.loads import Loads, loads_of
 from kuberoom.analysis.footprint.report import (
     FootprintReport,
     Yardsticks,
+    baselines_of,
     footprint_report,
-    ledgers_of,
 )
 from kuberoom.clients.helm import is_chart
 from kuberoom.errors import InputError
@@ -66,8 +66,8 @@ def compute_footprint(
     yardsticks = Yardsticks(update=update, reserve=_reserve(reserve, settings, bool(paths)))
     if baseline is not None:
         file = os.fspath(baseline)
-        ledgers = read_replaceable(file) if update else read_baseline(file)
-        yardsticks = yardsticks._replace(baseline=(file, ledgers))
+        baselines = read_replaceable(file) if update else read_baseline(file)
+        yardsticks = yardsticks._replace(baseline=(file, baselines))
     files = find_profiles(patterns, paths) if patterns else {}
     new = _catalogs(paths, helm, files, namespace)
     old = _old_catalogs(old_paths, paths, helm, files, namespace)
@@ -93,7 +93,7 @@ def compute_footprint(
         loads, yardsticks, named=bool(files), installed=not paths, explain=explain
     )
     if baseline is not None and report.baseline_updated:
-        write_baseline(os.fspath(baseline), ledgers_of(loads))
+        write_baseline(os.fspath(baseline), baselines_of(loads))
     return report
 
 

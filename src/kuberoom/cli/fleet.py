@@ -31,14 +31,25 @@ def answer_for_each(
             report = ask(clusters[0], progress)
         output.finish(report, lay_out)
 
-    from kuberoom.model.fleet import ClusterAnswer, fleet_report, no_answer
+    from kuberoom.findings.inputs import NoAnswer
+    from kuberoom.model.fleet import ClusterAnswer, fleet_report
+    from kuberoom.model.report import Report
     from kuberoom.render.data import report_data
     from kuberoom.render.pages.fleet import fleet_page
 
     answers, pages = [], {}
     for context, outcome in _outcomes(clusters, ask).items():
         if isinstance(outcome, KuberoomError):
-            answers.append(no_answer(context, str(outcome)))
+            # The finding's subject names the context already.
+            cause = (
+                str(outcome)
+                .removeprefix(f"context {context}: ")
+                .removeprefix(f"context {context} ")
+            )
+            answer = ClusterAnswer(context, "unknown", "It gave no answer.", None)
+            answers.append(
+                (answer, Report(verdict="unknown", findings=(NoAnswer(cause).finding(),)))
+            )
             continue
         page = pages[context] = lay_out(outcome)
         judged = outcome.strictly() if output.strict else outcome

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import msgspec
 
-from kuberoom.analysis.footprint.baseline import Baseline, Entry, Ledgers
+from kuberoom.analysis.footprint.baseline import Baseline, Baselines, Entry
 from kuberoom.analysis.footprint.loads import SCENARIOS
 from kuberoom.errors import InputError
 from kuberoom.formats.files import STDIN, read_text, write_file
@@ -34,13 +34,13 @@ class _NewerFormatError(InputError):
     pass
 
 
-def read_baseline(path: str) -> Ledgers:
+def read_baseline(path: str) -> Baselines:
     if not _exists(path):
         raise InputError(f"{path}: there is no such baseline; record one with --update")
     return _parse(read_text(path), path)
 
 
-def read_replaceable(path: str) -> Ledgers:
+def read_replaceable(path: str) -> Baselines:
     """What `--update` would replace. A damaged baseline may go; any other file may not."""
     text = read_text(path) if _exists(path) else ""
     try:
@@ -56,10 +56,10 @@ def read_replaceable(path: str) -> Ledgers:
         ) from None
 
 
-def write_baseline(path: str, ledgers: Ledgers) -> None:
+def write_baseline(path: str, baselines: Baselines) -> None:
     lines = [f"{_TITLE}. Rewrite it with --update.", f"version = {FORMAT_VERSION}"]
-    for name in sorted(ledgers):
-        lines += _profile_lines(f"profiles.{_key(name)}", ledgers[name])
+    for name in sorted(baselines):
+        lines += _profile_lines(f"profiles.{_key(name)}", baselines[name])
     write_file(path, "\n".join([*lines, "", _END, ""]))
 
 
@@ -75,7 +75,7 @@ def _is_remnant(text: str) -> bool:
     return lines[0].startswith(_TITLE) or lines[-1] == _END or _TITLE.startswith(text.strip())
 
 
-def _parse(text: str, path: str) -> Ledgers:
+def _parse(text: str, path: str) -> Baselines:
     def damaged(cause: object) -> InputError:
         return InputError(
             f"{path}: the baseline is damaged: {cause}. Restore it, or record it with --update"
@@ -124,21 +124,21 @@ def _problems(file: _File) -> Iterator[str]:
         yield f"there is no version {file.version}"
     if not file.profiles:
         yield "it has no profiles"
-    for name, ledger in file.profiles.items():
+    for name, baseline in file.profiles.items():
         for scenario in SCENARIOS:
-            if not {"cpu", "memory", "pods"} <= ledger.ceilings.get(scenario, {}).keys():
+            if not {"cpu", "memory", "pods"} <= baseline.ceilings.get(scenario, {}).keys():
                 yield f"profile {name} lacks a ceiling for cpu, memory or pods in {scenario}"
 
 
-def _profile_lines(table: str, ledger: Baseline) -> Iterator[str]:
+def _profile_lines(table: str, baseline: Baseline) -> Iterator[str]:
     yield from ("", f"[{table}]")
     for scenario in SCENARIOS:
-        yield f"ceilings.{scenario} = {_resources(ledger.ceilings[scenario])}"
-    if ledger.unbounded:
-        yield f"unbounded = [{', '.join(map(_text, ledger.unbounded))}]"
-    for name in sorted(ledger.workloads):
+        yield f"ceilings.{scenario} = {_resources(baseline.ceilings[scenario])}"
+    if baseline.unbounded:
+        yield f"unbounded = [{', '.join(map(_text, baseline.unbounded))}]"
+    for name in sorted(baseline.workloads):
         yield from ("", f"[{table}.workloads.{_key(name)}]")
-        yield from _entry_lines(ledger.workloads[name])
+        yield from _entry_lines(baseline.workloads[name])
 
 
 def _entry_lines(entry: Entry) -> Iterator[str]:

@@ -1,1 +1,1 @@
-"""Kubernetes' own rules: defaulting, pod cost, allocatable, selectors, workloads."""
+"""Kubernetes' own rules: defaulting, pod requests, allocatable, selectors, workloads."""

@@ -7,6 +7,7 @@ from pathlib import Path
 from kuberoom.clients.helm import template_flags
 from kuberoom.clients.threads import concurrently
 from kuberoom.errors import InputError
+from kuberoom.findings.inputs import DefinedTwice
 from kuberoom.formats.decoding import convert
 from kuberoom.formats.operator_rules import built_in_rules
 from kuberoom.formats.settings import Settings
@@ -102,10 +103,4 @@ def release_of(catalog: Catalog, snapshot: Snapshot | None, settings: Settings) 
 
 def _conflicts(catalog: Catalog) -> Iterator[Finding]:
     for key, (first, last) in catalog.conflicts.items():
-        yield Finding(
-            "defined-twice",
-            "warning",
-            str(key),
-            f"It is defined differently in {first} and {last}; the later counts, as with kubectl.",
-            "Remove or rename one of them.",
-        )
+        yield DefinedTwice(str(key), str(first), str(last)).finding()

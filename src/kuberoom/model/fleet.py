@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 
 from msgspec.structs import replace
 
-from kuberoom.model.report import Finding, Record, Report, Verdict, by_severity, worst_verdict
+from kuberoom.model.report import Record, Report, Verdict, by_severity, worst_verdict
 
 
 class ClusterAnswer(Record, frozen=True):
@@ -41,12 +41,3 @@ def fleet_report(answers: Sequence[tuple[ClusterAnswer, Report]]) -> FleetReport
         ),
         clusters=tuple(answer for answer, _ in answers),
     )
-
-
-def no_answer(context: str, cause: str) -> tuple[ClusterAnswer, Report]:
-    remedy = "Once that is mended, ask it alone with --context."
-    # The finding's subject names the context already.
-    cause = cause.removeprefix(f"context {context}: ").removeprefix(f"context {context} ")
-    finding = Finding("no-answer", "error", "", cause, remedy)
-    answer = ClusterAnswer(context, "unknown", "It gave no answer.", None)
-    return answer, Report(verdict="unknown", findings=(finding,))

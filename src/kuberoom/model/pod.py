@@ -45,7 +45,7 @@ class Container(Struct, frozen=True, cache_hash=True):
 
 
 class Sizing(Struct, frozen=True, cache_hash=True):
-    """All that a pod's cost depends on. Init containers and sidecars come first, in order."""
+    """All that a pod's requests depend on. Init containers and sidecars come first, in order."""
 
     containers: tuple[Container, ...]
     exact_pod_requests: Resources = NOTHING
@@ -72,10 +72,10 @@ class PodShape(Struct, frozen=True, eq=False):
     priority_class: str = ""
     preempts: bool = True
     has_deadline: bool = False
-    # Why the API server would refuse the pod, why its cost may be higher, and what keeps it
-    # from the default scheduler's filters.
+    # Why the API server would refuse the pod, a RuntimeClass that is not in the input and may add
+    # overhead, and what keeps the pod from the default scheduler's filters.
     refusals: tuple[str, ...] = ()
-    unknown_requests: tuple[str, ...] = ()
+    unknown_runtime_class: str = ""
     not_modelled: tuple[str, ...] = ()
 
     @property

@@ -58,7 +58,7 @@ class Report(Record, frozen=True, kw_only=True):
 
 
 def worst_verdict(verdicts: Iterable[Verdict]) -> Verdict:
-    """A shown failure outranks a doubt, and a doubt outranks a pass."""
+    """A shown failure outranks unknown, and unknown outranks a pass."""
     seen = set(verdicts)
     return "fail" if "fail" in seen else "unknown" if "unknown" in seen else "pass"
 

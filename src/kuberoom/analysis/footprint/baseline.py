@@ -14,7 +14,7 @@ NO_PROFILE = "default"
 
 
 class Entry(Section, frozen=True):
-    """One workload: its most `pods` in each scenario, one `pod`'s cost, and that cost's parts."""
+    """One workload: its most `pods` in each scenario, one `pod`'s requests, and their parts."""
 
     pods: dict[str, int]
     pod: Resources
@@ -33,10 +33,10 @@ class Baseline(Section, frozen=True):
     workloads: dict[str, Entry] = {}
 
 
-Ledgers = Mapping[str, Baseline]
+Baselines = Mapping[str, Baseline]
 
 
-def ledger_of(loads: Loads) -> Baseline:
+def baseline_of(loads: Loads) -> Baseline:
     steady = _counts(loads.steady)
     added: dict[str, Counter[WorkloadKey]] = {scenario: Counter() for scenario in SCENARIOS}
     for scenario in SCENARIOS:

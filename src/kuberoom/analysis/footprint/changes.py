@@ -2,49 +2,15 @@
 
 from collections.abc import Iterator, Mapping
 
-from kuberoom.analysis.footprint.baseline import Baseline, Entry, Ledgers
+from kuberoom.analysis.footprint.baseline import Baseline, Baselines, Entry
 from kuberoom.analysis.footprint.loads import SCENARIOS, Loads
 from kuberoom.analysis.footprint.renames import renamed, renames
+from kuberoom.model.changes import Change, Shift
 from kuberoom.model.report import Record
 from kuberoom.model.resources import NOTHING, Resources, in_order
 from kuberoom.model.workload import Workload
 
 _ABSENT = Entry({}, NOTHING)
-
-
-class Shift(Record, frozen=True):
-    """A total that differs. None is a total with no bound."""
-
-    profile: str
-    scenario: str
-    resource: str
-    before: int | None
-    after: int | None
-
-    @property
-    def grew(self) -> bool:
-        return self.after is None or (self.before is not None and self.after > self.before)
-
-
-class Change(Record, frozen=True):
-    """A field of a workload that differs, counted in `resource`.
-
-    None is a container or workload that is not there, or an autoscaler with no ceiling.
-    """
-
-    profile: str
-    workload: str
-    container: str | None
-    field: str
-    resource: str
-    before: int | None
-    after: int | None
-
-    @property
-    def grew(self) -> bool:
-        if self.field == "maxReplicas" and None in (self.before, self.after):
-            return self.after is None
-        return (self.after or 0) > (self.before or 0)
 
 
 class Comparison(Record, frozen=True):
@@ -66,7 +32,7 @@ class Comparison(Record, frozen=True):
 
 
 def compare(
-    source: str, old: Ledgers, new: Ledgers, loads: Mapping[str, Loads]
+    source: str, old: Baselines, new: Baselines, loads: Mapping[str, Loads]
 ) -> tuple[Comparison, list[Change]]:
     """Also gives the causes: those of the changes that add to a total which grew."""
     totals: list[Shift] = []

@@ -2,8 +2,8 @@
 
 from msgspec.structs import replace
 
+from kuberoom.findings.inputs import NoWorkloadsListed
 from kuberoom.model.cluster import Release, Snapshot, UnknownReason
-from kuberoom.model.report import Finding
 
 # These decide where pods go and whether they are admitted, but not what they request.
 _NO_BEARING = {
@@ -38,12 +38,4 @@ def with_cluster_unknowns(release: Release, snapshot: Snapshot) -> Release:
     )
 
 
-_NO_PODS = UnknownReason(
-    Finding(
-        "pods-not-listed",
-        "warning",
-        "cluster",
-        "The input has nodes but no pods or workloads, so what runs there is unknown.",
-        "Dump both: kubectl get nodes,pods -A -o json.",
-    )
-)
+_NO_PODS = UnknownReason(NoWorkloadsListed().finding())

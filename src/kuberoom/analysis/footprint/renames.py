@@ -27,17 +27,17 @@ def renames(old: Baseline, new: Baseline) -> Iterator[tuple[str, str]]:
             yield resized[0], arrived[0]
 
 
-def renamed(ledger: Baseline, names: dict[str, str]) -> Baseline:
+def renamed(baseline: Baseline, names: dict[str, str]) -> Baseline:
     return replace(
-        ledger,
-        unbounded=tuple(names.get(name, name) for name in ledger.unbounded),
-        workloads={names.get(name, name): entry for name, entry in ledger.workloads.items()},
+        baseline,
+        unbounded=tuple(names.get(name, name) for name in baseline.unbounded),
+        workloads={names.get(name, name): entry for name, entry in baseline.workloads.items()},
     )
 
 
-def _missing_from(other: Baseline, ledger: Baseline) -> dict[tuple[str, ...], list[str]]:
+def _missing_from(other: Baseline, baseline: Baseline) -> dict[tuple[str, ...], list[str]]:
     alike = defaultdict(list)
-    for name in sorted(ledger.workloads.keys() - other.workloads.keys()):
+    for name in sorted(baseline.workloads.keys() - other.workloads.keys()):
         kind = name.partition("/")[0]
-        alike[(kind, *sorted(ledger.workloads[name].containers))].append(name)
+        alike[(kind, *sorted(baseline.workloads[name].containers))].append(name)
     return alike

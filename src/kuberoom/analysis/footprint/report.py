@@ -5,11 +5,17 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import ClassVar, Literal, NamedTuple
 
 from kuberoom.analysis.footprint import gate
-from kuberoom.analysis.footprint.baseline import Ledgers, ledger_of
+from kuberoom.analysis.footprint.baseline import Baselines, baseline_of
 from kuberoom.analysis.footprint.changes import Comparison, compare
 from kuberoom.analysis.footprint.explain import explain_pod, explain_totals
 from kuberoom.analysis.footprint.loads import SCENARIOS, Loads, as_running
 from kuberoom.analysis.footprint.needs import Quota, SmallestNode, has_limit, quotas, smallest_node
+from kuberoom.findings.footprint import (
+    AutoscalerWithoutTarget,
+    BaselineNotUpdated,
+    InstallHook,
+    NoCeiling,
+)
 from kuberoom.kube.build.findings import refusal_findings, request_findings
 from kuberoom.model.report import Derivation, Finding, Record, Report, by_severity
 from kuberoom.model.resources import Amounts, Resources, unknown_amounts
@@ -71,10 +77,10 @@ class FootprintReport(Report, frozen=True):
 class Yardsticks(NamedTuple):
     """What to hold a footprint against, each with the name of where it came from.
 
-    With `update`, the baseline is about to be replaced, and may have no ledgers yet.
+    With `update`, the baseline is about to be replaced, and may have no profiles yet.
     """
 
-    baseline: tuple[str, Ledgers] | None = None
+    baseline: tuple[str, Baselines] | None = None
     update: bool = False
     against: tuple[str, Mapping[str, Loads]] | None = None
     reserve: tuple[str, Resources] | None = None
@@ -120,8 +126,8 @@ def footprint_report(
     )
 
 
-def ledgers_of(profiles: Mapping[str, Loads]) -> Ledgers:
-    return {name: ledger_of(loads) for name, loads in profiles.items()}
+def baselines_of(profiles: Mapping[str, Loads]) -> Baselines:
+    return {name: baseline_of(loads) for name, loads in profiles.items()}
 
 
 def _judge_baseline(
@@ -130,9 +136,9 @@ def _judge_baseline(
     if yardsticks.baseline is None:
         return None, []
     source, old = yardsticks.baseline
-    comparison, causes = compare(source, old, ledgers_of(profiles), profiles)
+    comparison, causes = compare(source, old, baselines_of(profiles), profiles)
     if yardsticks.update:
-        return comparison, [] if complete else [gate.unrecorded(source)]
+        return comparison, [] if complete else [BaselineNotUpdated(source).finding()]
     return comparison, list(gate.baseline_findings(comparison, causes, complete))
 
 
@@ -143,7 +149,7 @@ def _judge_against(
     if yardsticks.against is None:
         return None, [], True
     source, old = yardsticks.against
-    comparison, _ = compare(source, ledgers_of(old), ledgers_of(profiles), profiles)
+    comparison, _ = compare(source, baselines_of(old), baselines_of(profiles), profiles)
     known = {unknown for loads in profiles.values() for unknown in loads.release.unknowns}
     unknowns = [unknown for loads in old.values() for unknown in loads.release.unknowns]
     findings = [*gate.against_findings(comparison)]
@@ -231,29 +237,11 @@ def _findings(loads: Loads) -> Iterator[Finding]:
     scaled = {workload.autoscaler.key for workload in workloads if workload.autoscaler}
     for autoscaler in release.autoscalers:
         if autoscaler.key not in scaled:
-            yield Finding(
-                "autoscaler-without-target",
-                "warning",
-                str(autoscaler.key),
-                f"Its target {autoscaler.target} is not in the input, so autoscale leaves it out.",
-                "Correct scaleTargetRef, or add the target to SOURCE.",
-            )
+            yield AutoscalerWithoutTarget(str(autoscaler.key), str(autoscaler.target)).finding()
     for workload in loads.unbounded:
-        yield Finding(
-            "no-ceiling",
-            "info",
-            str(workload),
-            "Its autoscaler has no ceiling, so autoscale is unknown.",
-            "Set a maximum; for Knative, the annotation autoscaling.knative.dev/max-scale.",
-        )
+        yield NoCeiling(str(workload)).finding()
     for workload in filter(_only_installs, workloads):
-        yield Finding(
-            "install-hook",
-            "info",
-            str(workload),
-            "It runs at install and not in an upgrade, so no total, quota or baseline holds it.",
-            "Leave room for it in a first install.",
-        )
+        yield InstallHook(str(workload)).finding()
     yield from loads.findings
 
 

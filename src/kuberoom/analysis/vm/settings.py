@@ -62,7 +62,7 @@ class EnvelopeSettings(Section, frozen=True):
     def parts(self) -> dict[str, Resources]:
         """The declared parts of a computed overhead, by label."""
         plane = {} if self.control_plane is None else {"control plane": self.control_plane}
-        return plane | {f"add-on {name}": cost for name, cost in self.add_ons.items()}
+        return plane | {f"add-on {name}": requests for name, requests in self.add_ons.items()}
 
 
 def standing_overhead(settings: EnvelopeSettings) -> Resources:

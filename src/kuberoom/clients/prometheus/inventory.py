@@ -22,6 +22,7 @@ from kuberoom.clients.prometheus.promql import (
 )
 from kuberoom.clients.prometheus.reader import Reader
 from kuberoom.errors import InputError
+from kuberoom.findings.inputs import NoSeries, SeriesPart
 from kuberoom.model.report import Finding, some
 from kuberoom.model.workload import WorkloadKey
 
@@ -98,21 +99,19 @@ def _no_series(
     reader: Reader, metric: str, scope: str, namespace: str, start: int, end: int
 ) -> Finding:
     """Add one matcher at a time, to name the one at fault."""
-    relabel = "Keep cAdvisor's namespace, pod and container labels when it is scraped."
-    checks = [
-        ("", f"It has no {metric} in the window.", "Scrape each kubelet's /metrics/cadvisor."),
-        (scope, f"No {metric} has {scope}.", "Check --prometheus-cluster."),
-        (CONTAINERS, f"No {metric} names a container in the label `container`.", relabel),
-        ('pod!=""', f"No container's {metric} has the label `pod`.", relabel),
-        ('namespace!=""', f"No container's {metric} has the label `namespace`.", relabel),
-    ]
-    message, remedy, matchers = f"No {metric} has {_in_namespace(namespace)}.", "Check -n.", ""
-    for matcher, *fault in checks:
+    checks: dict[SeriesPart, str] = {
+        "metric": "",
+        "cluster": scope,
+        "container": CONTAINERS,
+        "pod": 'pod!=""',
+        "namespace": 'namespace!=""',
+    }
+    source, matchers = reader.client.source, ""
+    for part, matcher in checks.items():
         matchers = joined(matchers, matcher)
         if not reader.label_sets([f"{metric}{{{matchers}}}"], start, end):
-            message, remedy = fault
-            break
-    return Finding("no-series", "warning", reader.client.source, message, remedy)
+            return NoSeries(source, metric, part, matcher).finding()
+    return NoSeries(source, metric, "chosen namespace", _in_namespace(namespace)).finding()
 
 
 def recorded_owners(

@@ -7,6 +7,7 @@ from fnmatch import fnmatchcase
 from msgspec.structs import asdict, replace
 
 from kuberoom.errors import InputError
+from kuberoom.findings.workloads import ShareOfNoNode, UnknownInjection
 from kuberoom.kube.build.catalog import located
 from kuberoom.kube.operators.blueprint import Plain, Unknowable
 from kuberoom.kube.operators.derive import DECLARED
@@ -20,7 +21,6 @@ from kuberoom.model.cluster import Node, UnknownReason
 from kuberoom.model.constraints import NodeTerm, Requirement
 from kuberoom.model.pod import Container
 from kuberoom.model.policies import Policies
-from kuberoom.model.report import Finding
 from kuberoom.model.resources import Resources
 from kuberoom.model.workload import Origin, Workload, WorkloadKey
 from kuberoom.quantity import divide_up, format_quantity
@@ -41,11 +41,7 @@ def extra_workloads(
         elif all(name in extra.requests for name in extra.percent_of_node):
             made.append(_extra(extra, key, interpreter, {}))
         else:
-            cause = "Its size is a share of each node, and no node is given."
-            remedy = "Name a cluster or --node, or give it requests to stand in for the share."
-            unknowns.append(
-                UnknownReason(Finding("uncounted-pods", "warning", str(key), cause, remedy))
-            )
+            unknowns.append(UnknownReason(ShareOfNoNode(str(key)).finding()))
     return made, unknowns
 
 
@@ -94,7 +90,8 @@ def with_sidecars(
         for sidecar in () if workload.pods else sidecars:
             applies = _applies(sidecar, workload, policies)
             if applies is None:
-                unknowns[_unseen_namespace(sidecar, namespace)] = None
+                finding = UnknownInjection(namespace, sidecar.name).finding()
+                unknowns[UnknownReason(finding)] = None
             elif applies:
                 container = _admitted(sidecar, namespace, policies)
                 workload = replace(workload, pod=with_injected(workload.pod, [container]))
@@ -124,17 +121,3 @@ def _admitted(sidecar: Sidecar, namespace: str, policies: Policies) -> Container
     spec = pod_schema.PodSpec((pod_schema.Container(sidecar.name, resources),))
     with located(_SETTINGS, WorkloadKey("sidecar", "", sidecar.name)):
         return replace(admit(spec, namespace, policies).containers[0], role=sidecar.role)
-
-
-def _unseen_namespace(sidecar: Sidecar, namespace: str) -> UnknownReason:
-    return UnknownReason(
-        Finding(
-            "unknown-injection",
-            "warning",
-            f"Namespace/{namespace}",
-            f"Its labels decide whether {sidecar.name} is injected, and it is not in the input, "
-            "so the totals are a lower bound.",
-            "Add the Namespace to SOURCE, name a cluster, or list the sidecar's namespaces "
-            "instead of namespace_selector.",
-        )
-    )

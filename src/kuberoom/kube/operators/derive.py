@@ -8,12 +8,13 @@ from collections.abc import Callable, Iterable, Sequence
 from msgspec.structs import replace
 
 from kuberoom.errors import InputError
+from kuberoom.findings.workloads import UncountedPods
 from kuberoom.kube.build.catalog import Catalog
 from kuberoom.kube.build.workloads import owner_chain, owner_map
 from kuberoom.kube.operators.blueprint import Unknowable
 from kuberoom.kube.operators.rules import Interpreter, Made, Resource
 from kuberoom.kube.operators.settings import FootprintSettings, KindRule
-from kuberoom.kube.operators.uncounted import sign_of_pods, uncounted
+from kuberoom.kube.operators.uncounted import sign_of_pods
 from kuberoom.kube.rules.selectors import matches
 from kuberoom.model.cluster import UnknownReason
 from kuberoom.model.constraints import Selector
@@ -72,7 +73,7 @@ def derive_workloads(
                 raise Unknowable(f"{sign}, and there is no rule for its kind")
         except Unknowable as cause:
             if key not in running:
-                unknowns.append(uncounted(group, key, str(cause)))
+                unknowns.append(UnknownReason(UncountedPods(key, group, str(cause)).finding()))
     return made, unknowns
 
 

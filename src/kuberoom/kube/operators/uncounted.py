@@ -2,10 +2,7 @@
 
 from typing import Any
 
-from kuberoom.model.cluster import UnknownReason
-from kuberoom.model.report import Finding
 from kuberoom.model.resources import is_resource_name
-from kuberoom.model.workload import WorkloadKey
 
 _TEMPLATES = {"podTemplate", "podTemplateSpec", "podSpec", "jobTemplate"}
 _COUNTS = ("replicas", "replicaCount", "instances", "clusterSize")
@@ -35,17 +32,3 @@ def sign_of_pods(body: dict[str, Any]) -> str | None:
                     return f"it has {path}.{count}"
             waiting += ((f"{path}.{k}", v) for k, v in value.items() if isinstance(v, dict | list))
     return None
-
-
-def uncounted(group: str, key: WorkloadKey, cause: str) -> UnknownReason:
-    pattern = "/".join(filter(None, (group, key.kind)))
-    return UnknownReason(
-        Finding(
-            "uncounted-pods",
-            "warning",
-            str(key),
-            f"Its pods are not counted, so the totals are a lower bound: {cause}.",
-            "Add what is missing to SOURCE, or in kuberoom.toml declare the pods under "
-            f'[[footprint.kind]] or put "{pattern}" in footprint.ignore.',
-        )
-    )

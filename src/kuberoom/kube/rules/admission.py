@@ -19,7 +19,7 @@ _SYSTEM_PRIORITIES = {
     "system-node-critical": PriorityClass(2_000_001_000),
 }
 # A class that we cannot see is taken to outrank the default, so that preemption is considered.
-_UNSEEN_PRIORITY = PriorityClass(1)
+_UNKNOWN_PRIORITY = PriorityClass(1)
 
 
 def exact(quantities: pod_schema.Quantities | None, field: str) -> Resources:
@@ -123,7 +123,7 @@ def _with_runtime_class(shape: PodShape, spec: pod_schema.PodSpec, policies: Pol
     runtime = policies.runtime_classes.get(name)
     if runtime is None:
         if name and not spec.overhead:
-            return replace(shape, unknown_requests=(f"RuntimeClass {name} may add overhead",))
+            return replace(shape, unknown_runtime_class=name)
         return shape
     constraints = replace(
         shape.constraints,
@@ -147,7 +147,7 @@ def _with_priority(shape: PodShape, spec: pod_schema.PodSpec, policies: Policies
     # Every cluster has the system classes, so with them in view the list is complete.
     if found is None and _SYSTEM_PRIORITIES.keys() <= classes.keys():
         return replace(shape, refusals=(f"there is no PriorityClass {name}",))
-    found = found or _UNSEEN_PRIORITY
+    found = found or _UNKNOWN_PRIORITY
     preempts = shape.preempts and found.preempts
     return replace(shape, priority=found.value, priority_class=name, preempts=preempts)
 

@@ -1,4 +1,4 @@
-"""What one pod costs: the only copy of the scheduler's formula."""
+"""What one pod requests: the only copy of the scheduler's formula."""
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
@@ -58,7 +58,7 @@ def _qos(sizing: Sizing) -> Qos:
 
 
 def with_containers(shape: PodShape, containers: Iterable[Container]) -> PodShape:
-    """The same pod with these containers, costed again."""
+    """The same pod with these containers, and its requests summed again."""
     ordered = tuple(sorted(containers, key=lambda container: container.role == "app"))
     sizing = replace(shape.sizing, containers=ordered)
     return replace(shape, sizing=sizing, resources=pod_resources(sizing))

@@ -53,7 +53,7 @@ def charge(quota: Quota, shape: PodShape, requests: Resources) -> Resources:
 def usage(quota: Quota, pods: Iterable[Pod]) -> Resources:
     """The quota's status where it has one, else the sum over its namespace's pods."""
     charges = ((pod, charge(quota, pod.shape, pod.requests)) for pod in pods)
-    summed = Resources.total(cost.only("count/pods") if p.finished else cost for p, cost in charges)
+    summed = Resources.total(used.only("count/pods") if p.finished else used for p, used in charges)
     return Resources({**summed, **(quota.used or {})})
 
 

@@ -3,9 +3,10 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from kuberoom.analysis.footprint.baseline import NO_PROFILE
-from kuberoom.analysis.footprint.changes import Comparison, Shift
-from kuberoom.analysis.footprint.gate import describe_shift, distance, signed
+from kuberoom.analysis.footprint.changes import Comparison
 from kuberoom.analysis.footprint.report import FootprintReport, ProfileFootprint, WorkloadFootprint
+from kuberoom.findings.footprint import describe_shift, distance, signed
+from kuberoom.model.changes import Shift
 from kuberoom.model.report import plural, some
 from kuberoom.model.resources import Amounts, describe_amount
 from kuberoom.quantity import format_amount

@@ -4,9 +4,10 @@ import json
 from collections.abc import Iterable, Iterator
 
 from kuberoom.analysis.footprint.changes import Comparison
-from kuberoom.analysis.footprint.gate import Reserve, change_ends, distance, exact_amount
+from kuberoom.analysis.footprint.gate import Reserve
 from kuberoom.analysis.footprint.needs import Quota, SmallestNode
 from kuberoom.analysis.footprint.report import FootprintReport
+from kuberoom.findings.footprint import change_ends, distance, exact_amount
 from kuberoom.model.report import some
 from kuberoom.model.resources import Amounts, in_order
 from kuberoom.quantity import format_quantity

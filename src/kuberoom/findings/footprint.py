@@ -1,0 +1,192 @@
+"""Findings about what a release requests, and how that has changed."""
+
+from collections.abc import Sequence
+
+from kuberoom.findings.fact import Fact, Words
+from kuberoom.model.changes import Change, Shift
+from kuberoom.model.report import some
+from kuberoom.quantity import format_amount, format_quantity
+
+_ACCEPT = "Undo it, or accept it: run again with --update and commit the baseline."
+
+
+def exact_amount(resource: str, amount: int) -> str:
+    """Text for people in which a single byte shows."""
+    short = format_amount(resource, amount)
+    if "." not in short:
+        return short
+    exact = format_quantity(resource, amount)
+    return f"{exact}B" if exact.isdigit() else exact
+
+
+def distance(resource: str, left: int) -> str:
+    if not left:
+        return "exactly full"
+    return f"{exact_amount(resource, abs(left))} {'over' if left < 0 else 'under'}"
+
+
+def describe_shift(shift: Shift) -> str:
+    """As in "steady memory 3072Mi to 3136Mi (+64Mi)"."""
+    name, before, after = shift.resource, shift.before, shift.after
+    was, now = ("no bound" if n is None else exact_amount(name, n) for n in (before, after))
+    by = "" if before is None or after is None else f" ({signed(name, after - before)})"
+    return f"{shift.scenario} {name} {was} to {now}{by}"
+
+
+def signed(resource: str, difference: int) -> str:
+    return ("+" if difference > 0 else "-") + exact_amount(resource, abs(difference))
+
+
+def change_ends(change: Change) -> tuple[str, str]:
+    absent = "no ceiling" if change.field == "maxReplicas" else "none"
+    was, now = (
+        absent if amount is None else exact_amount(change.resource, amount)
+        for amount in (change.before, change.after)
+    )
+    return was, now
+
+
+def _grew(change: Change) -> str:
+    was, now = change_ends(change)
+    who = f"container {change.container}, " if change.container else ""
+    return f"{who}{change.field} grew from {was} to {now}"
+
+
+class AutoscalerWithoutTarget(Fact, frozen=True):
+    code = "autoscaler-without-target"
+
+    autoscaler: str
+    target: str
+
+    def words(self) -> Words:
+        return Words(
+            self.autoscaler,
+            f"Its target {self.target} is not in the input, so autoscale leaves it out.",
+            "Correct scaleTargetRef, or add the target to SOURCE.",
+        )
+
+
+class NoCeiling(Fact, frozen=True):
+    code = "no-ceiling"
+    severity = "info"
+
+    workload: str
+
+    def words(self) -> Words:
+        return Words(
+            self.workload,
+            "Its autoscaler has no ceiling, so autoscale is unknown.",
+            "Set a maximum; for Knative, the annotation autoscaling.knative.dev/max-scale.",
+        )
+
+
+class InstallHook(Fact, frozen=True):
+    code = "install-hook"
+    severity = "info"
+
+    workload: str
+
+    def words(self) -> Words:
+        return Words(
+            self.workload,
+            "It runs at install and not in an upgrade, so no total, quota or baseline holds it.",
+            "Leave room for it in a first install.",
+        )
+
+
+class NewProfile(Fact, frozen=True):
+    code = "new-profile"
+    severity = "error"
+
+    profile: str
+
+    def words(self) -> Words:
+        return Words(
+            f"profile {self.profile}",
+            "The baseline has no ceilings for it, so all that it requests is growth.",
+            _ACCEPT,
+        )
+
+
+class BaselineLoose(Fact, frozen=True):
+    code = "baseline-loose"
+    severity = "info"
+
+    source: str
+    shrunk: Sequence[Shift]
+    removed_profiles: Sequence[str]
+
+    def words(self) -> Words:
+        slack = [describe_shift(shift) for shift in self.shrunk]
+        slack += [f"profile {profile} is gone" for profile in self.removed_profiles]
+        return Words(
+            self.source,
+            f"The footprint has shrunk: {some(dict.fromkeys(slack))}.",
+            "Tighten the baseline: run again with --update and commit it.",
+        )
+
+
+class WorkloadGrew(Fact, frozen=True):
+    code = "workload-grew"
+    severity = "error"
+
+    workload: str
+    changes: Sequence[Change]
+    profiles: Sequence[str]
+
+    def words(self) -> Words:
+        where = f" (in {some(self.profiles)})" if self.profiles else ""
+        return Words(self.workload, f"{'; '.join(map(_grew, self.changes))}{where}.", _ACCEPT)
+
+
+class FootprintGrew(Fact, frozen=True):
+    """`source` is a baseline file, or else an old version."""
+
+    code = "footprint-grew"
+    severity = "error"
+
+    source: str
+    profile: str | None
+    shifts: Sequence[Shift]
+    is_baseline: bool
+
+    def words(self) -> Words:
+        first, *others = dict.fromkeys(shift.scenario for shift in self.shifts)
+        grown = ", ".join(describe_shift(s) for s in self.shifts if s.scenario == first)
+        also = f"; also in {some(others)}" if others else ""
+        return Words(
+            "total" if self.profile is None else f"profile {self.profile}",
+            f"Up from {self.source}: {grown}{also}.",
+            _ACCEPT if self.is_baseline else "Gate on growth with --strict, or with --baseline.",
+        )
+
+
+class BaselineNotUpdated(Fact, frozen=True):
+    code = "baseline-not-updated"
+
+    source: str
+
+    def words(self) -> Words:
+        return Words(
+            self.source,
+            "Nothing was written, since a lower bound is no ceiling.",
+            "Settle the findings that make the totals a lower bound, then run --update again.",
+        )
+
+
+class OverReserve(Fact, frozen=True):
+    code = "over-reserve"
+
+    subject: str
+    resource: str
+    requested: int
+    reserve: int
+
+    def words(self) -> Words:
+        name, left = self.resource, self.reserve - self.requested
+        return Words(
+            self.subject,
+            f"At rest it requests {exact_amount(name, self.requested)} of {name} against a "
+            f"reserve of {exact_amount(name, self.reserve)}: {distance(name, left)}.",
+            "Lower the requests, or raise the reserve.",
+        )
