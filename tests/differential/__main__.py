@@ -3,12 +3,15 @@
 import argparse
 import sys
 import tempfile
+from contextlib import contextmanager
 from pathlib import Path
 
 from tests.differential.judging import judge_cost, judge_install
-from tests.differential.observe import MIXES, kept, observe
+from tests.differential.observe import MIXES, kept, lacking_repeats, observe
 from tests.differential.summary import summarize
 from tests.support.kubelab import LabError, running_lab
+
+REPEATS = 4
 
 
 def main():
@@ -21,41 +24,62 @@ def main():
         "--patience", type=natural, default=20, help="least seconds of standstill for a fail"
     )
     parser.add_argument(
-        "--repeats", type=natural, default=4, help="further tries of each install with an unknown"
+        "--repeats",
+        type=natural,
+        help=f"further tries of each install with an unknown ({REPEATS}, or none with --rejudge)",
     )
     parser.add_argument("--keep", type=Path, metavar="DIR", help="keep each case as JSON here")
     parser.add_argument(
-        "--rejudge", type=Path, metavar="DIR", help="judge these kept cases again, with no lab"
+        "--rejudge",
+        type=Path,
+        metavar="DIR",
+        help="judge these kept cases again; a lab starts only to add the --repeats that they lack",
     )
     options = parser.parse_args()
-    cases = rejudged(parser, options.rejudge) if options.rejudge else observed(parser, options)
+    cases = (rejudged if options.rejudge else observed)(parser, options)
     lines, is_met = summarize(*cases)
     print(*lines, sep="\n")
     return 0 if is_met else 1
 
 
-def rejudged(parser, folder):
-    costs, installs = kept(folder)
-    if not costs and not installs:
+def rejudged(parser, options):
+    folder = options.rejudge.resolve()
+    costs, tries = kept(folder)
+    if not costs and not tries:
         parser.error(f"{folder} holds no cases")
-    return (
-        [case | {"ours": judge_cost(case)} for case in costs],
-        [case | {"ours": judge_install(case)} for case in installs],
-    )
+    tries = [case | {"ours": judge_install(case)} for case in tries]
+    try:
+        lacking = lacking_repeats(tries, options.repeats or 0)
+    except ValueError as error:
+        parser.error(str(error))
+    if lacking:
+        with lab_or_exit(parser) as lab:
+            _, now_kept = observe(lab, folder, lacking, patience=options.patience)
+        names = {case["name"] for case in tries}
+        tries += [case for case in now_kept if case["name"] not in names]
+    return [case | {"ours": judge_cost(case)} for case in costs], tries
 
 
 def observed(parser, options):
-    mixes = [options.mix] if options.mix else list(MIXES)
-    names = ("seed", "costs", "installs", "patience", "repeats")
-    plan = {name: getattr(options, name) for name in names}
-    with tempfile.TemporaryDirectory(prefix="kuberoom-differential-") as scratch:
-        folder = (options.keep or Path(scratch, "cases")).resolve()
+    numbers = [(options.seed, number, 0) for number in range(options.installs)]
+    draws = dict.fromkeys([options.mix] if options.mix else MIXES, numbers)
+    plan = {name: getattr(options, name) for name in ("seed", "costs", "patience")}
+    plan["repeats"] = REPEATS if options.repeats is None else options.repeats
+    with tempfile.TemporaryDirectory(prefix="kuberoom-cases-") as scratch:
+        folder = (options.keep or Path(scratch)).resolve()
         if folder.is_dir() and any(folder.iterdir()):
             parser.error(f"{folder} is not empty")
         folder.mkdir(parents=True, exist_ok=True)
+        with lab_or_exit(parser) as lab:
+            return observe(lab, folder, draws, **plan)
+
+
+@contextmanager
+def lab_or_exit(parser):
+    with tempfile.TemporaryDirectory(prefix="kuberoom-differential-") as scratch:
         try:
             with running_lab(Path(scratch, "lab")) as lab:
-                return observe(lab, folder, mixes=mixes, **plan)
+                yield lab
         except LabError as error:
             parser.exit(2, f"{error}\n")
 

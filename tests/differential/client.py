@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 
 PLURALS = {"RuntimeClass": "runtimeclasses", "PriorityClass": "priorityclasses"}
 GROUPS = dict.fromkeys(("Deployment", "ReplicaSet", "StatefulSet", "DaemonSet"), "apps/v1") | {
+    "PodDisruptionBudget": "policy/v1",
     "RuntimeClass": "node.k8s.io/v1",
     "PriorityClass": "scheduling.k8s.io/v1",
 }

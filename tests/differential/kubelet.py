@@ -14,10 +14,14 @@ READY = {"phase": "Running", "conditions": [{"type": "Ready", "status": "True"}]
 
 @dataclass
 class Activity:
-    """One namespace: how long its pods take to start and stop, their stages, the last change."""
+    """One namespace: how long its pods take to start and stop, their stages, the last change.
+
+    `evicted` has each pod that the scheduler preempted, by uid.
+    """
 
     delays: tuple = (0, 0)
     stages: dict = field(default_factory=dict)
+    evicted: dict = field(default_factory=dict)
     changed: float = 0
 
     def has(self, *stages):
@@ -47,6 +51,8 @@ class Kubelet:
             if "ownerReferences" not in meta and "deletionTimestamp" not in meta:
                 continue
             activity = self.namespaces[meta["namespace"]]
+            if victim := as_victim(pod):
+                activity.evicted.setdefault(meta["uid"], victim)
             stage = None if change == "DELETED" else stage_of(pod)
             if stage == activity.stages.get(meta["uid"]):
                 continue
@@ -70,11 +76,26 @@ class Kubelet:
     def _advance(self, stage, pod):
         same = {"uid": pod["metadata"]["uid"]}  # a StatefulSet uses its pods' names again
         if stage == "starting":
-            body = {"metadata": same, "status": READY}
+            now = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
+            body = {"metadata": same, "status": READY | {"startTime": now}}
             self._api.call("PATCH", address(pod) + "/status", body, ignore=[404, 409, 422])
         else:
             body = {"gracePeriodSeconds": 0, "preconditions": same}
             self._api.call("DELETE", address(pod), body, ignore=[404, 409])
+
+
+def as_victim(pod):
+    """The scheduler marks a pod before it deletes it."""
+    meta, conditions = pod["metadata"], pod["status"].get("conditions", [])
+    if all(condition.get("reason") != "PreemptionByScheduler" for condition in conditions):
+        return None
+    owners = (f"{owner['kind']}/{owner['name']}" for owner in meta.get("ownerReferences", []))
+    return {
+        "pod": f"{meta['namespace']}/{meta['name']}",
+        "node": pod["spec"].get("nodeName"),
+        "priority": pod["spec"]["priority"],
+        "controller": next(owners, None),
+    }
 
 
 def stage_of(pod):

@@ -1,6 +1,7 @@
 """Run the cases from one process inside the lab's network, and keep each as a JSON file."""
 
 import json
+import re
 import sys
 from pathlib import Path
 
@@ -9,7 +10,7 @@ from tests.differential.costs import observe_costs
 from tests.differential.installs import Installer
 from tests.differential.judging import judge_cost, judge_install
 from tests.differential.ordinary import ordinary_install
-from tests.differential.random_releases import random_install
+from tests.differential.random_releases import REPEAT, case_name, random_install
 from tests.differential.summary import undecided
 from tests.support.kubelab import LabError
 from tests.support.kubelab.folder import PROJECT
@@ -17,14 +18,31 @@ from tests.support.kubelab.folder import PROJECT
 MIXES = {"tight": random_install, "ordinary": ordinary_install}
 
 
-def observe(lab, folder, *, seed, mixes, costs=0, installs=0, patience=0, repeats=0):
-    """Returns what `kept` finds afterwards. There are so many `installs` of each mix."""
-    arguments = [lab.kubeconfig, folder, seed, costs, installs, patience, repeats, *mixes]
-    command = [sys.executable, "-m", __spec__.name, *arguments]
+def observe(lab, folder, draws, *, seed=0, costs=0, patience=0, repeats=0):
+    """Returns what `kept` finds afterwards.
+
+    `draws` has the (seed, number, repeat) of each try, by mix. `seed` is that of the `costs`.
+    """
+    plan = json.dumps([draws, patience, repeats, seed, costs])
+    command = [sys.executable, "-m", __spec__.name, lab.kubeconfig, folder, plan]
     process = lab.popen(command, env={"PYTHONPATH": PROJECT}, cwd=folder)
     if process.wait():
         raise LabError("the differential run broke off; its error is above")
     return kept(folder)
+
+
+def lacking_repeats(tries, repeats):
+    """By mix, the (seed, number, repeat) that the installs with an `unknown` have not had yet."""
+    names, lacking = {case["name"] for case in tries}, {}
+    for case in undecided([case for case in tries if REPEAT not in case["name"]]):
+        seed, letter, number = re.fullmatch(r"s(\d+)-(\D)(\d+)", case["name"]).groups()
+        for repeat in range(1, repeats + 1):
+            if case_name(seed, letter + number, repeat) in names:
+                continue
+            if MIXES[case["mix"]](seed, number).digest != case.get("digest"):
+                raise ValueError(f"{case['name']} cannot be repeated: its mix has changed since")
+            lacking.setdefault(case["mix"], []).append((int(seed), int(number), repeat))
+    return lacking
 
 
 def kept(folder):
@@ -35,17 +53,19 @@ def kept(folder):
     ]
 
 
-def _main(kubeconfig, folder, seed, costs, installs, patience, repeats, *mixes):
+def _main(kubeconfig, folder, draws, patience, repeats, seed, costs):
     api = Client(Path(kubeconfig))
 
     def keep(case):
         Path(folder, f"{case['name']}.json").write_text(json.dumps(case))
 
-    for case in observe_costs(api, seed, int(costs)) if int(costs) else ():
+    for case in observe_costs(api, seed, costs) if costs else ():
         keep(case | {"ours": judge_cost(case)})
-    installer = Installer(api, int(patience))
+    installer = Installer(api, patience)
 
-    def run(mix, drawn, label):
+    def run(mix, numbers):
+        drawn = [MIXES[mix](*each) for each in numbers]
+        label = "repeats" if any(repeat for *_, repeat in numbers) else "installs"
         for done, case in enumerate(installer.observe(drawn), start=1):
             case |= {"mix": mix, "ours": judge_install(case)}
             keep(case)
@@ -53,17 +73,10 @@ def _main(kubeconfig, folder, seed, costs, installs, patience, repeats, *mixes):
                 print(f"{done} of {len(drawn)} {mix} {label}", file=sys.stderr)
             yield case
 
-    for mix in mixes:
-        drawn = [MIXES[mix](seed, number) for number in range(int(installs))]
-        open_cases = {case["name"] for case in undecided(list(run(mix, drawn, "installs")))}
-        again = [
-            MIXES[mix](seed, number, repeat)
-            for number, install in enumerate(drawn)
-            if install.site.name in open_cases
-            for repeat in range(1, int(repeats) + 1)
-        ]
-        list(run(mix, again, "repeats"))
+    for mix, numbers in draws.items():
+        lacking = lacking_repeats(list(run(mix, numbers)), repeats)
+        list(run(mix, lacking.get(mix, [])))
 
 
 if __name__ == "__main__":
-    _main(*sys.argv[1:])
+    _main(*sys.argv[1:3], *json.loads(sys.argv[3]))

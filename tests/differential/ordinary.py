@@ -8,6 +8,7 @@ kuberoom's verdicts, or their share of `unknown` would mean nothing.
 import random
 
 from tests.differential.random_clusters import OWNER, REQUIRED, Site, bound_volume, pod_term
+from tests.differential.random_priorities import UNITS, add_priorities, draw
 from tests.differential.random_releases import (
     KINDS,
     Install,
@@ -42,7 +43,6 @@ SIZES = {
     "cpu": {30: 3, 100: 34, 200: 6, 250: 2, 300: 2, 500: 3, 1000: 1},
     "memory": {32: 12, 64: 12, 100: 12, 128: 14, 200: 7, 256: 7, 384: 4, 512: 9, 1024: 2, 2048: 1},
 }
-UNITS = {"cpu": "m", "memory": "Mi"}
 
 # Assumed: the nodes, how full they are, and what an upgrade changes.
 NODES = {1: 2, 2: 2, 3: 4, 4: 1, 5: 1, 6: 1}
@@ -51,29 +51,29 @@ MIB_PER_CORE = 4096
 # A release asks for 2 ** x of the free room. One that is upgraded must run first.
 FILL_EXPONENT, FILL_EXPONENT_BEFORE_UPGRADE = (-2, 1), (-2, 0)
 RESIZED, SIZE_FACTORS, SCALED_UP = 0.25, (0.5, 1.25, 1.5, 2), 0.1
+SMALL_NEIGHBOURS, THEIR_REPLICAS = {0: 1, 1: 1, 2: 1, 3: 1}, {1: 2, 2: 2, 3: 1, 4: 1}
 
 
 def ordinary_install(seed, number, repeat=0):
     rng = random.Random(f"ordinary {seed} {number}")
     site = Site(case_name(seed, f"o{number}", repeat))
-    kind, cores, zones = _draw(rng, KINDS), _draw(rng, CORES), "abc"[: rng.choice([1, 3])]
+    kind, cores, zones = draw(rng, KINDS), draw(rng, CORES), "abc"[: rng.choice([1, 3])]
     size = {"cpu": cores * 1000 - 100, "memory": cores * MIB_PER_CORE - 1024}
-    for index in range(_draw(rng, NODES)):
+    for index in range(draw(rng, NODES)):
         labels = {OWNER: site.name, ZONE: zones[index % len(zones)]}
         site.nodes.append(node(f"{site.name}-n{index}", *_spelled(size).values(), labels=labels))
-    first = [_workload(rng, site, f"app{index}") for index in range(_draw(rng, WORKLOADS))]
+    first = [_workload(rng, site, f"app{index}") for index in range(draw(rng, WORKLOADS))]
     exponent = rng.uniform(*FILL_EXPONENT if kind == "install" else FILL_EXPONENT_BEFORE_UPGRADE)
     _fill_nodes(rng, site, size, first, 2**exponent)
     fixtures = [item for workload in first for item in _add_volumes(rng, site, workload)]
     second = restarted(first)
     for workload in second if kind == "upgrade" else ():
         _change(rng, workload)
+    rng_of_priorities = random.Random(f"ordinary {seed} {number} priorities")
+    _split_fillers(rng_of_priorities, site)
+    add_priorities(rng_of_priorities, site, first, second)
     delays = order_and_delays(rng, site, repeat, first, second)
     return Install(site, fixtures, first, second, kind, delays)
-
-
-def _draw(rng, weights):
-    return rng.choices(list(weights), list(weights.values()))[0]
 
 
 def _spelled(amounts):
@@ -90,13 +90,13 @@ def _set_requests(workload, amounts):
 
 
 def _workload(rng, site, name):
-    kind = _draw(rng, CONTROLLERS)
+    kind = draw(rng, CONTROLLERS)
     workload = bare_workload(site, kind, name)
     spec = workload["spec"]
-    _set_requests(workload, {name: _draw(rng, SIZES[name]) for name in _draw(rng, REQUESTED)})
+    _set_requests(workload, {name: draw(rng, SIZES[name]) for name in draw(rng, REQUESTED)})
     if kind == "StatefulSet":
-        spec["podManagementPolicy"] = _draw(rng, POD_MANAGEMENT)
-    elif (pace := _draw(rng, PACES[kind])) == "Recreate":
+        spec["podManagementPolicy"] = draw(rng, POD_MANAGEMENT)
+    elif (pace := draw(rng, PACES[kind])) == "Recreate":
         spec["strategy"] = {"type": pace}
     else:
         rolling = {"rollingUpdate": {"maxSurge": pace[0], "maxUnavailable": pace[1]}}
@@ -104,7 +104,7 @@ def _workload(rng, site, name):
     if kind == "DaemonSet":
         _add_daemon_rules(rng, pod_of(workload), name)
     else:
-        spec["replicas"] = _draw(rng, REPLICAS[kind])
+        spec["replicas"] = draw(rng, REPLICAS[kind])
         _add_rules(rng, pod_of(workload), name)
     return workload
 
@@ -154,9 +154,27 @@ def _fill_nodes(rng, site, size, workloads, fill):
             free = round(room * share / sum(shares)) if asked[name] else size[name] // 2
             taken[host][name] = max(0, size[name] - free)
     for host, amounts in taken.items():
-        spec = {"containers": [container(*_spelled(amounts).values())], "nodeName": host}
-        pod = api_object("v1", "Pod", f"{host}-p", site.neighbour, spec=spec)
-        site.pods.append(pod | {"status": {"phase": "Running"}})
+        _add_neighbour(site, f"{host}-p", host, amounts)
+
+
+def _split_fillers(rng, site):
+    """Small pods, which may fit elsewhere if evicted, take over part of what fills the nodes."""
+    fillers = list(site.pods)
+    for number in range(draw(rng, SMALL_NEIGHBOURS)):
+        size = {name: draw(rng, SIZES[name]) for name in UNITS}
+        for replica in range(draw(rng, THEIR_REPLICAS)):
+            filler = rng.choice(fillers)["spec"]
+            requests = filler["containers"][0]["resources"]["requests"]
+            rest = {n: int(requests[n].removesuffix(unit)) - size[n] for n, unit in UNITS.items()}
+            if min(rest.values()) >= 0:
+                requests |= _spelled(rest)
+                _add_neighbour(site, f"small{number}-{replica}", filler["nodeName"], size)
+
+
+def _add_neighbour(site, name, host, amounts):
+    spec = {"containers": [container(*_spelled(amounts).values())], "nodeName": host}
+    pod = api_object("v1", "Pod", name, site.neighbour, spec=spec)
+    site.pods.append(pod | {"status": {"phase": "Running"}})
 
 
 def _add_volumes(rng, site, workload):

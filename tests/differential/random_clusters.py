@@ -9,15 +9,31 @@ GPU = "nvidia.com/gpu"
 APPS = ("web", "api", "db", "cache", "agent")
 HOST_PORTS = (8080, 9100)
 REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
+NEVER = {"preemptionPolicy": "Never"}
+PRIORITY_CLASSES = {
+    "placeholder": {"value": -10},
+    "spare": {"value": -1} | NEVER,
+    "standard": {"value": 0},
+    "polite": {"value": 0} | NEVER,
+    "raised": {"value": 100},
+    "important": {"value": 500},
+    "urgent": {"value": 1000},
+    "patient": {"value": 1000} | NEVER,
+}
 
 
 @dataclass
 class Site:
-    """`free` is millicores and MiB, on the nodes that are open to any pod."""
+    """`free` is millicores and MiB, on the nodes that are open to any pod.
+
+    `controllers` and `budgets` are those of the `pods` in the neighbour's namespace.
+    """
 
     name: str
     nodes: list = field(default_factory=list)
     pods: list = field(default_factory=list)
+    controllers: list = field(default_factory=list)
+    budgets: list = field(default_factory=list)
     free: list = field(default_factory=list)
     charged: list = field(default_factory=list)
 
@@ -37,8 +53,6 @@ class Site:
 
 def shared_classes():
     """What all the clusters have in common."""
-    urgent = {"value": 1000}
-    patient = urgent | {"preemptionPolicy": "Never"}
     runtime = {
         "handler": "runc",
         "overhead": {"podFixed": {"cpu": "100m", "memory": "120Mi"}},
@@ -48,8 +62,10 @@ def shared_classes():
         },
     }
     return [
-        api_object("scheduling.k8s.io/v1", "PriorityClass", "urgent", **urgent),
-        api_object("scheduling.k8s.io/v1", "PriorityClass", "patient", **patient),
+        *(
+            api_object("scheduling.k8s.io/v1", "PriorityClass", name, **fields)
+            for name, fields in PRIORITY_CLASSES.items()
+        ),
         api_object("node.k8s.io/v1", "RuntimeClass", "isolated", **runtime),
     ]
 

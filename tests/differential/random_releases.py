@@ -1,6 +1,7 @@
 """Random releases for a cluster, from roomy to overfull, and their next versions."""
 
 import copy
+import hashlib
 import random
 from dataclasses import dataclass
 
@@ -12,6 +13,7 @@ from tests.differential.random_clusters import (
     bound_volume,
     random_site,
 )
+from tests.differential.random_priorities import add_priorities
 from tests.differential.random_rules import RULES, pod_of
 from tests.support.objects import container, controller, limit_range, quota, sidecar
 
@@ -35,6 +37,11 @@ class Install:
     kind: str
     delays: tuple
 
+    @property
+    def digest(self):
+        """Shows whether a seed still draws the case that was kept."""
+        return hashlib.sha256(repr(self).encode()).hexdigest()[:16]
+
 
 def random_install(seed, number, repeat=0):
     """A repeat is the same case under another name, with its own order and delays."""
@@ -53,6 +60,7 @@ def random_install(seed, number, repeat=0):
         _change(rng, site, workload, names)
     if kind == "upgrade" and len(first) > 1 and rng.random() < 0.15:
         first.pop()  # so the upgrade adds it
+    add_priorities(random.Random(f"install {seed} {number} priorities"), site, first, second)
     delays = order_and_delays(rng, site, repeat, first, second)
     return Install(site, fixtures, first, second, kind, delays)
 

@@ -4,7 +4,7 @@ Controllers and the scheduler back off, for minutes under a quota, and a busy ma
 too. So a silence proves nothing. Only an attempt that is known to have been made does.
 """
 
-from itertools import count
+from itertools import count, product
 
 from tests.differential.client import address
 from tests.support.kubelab import wait_for
@@ -30,10 +30,12 @@ class Retries:
             for kind in CONTROLLERS
         ]
 
-    def everything(self, namespace):
-        self.quotas(namespace)
-        self._controllers(namespace)
-        self._scheduler(namespace)
+    def everything(self, *namespaces):
+        for namespace in namespaces:
+            self.quotas(namespace)
+        self._controllers(namespaces)
+        for namespace in namespaces:
+            self._scheduler(namespace)
 
     def quotas(self, namespace):
         """A quota's usage can lag for minutes, but is counted afresh when any limit changes."""
@@ -42,10 +44,10 @@ class Retries:
             self._api.call("PATCH", address(quota), {"spec": {"hard": hard}})
             self._await(quota, lambda now, hard=hard: hard.items() <= now["status"]["hard"].items())
 
-    def _controllers(self, namespace):
+    def _controllers(self, namespaces):
         """Each has one queue, so once it has seen a later change, it has taken up ours."""
         mark = next(self._marks)
-        for kind in CONTROLLERS[1:]:
+        for kind, namespace in product(CONTROLLERS[1:], namespaces):
             for item in self._api.list(kind, namespace):
                 patch = {"metadata": {"annotations": {"example.com/retry": str(mark)}}}
                 self._api.call("PATCH", address(item), patch, ignore=[404])

@@ -3,10 +3,10 @@
 from collections import Counter, defaultdict
 
 from tests.differential.installs import FRUITLESS_RETRIES
-from tests.differential.judging import SCENARIOS, cost_errors, install_errors
+from tests.differential.judging import SCENARIOS, cost_errors, install_errors, unconfirmed
 from tests.differential.random_releases import KINDS, REPEAT
 
-MOST_UNKNOWN = 0.05
+MOST_UNKNOWN = 0.02
 VERDICTS = ("pass", "fail", "unknown")
 
 
@@ -29,6 +29,12 @@ def racing(tries):
     return {install for (install, _), seen in outcomes.items() if len(seen) > 1}
 
 
+def unexcused(installs, tries):
+    """The installs with an `unknown` that are not shown to be true races."""
+    races = racing(tries)
+    return [case for case in undecided(installs) if case["name"] not in races]
+
+
 def summarize(costs, tries):
     """The lines to print, and whether the target is met. A repeat counts only if it is wrong."""
     wrong = [*errors(costs, cost_errors), *errors(tries, install_errors)]
@@ -36,8 +42,11 @@ def summarize(costs, tries):
     for mix in sorted({case["mix"] for case in tries}):
         own = [case for case in tries if case["mix"] == mix]
         installs = [case for case in own if REPEAT not in case["name"]]
-        is_met &= len(undecided(installs)) <= MOST_UNKNOWN * len(installs)
+        is_met &= len(unexcused(installs, own)) <= MOST_UNKNOWN * len(installs)
         lines += [f"The {mix} mix", *_install_lines(installs), *_unknown_lines(installs, own), ""]
+    if open_cases := [f"  {c['name']}: {s}" for c in tries for s in unconfirmed(c, c["ours"])]:
+        lines += ["We say fail where the release passed, but evictions were not recorded:"]
+        lines += [*open_cases, ""]
     return [*lines, f"Wrong answers: {len(wrong)}", *wrong], is_met
 
 
@@ -48,9 +57,13 @@ def _unknown_lines(installs, tries):
     yield f"Installs with an unknown: {len(unknown)} of {len(installs)}"
     for reason, count in Counter(map(_reason, undecided(installs))).most_common():
         yield f"  {count}: {reason}"
-    if repeats := len(tries) - len(installs):
-        races = len(racing(tries) & unknown)
-        yield f"  of which really went both ways, in {repeats} repeats: {races}"
+    rest = [case["name"] for case in unexcused(installs, tries)]
+    repeats = len(tries) - len(installs)
+    yield f"Shown to be true races, in {repeats} repeats: {len(unknown) - len(rest)}"
+    most = int(MOST_UNKNOWN * len(installs))
+    yield f"Other installs with an unknown: {len(rest)} of {len(installs)} (at most {most})"
+    if rest:
+        yield f"  {' '.join(rest)}"
 
 
 def _reason(case):
@@ -85,6 +98,10 @@ def _install_lines(cases):
                 counts = "".join(f"{pairs[kind, name, real, ours]:>9}" for ours in VERDICTS)
                 if any(pairs[kind, name, real, ours] for ours in VERDICTS):
                     yield f"{kind:<9}{name:<10}{real:<7}{counts}"
+    victims = [[v for step in c.get("evicted", {}).values() for v in step] for c in cases]
+    if any(victims):
+        others = sum(any(victim["priority"] >= 0 for victim in each) for each in victims)
+        yield f"Installs that evicted: {sum(map(bool, victims))} (priority 0 or more: {others})"
     needed = Counter(case["mostRetries"] for case in cases)
     counts = ", ".join(f"{needed[n]} after {n}" for n in range(FRUITLESS_RETRIES + 1))
     yield f"Installs by the most retries after which they still moved: {counts}"

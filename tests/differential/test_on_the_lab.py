@@ -16,7 +16,9 @@ pytestmark = pytest.mark.cluster
 def cases(control_plane, tmp_path_factory):
     """No verdict of these cases hangs on a race, so a busy machine gives the same ones."""
     folder = tmp_path_factory.mktemp("cases")
-    return observe(control_plane, folder, seed=4, mixes=["tight"], costs=60, installs=11)
+    numbers = {"tight": range(11), "ordinary": (5, 8, 15)}
+    draws = {mix: [(4, number, 0) for number in own] for mix, own in numbers.items()}
+    return observe(control_plane, folder, draws, seed=4, costs=60)
 
 
 def test_costs_classes_and_refusals_are_the_control_planes(cases):
@@ -31,7 +33,23 @@ def test_verdicts_are_what_the_control_plane_does(cases):
     assert errors(installs, install_errors) == []
     outcomes = {outcome for case in installs for outcome in case["real"].items()}
     assert outcomes == {(s, v) for s in ("steady", "rollout") for v in ("pass", "fail")}
-    assert undecided(installs) == []
+    assert undecided([case for case in installs if case["mix"] == "tight"]) == []
+
+
+@pytest.mark.parametrize(
+    ("name", "real", "victims"),
+    [
+        ("s4-o5", {"steady": "fail"}, {(0, False)}),
+        ("s4-o8", {"steady": "fail"}, {(0, True)}),
+        ("s4-o15", {"rollout": "fail"}, {(-10, True)}),
+    ],
+    ids=["a bare pod", "a replica left without a node", "a placeholder"],
+)
+def test_an_eviction_fails_the_install_unless_it_is_of_a_placeholder(cases, name, real, victims):
+    """Only an install that has passed is upgraded, and so has a `rollout`."""
+    (case,) = (case for case in cases[1] if case["name"] == name)
+    assert case["real"] == real
+    assert {(v["priority"], bool(v["controller"])) for v in case["evicted"]["install"]} == victims
 
 
 def test_the_hand_written_refusals_are_the_api_servers(control_plane):
