@@ -6,9 +6,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kuberoom.quantity import (
+    GI,
+    MI,
     InvalidQuantity,
+    Units,
     format_amount,
     format_quantity,
+    in_column,
     parse_amount,
     parse_nanos,
     parse_supply,
@@ -111,3 +115,31 @@ def test_any_text_is_refused_or_has_the_sign_it_shows(text):
 )
 def test_figures_for_people_show_a_point_when_rounded(resource, amount, shown):
     assert format_amount(resource, amount) == shown
+
+
+@pytest.mark.parametrize(
+    ("units", "amounts", "both", "short"),
+    [
+        (
+            Units.KUBERNETES,
+            {"memory": 1536 * MI, "cpu": 2500},
+            "2500m CPU and 1536Mi memory",
+            "2500m CPU and 1536Mi memory short",
+        ),
+        (
+            Units.PLAIN,
+            {"memory": 1536 * MI, "cpu": 2500},
+            "2.5 cores and 1.5 GiB of memory",
+            "2.5 cores and 1.5 GiB short",
+        ),
+        (Units.PLAIN, {"cpu": 1_200_000}, "1,200 cores", "1,200 cores short"),
+        (Units.PLAIN, {"cpu": 0, "pods": 3}, "0 CPU and 3 pods", "0 CPU and 3 pods short"),
+    ],
+)
+def test_amounts_in_a_sentence(units, amounts, both, short):
+    assert (units.both(amounts), units.short(amounts)) == (both, short)
+
+
+def test_plain_units_never_round_something_to_nothing():
+    assert Units.PLAIN.short({"cpu": 1}) == "0.001 cores short"
+    assert in_column("memory", GI // 10**6) == "0.001"

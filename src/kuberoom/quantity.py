@@ -1,9 +1,11 @@
-"""Kubernetes quantities as exact integers.
+"""Kubernetes quantities as exact integers, and every way in which they are written.
 
 An *amount* is what the scheduler counts in: millicores for CPU, whole units for anything else.
 """
 
 import re
+from collections.abc import Iterable, Mapping
+from enum import Enum, auto
 from fractions import Fraction
 from functools import lru_cache
 from math import ceil
@@ -14,8 +16,11 @@ KI, MI, GI, TI = 2**10, 2**20, 2**30, 2**40
 MAX_AMOUNT = 2**63 - 1
 MAX_EXPONENT = 1000
 MAX_LENGTH = 200
+COLUMN_UNITS = {"cpu": "cores", "memory": "GiB", "pods": ""}
 
 _NANOS = 10**9
+_FIRST = {"cpu": 0, "memory": 1, "pods": 2}
+_SCALES = {"cpu": 1000, "memory": GI}
 _BINARY = {"Ei": 2**60, "Pi": 2**50, "Ti": TI, "Gi": GI, "Mi": MI, "Ki": KI}
 _DECIMAL = {"E": 18, "P": 15, "T": 12, "G": 9, "M": 6, "k": 3, "": 0, "m": -3, "u": -6, "n": -9}
 _SYNTAX = re.compile(
@@ -147,3 +152,94 @@ def format_amount(resource: str, amount: int | None) -> str:
 
 def _scaled(amount: int, unit: int, suffix: str) -> str:
     return f"{amount / unit:.1f}{suffix}" if amount % unit else f"{amount // unit}{suffix}"
+
+
+def signed(name: str, amount: int | None) -> str:
+    return "+" * bool(amount and amount > 0) + format_amount(name, amount)
+
+
+def in_order(names: Iterable[str]) -> list[str]:
+    """CPU, memory and pods, then the rest by name."""
+    return sorted(names, key=lambda name: (_FIRST.get(name, len(_FIRST)), name))
+
+
+def describe_amount(name: str, amount: int | None) -> str:
+    """As in "250m CPU", "64Mi memory" or "3 pods"."""
+    label = {"cpu": "CPU", "pods": "pod" if amount == 1 else "pods"}.get(name, name)
+    return f"{format_amount(name, amount)} {label}"
+
+
+def describe(amounts: Mapping[str, int | None]) -> str:
+    return ", ".join(describe_amount(n, amounts[n]) for n in in_order(amounts)) or "nothing"
+
+
+def both(amounts: Mapping[str, int | None]) -> str:
+    """As in "250m CPU and 64Mi memory"."""
+    return " and ".join(describe_amount(name, amounts[name]) for name in in_order(amounts))
+
+
+def _sign(amount: int, always: bool) -> str:
+    return "\N{MINUS SIGN}" if amount < 0 else "+" * (always and amount > 0)
+
+
+def in_column(name: str, amount: int | None, *, sign: bool = False) -> str:
+    """In the one unit of `COLUMN_UNITS`, so that a column can be read down."""
+    if amount is None:
+        return "unknown"
+    if not amount or name not in _SCALES:
+        return f"{amount:,}"
+    value = max(abs(amount) / _SCALES[name], 0.001)
+    digits = 3 if value < 0.01 else 2 if value < 100 else 1 if value < 1000 else 0
+    return f"{_sign(amount, sign)}{value:,.{digits}f}"
+
+
+def in_millicores_and_mi(name: str, amount: int | None, *, sign: bool = False) -> str:
+    """Millicores and Mi at any size. Only part of a Mi is rounded, and shows a decimal point."""
+    if not amount:
+        return "unknown" if amount is None else "0"
+    size = abs(amount)
+    mib = f"{size / MI:,.1f}" if size % MI else f"{size // MI:,}"
+    return _sign(amount, sign) + (f"{size:,}m" if name == "cpu" else f"{mib}Mi")
+
+
+def rounded(name: str, amount: int | None, *, sign: bool = False) -> str:
+    """About three digits with a unit, and never zero for something."""
+    if not amount:
+        return "unknown" if amount is None else "0"
+    size = abs(amount)
+    if name == "cpu":
+        scale, unit = 1000, "core" if 995 < size < 1005 else "cores"
+    else:
+        scale, unit = (TI, "TiB") if size >= TI else (GI, "GiB") if size >= GI else (MI, "MiB")
+    value = max(size / scale, 0.001)
+    digits = 3 if value < 0.01 else 2 if value < 10 else 1 if value < 100 else 0
+    number = f"{value:,.{digits}f}"
+    return f"{_sign(amount, sign)}{number.rstrip('0').rstrip('.') if digits else number} {unit}"
+
+
+def rounded_pair(amounts: Mapping[str, int | None], *, sign: bool = False) -> str:
+    parts = (rounded(n, amounts[n], sign=sign) for n in _SCALES if amounts.get(n, 0) != 0)
+    return " and ".join(dict.fromkeys(parts)) or "nothing"
+
+
+class Units(Enum):
+    """How a sentence gives amounts: in millicores and Mi, or in cores and GiB for any reader."""
+
+    KUBERNETES = auto()
+    PLAIN = auto()
+
+    def both(self, amounts: Mapping[str, int | None]) -> str:
+        """As in "2500m CPU and 512Mi memory", or "2.5 cores and 512 MiB of memory"."""
+        return self._joined(amounts, " of memory")
+
+    def short(self, amounts: Mapping[str, int | None]) -> str:
+        """As in "2500m CPU and 512Mi memory short", or "2.5 cores and 512 MiB short"."""
+        return f"{self._joined(amounts, '')} short"
+
+    def _joined(self, amounts: Mapping[str, int | None], after_memory: str) -> str:
+        return " and ".join(
+            rounded(name, amounts[name]) + after_memory * (name == "memory")
+            if self is Units.PLAIN and name in _SCALES and amounts[name]
+            else describe_amount(name, amounts[name])
+            for name in in_order(amounts)
+        )

@@ -56,7 +56,7 @@ def waves(run):
     ]
 
 
-def stakes(run, code):
+def at_stake(run, code):
     """By subject, the millicores and Mi at stake."""
     return {
         f["subject"]: (f["atStake"]["cpu"], f["atStake"]["memory"] and f["atStake"]["memory"] / MI)

@@ -15,7 +15,7 @@ import yaml
 
 import kuberoom as library
 from kuberoom.formats.review.evidence import without_comments
-from tests.review.scenes import EXAMPLE, contents, report_in, review, running, stakes, steady_use
+from tests.review.scenes import EXAMPLE, at_stake, contents, report_in, review, running, steady_use
 from tests.support.command import kuberoom, kuberoom_json
 from tests.support.objects import GI, MI, container, node
 from tests.support.prometheus import CPU, MEMORY, History, running_prometheus
@@ -92,8 +92,8 @@ def test_prometheus_is_recorded_exactly_and_without_credentials():
 
     assert any(query["reply"]["data"]["result"] for query in ranged)
     assert run.json["sources"]["usage"] == url
-    assert stakes(run, "cpu-throttled") == {"Deployment/default/web/app": (200, 0)}
-    assert stakes(run, "nothing-reserved") == {"pool default": (200, 1024)}
+    assert at_stake(run, "cpu-throttled") == {"Deployment/default/web/app": (200, 0)}
+    assert at_stake(run, "nothing-reserved") == {"pool default": (200, 1024)}
     # 1.5 x 200m and 1.25 x 1Gi.
     assert run.json["waves"][-1]["reservations"][0]["each"] == {"cpu": 300, "memory": 1280 * MI}
     for name, content in contents("out").items():

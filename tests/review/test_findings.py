@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.review.scenes import review, running, stakes, steady_use
+from tests.review.scenes import at_stake, review, running, steady_use
 from tests.support.objects import (
     MI,
     api_object,
@@ -22,8 +22,8 @@ WEB = "Deployment/default/web"
 def test_requests_are_compared_with_demand_for_all_pods():
     run = review([NODE, *running("web", "500m", "256Mi", "aaa")], *steady_use(web=(200, 300)))
 
-    assert stakes(run, "over-requested") == {WEB: (3 * 300, 0)}
-    assert stakes(run, "under-requested") == {WEB: (0, 3 * 44)}
+    assert at_stake(run, "over-requested") == {WEB: (3 * 300, 0)}
+    assert at_stake(run, "under-requested") == {WEB: (0, 3 * 44)}
     assert run.finding("under-requested")["severity"] == "warning"
     (row,) = run.json["workloads"]
     assert row["requested"] == {"cpu": 1500, "memory": 768 * MI}
@@ -48,7 +48,10 @@ def test_a_missing_request_puts_its_use_at_stake_and_an_unmeasured_one_follows()
     objects = [NODE, *running("web", None, "64Mi", "aa"), *running("blind", None, None, "a")]
     run = review(objects, *steady_use(web=(900, 64)))
 
-    assert stakes(run, "no-requests") == {"Deployment/default/blind": (None, None), WEB: (1800, 0)}
+    assert at_stake(run, "no-requests") == {
+        "Deployment/default/blind": (None, None),
+        WEB: (1800, 0),
+    }
     assert run.finding("no-requests")["subject"] == WEB
     assert "under-requested" not in run.codes
 
@@ -58,7 +61,7 @@ def test_an_init_container_holds_its_request_for_the_life_of_the_pod(asked, held
     spec = pod_spec(asked, "64Mi", initContainers=[container("1", name="migrate")])
     run = review([NODE, *running("web", 0, 0, "aa", spec=spec)], *steady_use(web=(20, 64)))
 
-    assert stakes(run, "init-sets-request") == {WEB: (held, 0)}
+    assert at_stake(run, "init-sets-request") == {WEB: (held, 0)}
     assert "over-requested" not in run.codes
 
 
@@ -68,14 +71,14 @@ def test_a_ceiling_is_held_against_what_each_node_has_free(ceiling, beyond):
     nodes = [NODE, node("b", status=RESERVING)]
     run = review([*nodes, *running("web", "1500m", "64Mi", "a"), autoscaler("web", 1, ceiling)])
 
-    assert stakes(run, "ceiling-beyond-nodes") == beyond
+    assert at_stake(run, "ceiling-beyond-nodes") == beyond
 
 
 def test_ceilings_that_fit_only_alone_are_found_together():
     objects = [NODE, *running("web", "1", "64Mi", "a"), *running("api", "1", "64Mi", "a")]
     run = review([*objects, autoscaler("web", 1, 3), autoscaler("api", 1, 3)])
 
-    assert stakes(run, "ceiling-beyond-nodes") == {"2 autoscalers": (2000, 0)}
+    assert at_stake(run, "ceiling-beyond-nodes") == {"2 autoscalers": (2000, 0)}
 
 
 STUCK = {
@@ -94,14 +97,14 @@ def test_pods_that_hold_requests_but_cannot_run(reason, restarts, at, found):
     newest = pod("new", pod_spec("1m", "1Mi"), node="a", creationTimestamp="2026-01-05T12:00:00Z")
     run = review([NODE, newest, *running("web", "300m", "1Gi", "aa", pods=fields)])
 
-    assert stakes(run, "pods-cannot-run") == ({WEB: (600, 2048)} if found else {})
+    assert at_stake(run, "pods-cannot-run") == ({WEB: (600, 2048)} if found else {})
 
 
 def test_a_workload_at_zero_replicas_has_latent_requests():
     asleep = deployment("web", pod_spec("700m", "1Gi"), replicas=0)
     run = review([NODE, asleep, autoscaler("web", 2, 2), *running("api", "1", "1Gi", "a")])
 
-    assert stakes(run, "latent-requests") == {WEB: (1400, 2048)}
+    assert at_stake(run, "latent-requests") == {WEB: (1400, 2048)}
 
 
 def test_finished_pods_and_empty_namespaces_are_only_hygiene():
@@ -122,7 +125,7 @@ def test_a_default_eviction_threshold_is_no_reservation():
     bare = node("b", status=only_eviction, labels={"pool": "bare"})
     run = review([NODE, bare, *running("web", "1", "1Gi", "ab")])
 
-    assert stakes(run, "nothing-reserved") == {"pool bare": (None, None)}
+    assert at_stake(run, "nothing-reserved") == {"pool bare": (None, None)}
     assert run.finding("reservation-unknown")["topic"] == "gap"
 
 

@@ -4,11 +4,11 @@ from pathlib import Path
 
 import pytest
 
-from kuberoom.render.review import charts, units
+from kuberoom.render.review import charts
 from kuberoom.review.report import Stage
 from tests.review.scenes import EXAMPLE, review, running
 from tests.support.command import kuberoom
-from tests.support.objects import GI, node, pod, pod_spec
+from tests.support.objects import node, pod, pod_spec
 
 
 @pytest.fixture(scope="module")
@@ -28,7 +28,9 @@ def test_the_verdict_comes_first_and_tables_sort_and_filter(example, visit):
 
     assert page.locator("h1").inner_text() == "There is room, but only on conditions."
     assert page.locator("h1").bounding_box()["y"] < 250
-    assert page.locator("#stakes code").all_text_contents() == ["kuberoom reserve derive"]
+    assert page.locator("#capacity-findings code").all_text_contents() == [
+        "kuberoom reserve derive"
+    ]
     # 6 x 1500m, then 4 x 2000m; and 72Gi, 48Gi and 16Gi, which as text would follow 9Gi.
     table.get_by_role("button", name="CPU, cores Requested").click()
     assert names(page, "workloads")[:2] == ["web", "catalog"]
@@ -111,13 +113,3 @@ def test_a_gap_in_the_data_is_not_drawn_as_zero():
     line, _ = charts.paths((50, None, 100), 100)
 
     assert line == "M0 50 0.5 50 1 50M2 0 2.5 0 3 0"
-
-
-def test_plain_units_never_round_something_to_nothing():
-    assert (
-        units.in_plain_units("Add 2500m CPU and 1536Mi memory.")
-        == "Add 2.5 cores and 1.5 GiB of memory."
-    )
-    assert units.in_plain_units("It is 1m CPU short.") == "It is 0.001 cores short."
-    assert units.in_plain_units("Add 1200 CPU to pool-1m CPU") == "Add 1,200 cores to pool-1m CPU"
-    assert units.in_column("memory", GI // 10**6) == "0.001"

@@ -4,7 +4,6 @@ from pathlib import Path
 
 import pytest
 
-from kuberoom.render.review.units import in_plain_units
 from tests.review.scenes import EXAMPLE, NOWHERE, RECREATE, review, running, steady_use
 from tests.support.command import kuberoom
 from tests.support.objects import autoscaler, node, pod_spec, quota
@@ -80,13 +79,13 @@ def test_the_example_says_each_thing_once():
     assert rest.count("<summary>Use was not measured") == 1
 
 
-@pytest.mark.parametrize(
-    ("sentence", "plain"),
-    [
-        ("It is 2500m CPU and 512Mi memory short.", "It is 2.5 cores and 512 MiB short."),
-        ("Add 2048Mi memory to pool 8Gi-nodes.", "Add 2 GiB of memory to pool 8Gi-nodes."),
-        ("It needs 3000m CPU, and 2000m is free.", "It needs 3000m CPU, and 2000m is free."),
-    ],
-)
-def test_a_sentence_has_one_kind_of_unit(sentence, plain):
-    assert in_plain_units(sentence) == plain
+def test_the_first_screen_gives_cores_and_gib_and_leaves_names_alone():
+    name = "500m CPU"
+    nodes = [node("a", labels={"pool": name}), node("b", labels={"pool": "b"})]
+    spec = pod_spec("2500m", "9Gi", nodeSelector={"pool": name})
+    review([*nodes, *running("web", 0, 0, "a", spec=spec)])
+
+    # Two pods of 2.5 cores and 9 GiB, on a node of 4 cores and 16 GiB.
+    card = Path("out/report.html").read_text().partition("</header>")[0]
+    assert "exceed allocatable by 1 core and 2 GiB of memory," in card
+    assert f"Add 1 core and 2 GiB of memory to pool {name}:" in card

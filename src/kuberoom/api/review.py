@@ -29,6 +29,7 @@ from kuberoom.load.prometheus import Prometheus
 from kuberoom.load.usage import load_usage
 from kuberoom.model.cluster import Snapshot
 from kuberoom.model.progress import Progress, silent
+from kuberoom.quantity import Units
 from kuberoom.render.review.files import report_files
 from kuberoom.review.assemble import review_report
 from kuberoom.review.compare import compare as compare_reviews
@@ -192,7 +193,7 @@ def _review(
     usage = load_usage(None, None, snapshot, settings=settings)
     proposal = proposal_for(snapshot, usage, settings, run.namespace)
     ledger = ledger_of(snapshot, usage, proposal, settings)
-    budget = budget_report(ledger, namespace=run.namespace, explain=True)
+    budget = budget_report(ledger, namespace=run.namespace, explain=True, units=Units.PLAIN)
     inputs = ReviewInputs(ledger, usage, proposal, settings.review, run.namespace)
     report = review_report(
         inputs,

@@ -5,14 +5,15 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, ItemsView, Iterable, Iterator, Mapping
 
 from kuberoom.errors import InputError
-from kuberoom.quantity import MI, InvalidQuantity, Scalar, format_amount, parse_amount
+from kuberoom.quantity import MI, InvalidQuantity, Scalar, parse_amount
+from kuberoom.quantity import describe as describe
+from kuberoom.quantity import describe_amount as describe_amount
+from kuberoom.quantity import in_order as in_order
 
 Amounts = dict[str, int | None]
 """A resource map as reports hold it: `cpu` and `memory` are present, and unknown is None."""
 
 Parser = Callable[[str, Scalar], int]
-
-_FIRST = {"cpu": 0, "memory": 1, "pods": 2}
 
 
 class Resources(Mapping[str, int]):
@@ -124,23 +125,8 @@ class Resources(Mapping[str, int]):
 NOTHING = Resources()
 
 
-def in_order(names: Iterable[str]) -> list[str]:
-    """CPU, memory and pods, then the rest by name."""
-    return sorted(names, key=lambda name: (_FIRST.get(name, len(_FIRST)), name))
-
-
 def unknown_amounts(*also: str) -> Amounts:
     return dict.fromkeys(in_order({"cpu", "memory", *also}))
-
-
-def describe_amount(name: str, amount: int | None) -> str:
-    """As in "250m CPU", "64Mi memory" or "3 pods"."""
-    label = {"cpu": "CPU", "pods": "pod" if amount == 1 else "pods"}.get(name, name)
-    return f"{format_amount(name, amount)} {label}"
-
-
-def describe(amounts: Mapping[str, int | None]) -> str:
-    return ", ".join(describe_amount(n, amounts[n]) for n in in_order(amounts)) or "nothing"
 
 
 def parse_pairs(text: str, flag: str) -> dict[str, str]:

@@ -6,7 +6,6 @@ from math import ceil
 
 from kuberoom.analysis.budget.host import host_use, reserved
 from kuberoom.analysis.budget.settings import RESOURCES
-from kuberoom.analysis.budget.words import both
 from kuberoom.kube.build.findings import request_findings
 from kuberoom.kube.rules.pod_resources import deciding_init_containers, with_containers
 from kuberoom.kube.rules.selectors import is_eligible
@@ -16,7 +15,7 @@ from kuberoom.model.report import Finding, plural, some
 from kuberoom.model.resources import NOTHING, Amounts, Resources
 from kuberoom.model.settings import format_duration
 from kuberoom.model.workload import Workload
-from kuberoom.quantity import MI
+from kuberoom.quantity import MI, both
 from kuberoom.review.inputs import ReviewInputs, demand_of
 from kuberoom.review.report import ReviewFinding
 from kuberoom.scenarios.peaks import autoscale_load, total_requests

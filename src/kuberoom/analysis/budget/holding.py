@@ -5,18 +5,18 @@ from functools import cached_property
 
 from msgspec.structs import replace
 
-from kuberoom.analysis.budget.findings import doubts
+from kuberoom.analysis.budget.findings import unknowns
 from kuberoom.analysis.budget.ledger import Ledger
 from kuberoom.analysis.budget.placing import CONCURRENT, SERIALIZED, Placing
 from kuberoom.analysis.budget.report import Ceiling
 from kuberoom.analysis.budget.settings import RESOURCES, BudgetSettings, Item
 from kuberoom.analysis.budget.shortage import (
-    SHARED_MACHINE,
     Shortage,
     measured_use,
     overuse,
     shortages,
 )
+from kuberoom.findings.shortages import DependsOnSharedMachine
 from kuberoom.model.report import Finding, Verdict, worst_verdict
 from kuberoom.model.resources import Resources
 from kuberoom.model.workload import Workload
@@ -47,21 +47,25 @@ class Holding:
         return [
             shortage
             for shortage in shortages(self.ledger, "concurrent")
-            if shortage.is_certain or shortage.finding.code == SHARED_MACHINE
+            if shortage.is_certain or isinstance(shortage.fact, DependsOnSharedMachine)
             if shortage.sheet.total.concurrent != shortage.sheet.total.serialized
         ]
 
     @cached_property
-    def doubts(self) -> list[Finding]:
-        found = (shortage.finding for shortage in self.shortages)
-        return [*doubts(self.ledger), *(f for f in found if f.code == SHARED_MACHINE)]
+    def unknowns(self) -> list[Finding]:
+        return list(unknowns(self.ledger))
+
+    @property
+    def depends_on_shared_machine(self) -> bool:
+        return any(isinstance(s.fact, DependsOnSharedMachine) for s in self.shortages)
 
     @cached_property
     def verdict(self) -> Verdict:
         if self.failures:
             return "fail"
         placed = (outcome.verdict for outcome in self.placing.judged.values())
-        return worst_verdict(["unknown" if self.doubts else "pass", *placed])
+        uncertain = self.unknowns or self.depends_on_shared_machine
+        return worst_verdict(["unknown" if uncertain else "pass", *placed])
 
     @property
     def holds_at_once(self) -> bool:
@@ -115,5 +119,6 @@ def _never_lower(item: Item) -> Item:
 def _only_raised(old: Workload, new: Workload) -> Workload | None:
     if not (new.pod.requests - old.pod.requests).only(*RESOURCES).positive():
         return None
-    cost = replace(new.pod.resources, requests=Resources.peak([old.pod.requests, new.pod.requests]))
-    return replace(new, pod=replace(new.pod, resources=cost))
+    requests = Resources.peak([old.pod.requests, new.pod.requests])
+    raised = replace(new.pod.resources, requests=requests)
+    return replace(new, pod=replace(new.pod, resources=raised))

@@ -5,6 +5,7 @@ from typing import ClassVar, Literal
 from msgspec import UNSET, UnsetType
 
 from kuberoom.analysis.budget.settings import Counts
+from kuberoom.findings.conditions import ConditionCode
 from kuberoom.model.report import Basis, Record, Report, Verdict
 from kuberoom.model.resources import Amounts
 
@@ -71,7 +72,7 @@ class Check(Record, frozen=True):
 class Condition(Record, frozen=True):
     """`met` is false for one that the totals do not include yet."""
 
-    kind: Literal["serialized-events", "capped-autoscalers", "accepted-decreases"]
+    kind: ConditionCode
     description: str
     met: bool = True
 

@@ -7,15 +7,11 @@ from kuberoom.analysis.budget.history import summed
 from kuberoom.analysis.budget.ledger import Ledger, add_up, known, lack, left
 from kuberoom.analysis.budget.report import Sheet, Use
 from kuberoom.analysis.budget.settings import HOST
-from kuberoom.analysis.budget.words import both
+from kuberoom.findings import shortages as found
 from kuberoom.model.constraints import Constraints
-from kuberoom.model.report import Finding, Severity, some
 from kuberoom.model.resources import Resources
 
 Total = Literal["concurrent", "serialized"]
-
-OVERUSED, OUT_OF_REACH = "use-exceeds-capacity", "room-out-of-reach"
-SHARED_MACHINE = "depends-on-shared-machine"
 
 
 class Shortage(NamedTuple):
@@ -23,11 +19,11 @@ class Shortage(NamedTuple):
 
     sheet: Sheet
     amount: Resources
-    finding: Finding
+    fact: found.Short
 
     @property
     def is_certain(self) -> bool:
-        return self.finding.severity == "error"
+        return self.fact.severity == "error"
 
 
 def shortages(ledger: Ledger, total: Total) -> Iterator[Shortage]:
@@ -41,33 +37,16 @@ def _shortage(ledger: Ledger, sheet: Sheet, total: Total, at_worst: Resources) -
     """`at_worst` takes a shared machine of unknown size to be as small as it can be."""
     at_best = ledger.pools.supply(ledger.nodes(sheet.name or None), surely=False).amounts()
     short = lack(getattr(left(at_best, sheet.total), total))
-
-    def found(code: str, severity: Severity, message: str, remedy: str = "") -> Shortage:
-        subject = f"pool {sheet.name}" if sheet.name else "cluster"
-        return Shortage(sheet, short or at_worst, Finding(code, severity, subject, message, remedy))
-
-    unless = f"It is {both(at_worst)} short, unless each node really has what it reports."
     if not short:
-        return found(SHARED_MACHINE, "warning", unless, "Give the machine's size with --vm.")
+        return Shortage(sheet, at_worst, found.DependsOnSharedMachine(sheet.name, at_worst))
+    fact: found.Short
     if sheet.name and not (short - _movable(ledger, sheet.name, total)).positive():
-        message = f"It is {both(short)} short, unless some of its pods go to other pools."
-        return found("pool-short", "warning", message, "Add a node to it, or let them go there.")
-    besides = f" {unless}" if short != at_worst else ""
-    if refused := lack(getattr(sheet.scheduler_residual, total)):
-        besides = besides or f" The machines are {both(short)} short." * (short != refused)
-        message = (
-            f"With one event of each group at a time, requests exceed allocatable by "
-            f"{both(refused)}, so the scheduler will refuse pods.{besides}"
-        )
-        return found("requests-exceed-allocatable", "error", message)
-    why = (
-        "the nodes share a machine" if ledger.snapshot.machines else "of what is used outside them"
-    )
-    message = (
-        f"The scheduler will accept the pods, but because {why}, they cannot all get what they "
-        f"request: {both(short)} is missing.{besides}"
-    )
-    return found("machine-short", "error", message)
+        fact = found.PoolShort(sheet.name, short)
+    elif refused := lack(getattr(sheet.scheduler_residual, total)):
+        fact = found.RequestsExceedAllocatable(sheet.name, short, at_worst, refused)
+    else:
+        fact = found.MachineShort(sheet.name, short, at_worst, bool(ledger.snapshot.machines))
+    return Shortage(sheet, short, fact)
 
 
 def _movable(ledger: Ledger, pool: str, total: Total) -> Resources:
@@ -98,14 +77,8 @@ def _out_of_reach(ledger: Ledger, total: Total) -> Iterator[Shortage]:
     behind = Resources.total(known(getattr(s.scheduler_residual, total)).positive() for s in closed)
     wanted = Resources.total(item.amounts(proposed=True) for item in items).positive()
     if short := (behind - spare).positive().only(*wanted).only(*behind):
-        message = (
-            f"{both(behind)} of what is left is on the tainted nodes of "
-            f"{some(sheet.name for sheet in closed)}. The other nodes are {both(short)} short."
-        )
-        remedy = "Add untainted nodes, or set `pool` on the lines whose pods tolerate the taints."
-        yield Shortage(
-            ledger.cluster, short, Finding(OUT_OF_REACH, "error", "cluster", message, remedy)
-        )
+        fact = found.RoomOutOfReach("", short, behind, [sheet.name for sheet in closed])
+        yield Shortage(ledger.cluster, short, fact)
 
 
 def measured_use(ledger: Ledger) -> Use | None:
@@ -125,8 +98,4 @@ def measured_use(ledger: Ledger) -> Use | None:
 
 def overuse(ledger: Ledger, use: Use | None) -> Iterator[Shortage]:
     if use and (short := lack(use.residual)):
-        message = (
-            f"At their busiest the pods used {both(use.pods)}. With the host's use that is "
-            f"{both(short)} more than the nodes have for them, whatever they request."
-        )
-        yield Shortage(ledger.cluster, short, Finding(OVERUSED, "error", "cluster", message, ""))
+        yield Shortage(ledger.cluster, short, found.UseExceedsCapacity("", short, use.pods))

@@ -10,7 +10,7 @@ from kuberoom.analysis.budget.report import BudgetReport, Line, Sheet, Totals
 from kuberoom.analysis.budget.settings import RESOURCES
 from kuberoom.model.report import some
 from kuberoom.model.resources import Amounts
-from kuberoom.quantity import format_amount
+from kuberoom.quantity import format_amount, signed
 from kuberoom.render.data import flattened
 from kuberoom.render.page import VERDICT_TONES, Block, Cell, Column, Page, Table, Text, Tone
 
@@ -42,10 +42,6 @@ def budget_blocks(report: BudgetReport) -> Iterator[Block]:
     given = " ".join(finding.remedy for finding in report.findings)
     rest = [remedy for remedy in report.remedies if remedy.description not in given]
     yield Table([Column("remedy")], [[remedy.description] for remedy in rest])
-
-
-def signed(name: str, amount: int | None) -> str:
-    return "+" * bool(amount and amount > 0) + format_amount(name, amount)
 
 
 def residual_cells(amounts: Amounts, complete: bool = True) -> list[Cell]:

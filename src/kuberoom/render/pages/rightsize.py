@@ -7,7 +7,7 @@ from kuberoom.analysis.rightsize.settings import RESOURCES
 from kuberoom.model.report import plural
 from kuberoom.model.resources import Amounts
 from kuberoom.model.settings import format_duration
-from kuberoom.quantity import MI, format_amount, round_up
+from kuberoom.quantity import MI, format_amount, round_up, signed
 from kuberoom.render.data import flattened
 from kuberoom.render.page import VERDICT_TONES, Block, Cell, Column, Page, Table, Text
 
@@ -53,13 +53,9 @@ def _headline(report: RightsizeReport) -> str:
     else:
         total, changed = plural(len(known), "container"), sum(map(_changes, known))
         net = [sum(effect.change[r] or 0 for effect in report.namespaces) for r in RESOURCES]
-        effect = f": {_signed('cpu', net[0])} CPU, {_signed('memory', net[1])} memory"
+        effect = f": {signed('cpu', net[0])} CPU, {signed('memory', net[1])} memory"
         sentence = f"{changed:,} of {total} should change{effect if any(net) else ''} ({basis})."
     return _CAUSES.get(report.verdict, "") + sentence
-
-
-def _signed(resource: str, amount: int | None) -> str:
-    return ("+" if amount and amount > 0 else "") + format_amount(resource, amount)
 
 
 def _used(advice: ContainerAdvice, statistic: str, resource: str) -> str:
@@ -135,7 +131,7 @@ def _effects(title: str, noun: str, effects: Sequence[Effect]) -> Table:
         return [
             now,
             Text(new, "bad" if over else "plain"),
-            _signed(resource, effect.change[resource]),
+            signed(resource, effect.change[resource]),
         ]
 
     changed = [effect for effect in effects if any(effect.change.values())]

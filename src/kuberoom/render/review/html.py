@@ -11,6 +11,7 @@ from typing import NamedTuple
 import jinja2
 from markupsafe import Markup, escape
 
+from kuberoom import quantity
 from kuberoom.analysis.budget.ledger import known
 from kuberoom.analysis.budget.settings import RESOURCES
 from kuberoom.model.report import Derivation, Step, plural
@@ -18,7 +19,7 @@ from kuberoom.model.resources import Amounts, Resources, describe
 from kuberoom.model.settings import format_duration
 from kuberoom.quantity import format_amount
 from kuberoom.render.page import printable
-from kuberoom.render.review import charts, page, patches, units, verdict, words
+from kuberoom.render.review import charts, page, patches, verdict, words
 from kuberoom.review.report import Action, Owner, ReviewReport, WorkloadRow
 
 # A browser slows down on more, and report.md and report.json have every row.
@@ -118,7 +119,7 @@ def _environment() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(prose=_with_code, plain=units.in_plain_units)
+    environment.filters.update(prose=_with_code)
     environment.globals.update(
         RESOURCES=RESOURCES,
         MOST_ROWS=MOST_ROWS,
@@ -131,8 +132,8 @@ def _environment() -> jinja2.Environment:
         duration=format_duration,
         first_steps=_first_steps,
         plural=plural,
-        rounded=units.rounded,
-        units=units,
+        rounded=quantity.rounded,
+        quantity=quantity,
         verdict=verdict,
     )
     return environment

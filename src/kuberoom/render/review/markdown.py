@@ -3,15 +3,13 @@
 from collections.abc import Iterable, Iterator
 
 from kuberoom.analysis.budget.settings import RESOURCES
-from kuberoom.analysis.budget.words import both
 from kuberoom.model.report import plural
-from kuberoom.quantity import format_amount
+from kuberoom.quantity import both, format_amount
 from kuberoom.render.markdown import block_markdown, escape, findings_markdown
 from kuberoom.render.page import Bar, Block, Cell, Code, Column, Table, Text
 from kuberoom.render.pages.budget import amount_cells, amount_columns, budget_blocks, lines_table
 from kuberoom.render.review import page, verdict, words
 from kuberoom.render.review.patches import drop_in
-from kuberoom.render.review.units import in_plain_units
 from kuberoom.review.report import Comparison, Owner, ReviewReport
 
 # Markdown that is ready, or a block to lay out.
@@ -71,12 +69,12 @@ def _card(report: ReviewReport) -> Iterator[Part]:
         "What stands in the way": [f"{f.subject}: {f.message}" for f in verdict.causes(report)],
         "What to do": verdict.fixes(report)
         + [f"The changes come in waves. {text}" for text in advice],
-        "What is not known": verdict.doubts(report),
+        "What is not known": verdict.unknowns(report),
     }
     for heading, lines in answers.items():
         if lines:
             yield Text(heading, "strong")
-            yield _bullets(map(in_plain_units, lines))
+            yield _bullets(lines)
 
 
 def _comparison(comparison: Comparison) -> Iterator[Part]:

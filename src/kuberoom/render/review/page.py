@@ -6,9 +6,10 @@ from pathlib import PurePath
 from kuberoom.analysis.budget.settings import RESOURCES
 from kuberoom.model.report import plural, some
 from kuberoom.model.resources import Amounts
+from kuberoom.quantity import signed
 from kuberoom.render.data import flattened
 from kuberoom.render.page import VERDICT_TONES, Block, Cell, Column, Page, Table, Text
-from kuberoom.render.pages.budget import amount_cells, amount_columns, lines_table, signed
+from kuberoom.render.pages.budget import amount_cells, amount_columns, lines_table
 from kuberoom.render.review import words
 from kuberoom.review.report import Comparison, ReviewFinding, ReviewReport, Shift, Wave
 
@@ -25,7 +26,7 @@ def review_page(report: ReviewReport, folder: str) -> Page:
     blocks: list[Block] = [
         Text(report.note, "warn"),
         lines_table(report.budget),
-        stakes_table(words.of_topic(report, "capacity"), "Capacity at stake"),
+        capacity_table(words.of_topic(report, "capacity"), "Capacity at stake"),
         waves_table(report.waves, words.order_title(report)),
         *(comparison_blocks(report.comparison) if report.comparison else ()),
         Text(" ".join(ownership(report))),
@@ -39,7 +40,7 @@ def change_cells(change: Amounts) -> list[Cell]:
     return [signed(name, change[name]) for name in RESOURCES]
 
 
-def stakes_table(findings: Sequence[ReviewFinding], title: str) -> Table:
+def capacity_table(findings: Sequence[ReviewFinding], title: str) -> Table:
     columns = [Column("finding"), Column("subject"), *amount_columns(), Column("owner", wide=True)]
     rows = [
         [f.code, f.subject, *amount_cells(f.at_stake), f.owner or ""]

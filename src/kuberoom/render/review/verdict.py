@@ -1,13 +1,11 @@
 """The verdict in words for someone who does not run the cluster."""
 
-import re
-
 from kuberoom.analysis.budget.ledger import lack
-from kuberoom.analysis.budget.report import BudgetReport, Condition
+from kuberoom.analysis.budget.report import BudgetReport
 from kuberoom.analysis.budget.settings import RESOURCES
 from kuberoom.model.report import some
 from kuberoom.model.resources import Amounts, unknown_amounts
-from kuberoom.render.review.units import in_plain_units, rounded_pair
+from kuberoom.quantity import rounded_pair
 from kuberoom.render.review.words import by_code, finding_title, of_topic, subjects
 from kuberoom.review.report import ReviewFinding, ReviewReport
 
@@ -16,6 +14,11 @@ _HEADLINES = {
     "conditional": "There is room, but only on conditions.",
     "does-not-hold": "There is not enough room.",
     "unknown": "Too little is known to promise room.",
+}
+CONDITION_TITLES = {
+    "accepted-decreases": "Lower requests.",
+    "capped-autoscalers": "Limited autoscaling.",
+    "serialized-events": "One peak at a time.",
 }
 _NOUNS = {"cpu": "CPU", "memory": "memory"}
 _SHORTAGES = {
@@ -38,12 +41,6 @@ def headline(budget: BudgetReport) -> str:
     return _HEADLINES[budget.conclusion]
 
 
-def condition_parts(condition: Condition) -> tuple[str, str]:
-    """Its opening words, and the rest."""
-    opening, rest = re.split(r"(?<=[.:]) ", in_plain_units(condition.description), maxsplit=1)
-    return opening, rest
-
-
 def causes(report: ReviewReport) -> list[ReviewFinding]:
     """Conditions and waves have places of their own."""
     found = of_topic(report, "verdict")
@@ -62,7 +59,7 @@ def fixes(report: ReviewReport) -> list[str]:
     return texts
 
 
-def doubts(report: ReviewReport) -> list[str]:
+def unknowns(report: ReviewReport) -> list[str]:
     """The gaps that are warnings, a line for each kind."""
     warnings = [finding for finding in of_topic(report, "gap") if finding.severity == "warning"]
     return [
@@ -103,19 +100,19 @@ def lead(report: ReviewReport) -> str:
     overused = any(finding.code == "use-exceeds-capacity" for finding in budget.findings)
     unknown = None in today.values() or budget.conclusion == "unknown"
     if unknown or unexplained or uncertain or overused:
-        return in_plain_units(budget.summary)
-    text = f"Allowing for releases, scaling and jobs, the cluster {_standing(budget, today)} today"
+        return budget.summary
+    text = f"Allowing for releases, scaling and jobs, the cluster {_room_left(budget, today)} today"
     pool = _shorter_pool(budget, today)
     text += f"{pool}."
     if proposed != today:
         text += f" With the proposed changes {'the cluster' if pool else 'it'} "
-        text += _standing(budget, proposed)
+        text += _room_left(budget, proposed)
         uncapped = any(not ceiling.declared for ceiling in budget.ceilings)
         text += ", before its autoscalers are capped." if uncapped else "."
     return text
 
 
-def _standing(budget: BudgetReport, left: Amounts) -> str:
+def _room_left(budget: BudgetReport, left: Amounts) -> str:
     if short := lack(left):
         return f"is {'at least ' * (not budget.complete)}{rounded_pair(short)} short"
     none_left = [_NOUNS[name] for name in RESOURCES if left[name] == 0]

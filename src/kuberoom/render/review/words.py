@@ -12,7 +12,7 @@ from kuberoom.analysis.rightsize.report import Patch
 from kuberoom.model.report import Finding, plural, some
 from kuberoom.model.resources import Resources
 from kuberoom.model.settings import format_duration
-from kuberoom.render.review.units import rounded_pair
+from kuberoom.quantity import rounded_pair
 from kuberoom.review import waterfall
 from kuberoom.review.report import Action, Edit, ReviewFinding, ReviewReport, Topic
 
@@ -100,7 +100,7 @@ def by_code(findings: Sequence[Listed]) -> list[list[Listed]]:
     return list(kinds.values())
 
 
-def by_stake(findings: Sequence[ReviewFinding]) -> list[list[ReviewFinding]]:
+def by_amount(findings: Sequence[ReviewFinding]) -> list[list[ReviewFinding]]:
     return sorted(by_code(findings), key=lambda kind: -sum(finding.share or 0 for finding in kind))
 
 
@@ -115,7 +115,7 @@ def no_findings(report: ReviewReport) -> str:
     return "Nothing that was read puts capacity at stake."
 
 
-def total_stake(findings: Sequence[ReviewFinding]) -> str:
+def total_amount(findings: Sequence[ReviewFinding]) -> str:
     total = Resources.total(known(finding.at_stake or {}) for finding in findings).positive()
     if any(None in (finding.at_stake or {}).values() for finding in findings):
         return f"at least {rounded_pair(total)}" if total else "not measured"

@@ -1,0 +1,171 @@
+"""What keeps a budget from being certain, and what else its reader should know."""
+
+from collections.abc import Sequence
+
+from kuberoom.findings.fact import Fact, Words
+from kuberoom.findings.shortages import InUnits
+from kuberoom.model.report import plural, some
+from kuberoom.model.resources import Resources
+from kuberoom.quantity import Units
+
+
+class HostUnmeasured(Fact, frozen=True):
+    """The flags say what was tried, so that the remedy never asks for what was already given."""
+
+    code = "host-unmeasured"
+    nodes: Sequence[str]
+    queried: bool
+    live: bool
+    read_some_kubelets: bool
+
+    def words(self) -> Words:
+        if self.queried:
+            how = (
+                'Have Prometheus keep the cAdvisor series of id="/" and of kubepods '
+                "for these nodes."
+            )
+        elif not self.live:
+            how = "Give --prometheus-url, or read the cluster live."
+        elif self.read_some_kubelets:
+            how = "Give --prometheus-url: only some kubelets were read."
+        else:
+            how = "Give --prometheus-url, or grant `get nodes/proxy` so that kubelets can be read."
+        return Words(
+            some(self.nodes),
+            "What runs outside the pods there was not measured, so the host line is unknown.",
+            f'{how} Or add to kuberoom.toml a [[budget.item]] with name = "host", replaces = '
+            '"host", and the cpu and memory that the nodes use beyond their reservations.',
+        )
+
+
+class EventsNotListed(Fact, frozen=True):
+    code = "events-not-listed"
+    lines: Sequence[str]
+
+    def words(self) -> Words:
+        return Words(
+            some(self.lines),
+            "The input has pods but none of their controllers, so these lines are unknown.",
+            "Read the cluster live, or dump them too: kubectl get "
+            "nodes,pods,deploy,rs,sts,ds,jobs,cronjobs,hpa -A -o json.",
+        )
+
+
+class UnboundedLine(Fact, frozen=True):
+    code = "no-ceiling"
+    workload: str
+
+    def words(self) -> Words:
+        return Words(
+            self.workload,
+            "Its autoscaler has no ceiling, so each residual is an upper bound.",
+            "Set a maximum scale, or propose one under [budget.ceilings].",
+        )
+
+
+class HostReadOnce(Fact, frozen=True):
+    code = "host-read-once"
+    severity = "info"
+    nodes: Sequence[str]
+
+    def words(self) -> Words:
+        return Words(
+            some(self.nodes),
+            "The host line rests on one reading of the kubelet, which may miss its peak.",
+            "With Prometheus it is the peak of the whole window.",
+        )
+
+
+class NodesLeftOut(InUnits, frozen=True):
+    code = "nodes-left-out"
+    severity = "info"
+    nodes: Sequence[str]
+    requested: Resources
+
+    def words(self, units: Units = Units.KUBERNETES) -> Words:
+        message = "Cordoned or unready nodes take no pods, so neither they nor their pods count."
+        if not self.requested:
+            return Words(some(self.nodes), message, "")
+        return Words(
+            some(self.nodes),
+            f"{message} Those pods request {units.both(self.requested)}.",
+            "Before a drain, declare a line for the pods that will move.",
+        )
+
+
+class OneNamespace(Fact, frozen=True):
+    code = "one-namespace"
+    namespace: str
+
+    def words(self) -> Words:
+        message = "Of other namespaces only the pods were read, so their events are not counted."
+        return Words(self.namespace, message, "Leave out -n.")
+
+
+class NoLines(Fact, frozen=True):
+    code = "no-lines"
+
+    def words(self) -> Words:
+        return Words(
+            "budget",
+            "With --node nothing is derived, and the settings declare no line.",
+            "Add [[budget.item]] lines to kuberoom.toml, or name a cluster.",
+        )
+
+
+class CountedTwice(Fact, frozen=True):
+    code = "counted-twice"
+    line: str
+
+    def words(self) -> Words:
+        message = "A derived line has the same name, and both are counted."
+        return Words(self.line, message, f'Add replaces = "{self.line.lower()}", or rename it.')
+
+
+class CeilingUnused(Fact, frozen=True):
+    code = "ceiling-unused"
+    pattern: str
+
+    def words(self) -> Words:
+        return Words(
+            self.pattern,
+            "No autoscaled workload has this name, so its ceiling changes nothing.",
+            "Write NAME or NAMESPACE/NAME of the workload under [budget.ceilings].",
+        )
+
+
+class PoolLabelUnused(Fact, frozen=True):
+    code = "pool-label-unused"
+    label: str
+
+    def words(self) -> Words:
+        message = "No node has this label, so all of them are in one pool."
+        return Words(self.label, message, "Correct budget.pool_label, or leave it out.")
+
+
+class UnbudgetedUse(Fact, frozen=True):
+    code = "unbudgeted-use"
+    severity = "info"
+    workloads: Sequence[str]
+
+    def words(self) -> Words:
+        return Words(
+            plural(len(self.workloads), "workload"),
+            f"A CPU or memory request is missing from {some(self.workloads)}, so no line holds "
+            "that use.",
+            "Set requests; with usage, the proposal does.",
+        )
+
+
+class SurgeInWaves(Fact, frozen=True):
+    """`placement` is the summary of placing the whole surge."""
+
+    code = "rollout-slow"
+    placement: str
+
+    def words(self) -> Words:
+        message = (
+            f"The largest surge is not shown to fit ({self.placement}), so that "
+            "release may finish only in waves, with fewer pods available."
+        )
+        return Words("surge", message, "Add room for the surge.")

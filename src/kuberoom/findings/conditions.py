@@ -1,0 +1,81 @@
+"""The conditions on which a budget holds."""
+
+from collections.abc import Sequence
+from typing import ClassVar, Literal, NamedTuple
+
+from kuberoom.findings.fact import Words
+from kuberoom.findings.shortages import InUnits, Short
+from kuberoom.model.report import some
+from kuberoom.quantity import Units
+
+ConditionCode = Literal["serialized-events", "capped-autoscalers", "accepted-decreases"]
+
+
+class ConditionFact(InUnits, frozen=True, kw_only=True):
+    """`met` is false for one that the totals do not include yet."""
+
+    code: ClassVar[ConditionCode]
+    met: bool = True
+
+
+class Loss(NamedTuple):
+    """What goes wrong without a condition. With no `short`, the totals fit but pods do not."""
+
+    short: Short | None
+    today: bool = False
+    only_at_once: bool = False
+
+
+class AcceptedDecreases(ConditionFact, frozen=True):
+    code = "accepted-decreases"
+    loss: Loss
+
+    def words(self, units: Units = Units.KUBERNETES) -> Words:
+        short, today, only_at_once = self.loss
+        effect = short.clause(units) if short else "some pods find no node"
+        return Words(
+            "condition",
+            f"The proposed decreases are accepted. {'Today' if today else 'Otherwise'} {effect}"
+            f"{' with every event at once' * only_at_once}.",
+            "Have their owners apply them before any increase.",
+        )
+
+
+class Cap(NamedTuple):
+    workload: str
+    current: int | None
+    proposed: int
+
+
+def caps_text(caps: Sequence[Cap]) -> str:
+    return some((f"{c.workload} at {c.proposed} (now {c.current or 'none'})" for c in caps), 6)
+
+
+class CappedAutoscalers(ConditionFact, frozen=True):
+    code = "capped-autoscalers"
+    caps: Sequence[Cap]
+
+    def words(self, units: Units = Units.KUBERNETES) -> Words:
+        return Words(
+            "condition",
+            f"Autoscalers are capped: {caps_text(self.caps)}.",
+            "Set those ceilings on the autoscalers."
+            if self.met
+            else "Set them on the autoscalers, or propose them under [budget.ceilings].",
+        )
+
+
+class SerializedEvents(ConditionFact, frozen=True):
+    """All at once the totals are `short`, or else `placement` is the summary of placing pods."""
+
+    code = "serialized-events"
+    groups: Sequence[Sequence[str]]
+    short: Short | None
+    placement: str = ""
+
+    def words(self, units: Units = Units.KUBERNETES) -> Words:
+        events = "; ".join(some(names, 6) for names in self.groups)
+        unplaced = f"their pods do not all find nodes ({self.placement})"
+        cause = self.short.clause(units) if self.short else unplaced
+        message = f"Events take turns: {events}. All at once, {cause}."
+        return Words("condition", message, "Keep these events apart, or add capacity.")
