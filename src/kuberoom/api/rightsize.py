@@ -16,6 +16,7 @@ from kuberoom.analysis.rightsize.report import Backtest, RightsizeReport
 from kuberoom.analysis.rightsize.usage import Usage
 from kuberoom.clients.kubernetes.kubeconfig import find_target
 from kuberoom.errors import InputError
+from kuberoom.findings.proposal import NoPatch, NothingWritten, NotInFiles, NotWritten
 from kuberoom.formats.files import write_files
 from kuberoom.formats.settings import Settings, load_settings
 from kuberoom.formats.usage_csv import read_traces
@@ -184,16 +185,11 @@ def _edits(
     paths: list[str], namespace: str | None, changes: Sequence[Change], fit: Verdict
 ) -> tuple[dict[Path, bytes], list[Finding]]:
     if fit == "fail":
-        cause, remedy = "The proposal does not fit, so no file is edited.", "Make room first."
-        return {}, [Finding("not-written", "warning", ", ".join(paths), cause, remedy)]
+        return {}, [NothingWritten(paths).finding()]
     manifests, findings = Manifests(paths, namespace or "default"), []
     for change in changes:
-        if obstacle := why_unpatchable(change.current, change.proposed):
-            cause, remedy = f"It is left as it is. {obstacle}", "Make the change by hand."
+        if cause := why_unpatchable(change.current, change.proposed):
+            findings.append(NotWritten(NoPatch(change.current.key, cause)).finding())
         elif missing := manifests.add(change.patches):
-            cause = f"It is left as it is: {missing} must change too, and is not in these files."
-            remedy = "Add its file to SOURCE, or use --patches."
-        else:
-            continue
-        findings.append(Finding("not-written", "warning", str(change.current), cause, remedy))
+            findings.append(NotInFiles(str(change.current), str(missing)).finding())
     return manifests.edited(), findings

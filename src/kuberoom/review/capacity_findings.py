@@ -6,21 +6,21 @@ from math import ceil
 
 from kuberoom.analysis.budget.host import host_use, reserved
 from kuberoom.analysis.budget.settings import RESOURCES
+from kuberoom.findings import capacity
 from kuberoom.kube.build.findings import request_findings
 from kuberoom.kube.rules.pod_resources import deciding_init_containers, with_containers
 from kuberoom.kube.rules.selectors import is_eligible
 from kuberoom.model.cluster import Node
 from kuberoom.model.pod import Pod
-from kuberoom.model.report import Finding, plural, some
+from kuberoom.model.report import Finding
 from kuberoom.model.resources import NOTHING, Amounts, Resources
-from kuberoom.model.settings import format_duration
 from kuberoom.model.workload import Workload
-from kuberoom.quantity import MI, both
+from kuberoom.quantity import MI
 from kuberoom.review.inputs import ReviewInputs, demand_of
 from kuberoom.review.report import ReviewFinding
 from kuberoom.scenarios.peaks import autoscale_load, total_requests
 
-Staked = tuple[Finding, Mapping[str, int | None]]
+WithAmount = tuple[Finding, Mapping[str, int | None]]
 
 _CRASH_LOOP = "CrashLoopBackOff"
 _CANNOT_START = {
@@ -34,12 +34,13 @@ _CANNOT_START = {
 # By its fifth restart a container has been failing for minutes, not just once.
 _RESTARTS_OF_A_LOOP = 5
 _DEFAULT_EVICTION = 100 * MI
-_SEE_PROPOSAL = "Set the proposed requests."
 
 
 def capacity_findings(inputs: ReviewInputs) -> list[ReviewFinding]:
     """Largest first. Those that were not measured cannot be ranked, and follow."""
-    found: list[tuple[Staked, str | None]] = [(pair, None) for pair in _nothing_reserved(inputs)]
+    found: list[tuple[WithAmount, str | None]] = [
+        (pair, None) for pair in _nothing_reserved(inputs)
+    ]
     now, room = moment_of(inputs), _Room(inputs)
     throttled = {
         finding.subject: finding
@@ -47,7 +48,7 @@ def capacity_findings(inputs: ReviewInputs) -> list[ReviewFinding]:
         if finding.code == "cpu-throttled"
     }
     for workload in inputs.workloads:
-        staked = (
+        pairs = (
             *_no_requests(inputs, workload),
             *_init_request(inputs, workload),
             *_missized(inputs, workload),
@@ -56,7 +57,7 @@ def capacity_findings(inputs: ReviewInputs) -> list[ReviewFinding]:
             *_stuck(inputs, workload, now),
             *_latent(workload),
         )
-        found += ((pair, inputs.rows[workload.key].owner) for pair in staked)
+        found += ((pair, inputs.rows[workload.key].owner) for pair in pairs)
     if not any(finding.code == "ceiling-beyond-nodes" for (finding, _), _ in found):
         found += ((pair, None) for pair in _ceilings_together(inputs, room))
     ranked = [_ranked(*pair, owner, inputs.ledger.cluster.allocatable) for pair, owner in found]
@@ -64,9 +65,9 @@ def capacity_findings(inputs: ReviewInputs) -> list[ReviewFinding]:
 
 
 def _ranked(
-    found: Finding, stake: Mapping[str, int | None], owner: str | None, supply: Amounts
+    found: Finding, amounts: Mapping[str, int | None], owner: str | None, supply: Amounts
 ) -> ReviewFinding:
-    at_stake = {name: stake.get(name, 0) for name in RESOURCES}
+    at_stake = {name: amounts.get(name, 0) for name in RESOURCES}
     shares = [
         amount / whole if amount is not None and (whole := supply[name]) else None
         for name, amount in at_stake.items()
@@ -76,7 +77,7 @@ def _ranked(
     return ReviewFinding(*fields, "capacity", owner, at_stake, share)
 
 
-def _no_requests(inputs: ReviewInputs, workload: Workload) -> Iterator[Staked]:
+def _no_requests(inputs: ReviewInputs, workload: Workload) -> Iterator[WithAmount]:
     demand = inputs.rows[workload.key].demand
     for finding in request_findings([workload]):
         if finding.code == "no-requests":
@@ -84,24 +85,19 @@ def _no_requests(inputs: ReviewInputs, workload: Workload) -> Iterator[Staked]:
             yield finding, {name: demand[name] for name in lacking}
 
 
-def _init_request(inputs: ReviewInputs, workload: Workload) -> Iterator[Staked]:
+def _init_request(inputs: ReviewInputs, workload: Workload) -> Iterator[WithAmount]:
     shape, pods = workload.pod, inputs.rows[workload.key].pods
     deciding = {n: c for n, c in deciding_init_containers(shape.sizing).items() if n in RESOURCES}
     if not (deciding and pods):
         return
     running = with_containers(shape, (c for c in shape.containers if c.role != "init")).requests
     asked = {name: running.amount(name) for name in deciding}
-    message = (
-        f"Each pod holds {both(shape.requests.only(*deciding))} for init container "
-        f"{some(dict.fromkeys(deciding.values()))}, long after that has ended. The containers "
-        f"that keep running request {both(asked) if any(asked.values()) else 'none'}."
-    )
-    remedy = "Lower the init container's request, and give the others what they use."
-    finding = Finding("init-sets-request", "warning", str(workload), message, remedy)
+    names, held = list(dict.fromkeys(deciding.values())), shape.requests.only(*deciding)
+    finding = capacity.InitHoldsRoom(str(workload), names, held, asked).finding()
     yield finding, (shape.requests - running).only(*deciding) * pods
 
 
-def _missized(inputs: ReviewInputs, workload: Workload) -> Iterator[Staked]:
+def _missized(inputs: ReviewInputs, workload: Workload) -> Iterator[WithAmount]:
     pods, over, under = inputs.rows[workload.key].pods, NOTHING, NOTHING
     exceeded = []
     sizing = workload.pod.sizing
@@ -120,23 +116,16 @@ def _missized(inputs: ReviewInputs, workload: Workload) -> Iterator[Staked]:
                 over += Resources({name: now - advised}).positive()
             under += Resources({name: advised - now}).positive()
             exceeded += [advice.container] * (advised > now and used > now)
-    subject, each = str(workload), "Its pod" if pods == 1 else f"Each of its {pods:,} pods"
     if over:
-        message = f"{each} requests {both(over)} more than its use calls for."
-        yield Finding("over-requested", "info", subject, message, _SEE_PROPOSAL), over * pods
+        yield capacity.OverRequested(str(workload), pods, over).finding(), over * pods
     if under:
-        message = f"{each} requests {both(under)} less than its use calls for."
-        if exceeded:
-            message += f" Container {some(dict.fromkeys(exceeded))} used more than it requests."
-        finding = Finding(
-            "under-requested", "warning" if exceeded else "info", subject, message, _SEE_PROPOSAL
-        )
-        yield finding, under * pods
+        fact = capacity.UnderRequested(str(workload), pods, under, list(dict.fromkeys(exceeded)))
+        yield fact.finding("warning" if exceeded else "info"), under * pods
 
 
 def _throttled(
     inputs: ReviewInputs, workload: Workload, found: Mapping[str, Finding]
-) -> Iterator[Staked]:
+) -> Iterator[WithAmount]:
     """What it wanted is not measured, so its limit in the throttled periods stands in."""
     for advice in inputs.advice.get(workload.key, ()):
         if advice.subject in found and advice.usage and advice.usage.throttled:
@@ -168,28 +157,19 @@ class _Room:
         return count
 
 
-def _ceiling(room: _Room, workload: Workload) -> Iterator[Staked]:
+def _ceiling(room: _Room, workload: Workload) -> Iterator[WithAmount]:
     for _, more in autoscale_load([workload]) if room.known else ():
         if (fitting := room.most_pods(workload, more)) < more:
-            message = (
-                f"Its autoscaler may go to {plural(workload.replicas + more, 'pod')}, and today "
-                f"the nodes have room for {workload.replicas + fitting:,} at most."
-            )
-            remedy = "Lower the ceiling, correct its requests, or add nodes."
-            finding = Finding("ceiling-beyond-nodes", "warning", str(workload), message, remedy)
+            ceiling, room_for = workload.replicas + more, workload.replicas + fitting
+            finding = capacity.CeilingBeyondNodes(str(workload), ceiling, room_for).finding()
             yield finding, workload.pod.requests * (more - fitting)
 
 
-def _ceilings_together(inputs: ReviewInputs, room: _Room) -> Iterator[Staked]:
+def _ceilings_together(inputs: ReviewInputs, room: _Room) -> Iterator[WithAmount]:
     load = autoscale_load(inputs.workloads)
     short = (total_requests(load) - Resources.total(room.free.values())).only(*RESOURCES).positive()
     if short and room.known:
-        message = (
-            f"Each ceiling fits alone, but together they need {both(short)} more than is free."
-        )
-        remedy = "Lower the ceilings, correct requests, or add nodes."
-        subject = plural(len(load), "autoscaler")
-        yield Finding("ceiling-beyond-nodes", "warning", subject, message, remedy), short
+        yield capacity.CeilingsTogether(len(load), short).finding(), short
 
 
 def moment_of(inputs: ReviewInputs) -> datetime | None:
@@ -206,7 +186,7 @@ def _time(text: str) -> datetime | None:
     return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
 
 
-def _stuck(inputs: ReviewInputs, workload: Workload, now: datetime | None) -> Iterator[Staked]:
+def _stuck(inputs: ReviewInputs, workload: Workload, now: datetime | None) -> Iterator[WithAmount]:
     patience = inputs.settings.stuck_after
     stuck: list[tuple[Pod, str]] = []
     for pod in workload.pods:
@@ -217,14 +197,8 @@ def _stuck(inputs: ReviewInputs, workload: Workload, now: datetime | None) -> It
     if stuck:
         held = Resources.total(pod.requests for pod, _ in stuck).only(*RESOURCES)
         dated = now and all(_time(pod.created) for pod, _ in stuck)
-        age = f"created over {format_duration(patience)} ago" if dated else "of unknown age"
-        message = (
-            f"{plural(len(stuck), 'pod')}, {age}, cannot run "
-            f"({some(sorted({reason for _, reason in stuck}))}). The scheduler still keeps "
-            f"{both(held.amounts())} for that."
-        )
-        remedy = "Mend the image or the crash, or scale it to zero."
-        yield Finding("pods-cannot-run", "warning", str(workload), message, remedy), held
+        age, reasons = patience if dated else None, sorted({reason for _, reason in stuck})
+        yield capacity.PodsCannotRun(str(workload), len(stuck), age, reasons, held).finding(), held
 
 
 def _why_stuck(pod: Pod) -> str | None:
@@ -237,16 +211,12 @@ def _why_stuck(pod: Pod) -> str | None:
     return next(reasons, None)
 
 
-def _latent(workload: Workload) -> Iterator[Staked]:
+def _latent(workload: Workload) -> Iterator[WithAmount]:
     if workload.replicas or not workload.resident or workload.from_pods:
         return
     pods = max(1, workload.autoscaler.minimum) if workload.autoscaler else 1
     if latent := (workload.pod.requests * pods).only(*RESOURCES).positive():
-        message = (
-            f"It is at zero replicas, and needs {both(latent)} to start {plural(pods, 'pod')}."
-        )
-        remedy = "Delete it if it is retired, or else keep room for it in the budget."
-        yield Finding("latent-requests", "info", str(workload), message, remedy), latent
+        yield capacity.LatentRequests(str(workload), pods, latent).finding(), latent
 
 
 def unreserved_nodes(nodes: list[Node]) -> list[Node]:
@@ -259,15 +229,10 @@ def unreserved_nodes(nodes: list[Node]) -> list[Node]:
     return [node for node in nodes if node.capacity and keeps_nothing(node)]
 
 
-def _nothing_reserved(inputs: ReviewInputs) -> Iterator[Staked]:
+def _nothing_reserved(inputs: ReviewInputs) -> Iterator[WithAmount]:
     for pool, members in inputs.ledger.pools.members.items():
         if nodes := unreserved_nodes(members):
             host = host_use(nodes, inputs.ledger.measured.hosts)
-            used = "was not measured" if host.unmeasured else f"uses {both(host.measured)}"
-            message = (
-                f"On {plural(len(nodes), 'node')} the kubelet reserves nothing, so pods are "
-                f"promised the whole machine. What runs outside them {used}."
-            )
-            remedy = "Set kubeReserved; `kuberoom reserve derive` gives the values."
-            finding = Finding("nothing-reserved", "warning", f"pool {pool}", message, remedy)
+            used = None if host.unmeasured else host.measured
+            finding = capacity.PoolReservesNothing(pool, len(nodes), used).finding()
             yield finding, dict.fromkeys(RESOURCES) if host.unmeasured else host.measured

@@ -6,9 +6,9 @@ from typing import get_args
 
 from kuberoom.analysis.budget.report import BudgetReport
 from kuberoom.analysis.rightsize.usage import DAY
+from kuberoom.findings import review as found
 from kuberoom.kube.build.findings import request_findings
-from kuberoom.model.report import Finding, by_severity, plural, some
-from kuberoom.model.settings import format_duration
+from kuberoom.model.report import Finding, by_severity
 from kuberoom.review.capacity_findings import capacity_findings
 from kuberoom.review.inputs import ReviewInputs
 from kuberoom.review.report import ReviewFinding, Topic, Wave
@@ -80,16 +80,9 @@ def review_findings(
 def _unsafe_waves(waves: Sequence[Wave]) -> Iterator[Finding]:
     for wave in waves:
         if wave.verdict != "pass":
-            checks = wave.checks.items()
-            causes = [f"{name}: {c.summary}" for name, c in checks if c.verdict == wave.verdict]
-            judged = "does not fit" if wave.verdict == "fail" else "is not shown to fit"
-            yield Finding(
-                "wave-unsafe",
-                "warning",
-                f"wave {wave.number} ({wave.name})",
-                f"It {judged} ({causes[0]}).",
-                "Settle that before you apply it; the order of changes has the details.",
-            )
+            name, check = next(p for p in wave.checks.items() if p[1].verdict == wave.verdict)
+            fact = found.WaveUnsafe(wave.number, wave.name, wave.verdict, name, check.summary)
+            yield fact.finding()
 
 
 def _hygiene(inputs: ReviewInputs) -> Iterator[Finding]:
@@ -98,54 +91,26 @@ def _hygiene(inputs: ReviewInputs) -> Iterator[Finding]:
     finished = Counter(pod.namespace for pod in snapshot.pods if pod.finished)
     for namespace, count in sorted(finished.items()):
         if inputs.covers(namespace):
-            message = f"It keeps {plural(count, 'finished pod')}. Finished pods hold no capacity."
-            remedy = "Delete them, or set ttlSecondsAfterFinished on their Jobs."
-            yield Finding("finished-pods", "info", f"Namespace/{namespace}", message, remedy)
+            yield found.FinishedPods(namespace, count).finding()
     if not inputs.knows_pods or snapshot.unknowns:
         return
     used = {pod.namespace for pod in snapshot.pods} | {w.key.namespace for w in snapshot.workloads}
     used |= {namespace for namespace, _ in snapshot.policies.claims}
     for namespace in sorted(snapshot.policies.namespace_labels.keys() - used):
         if namespace not in _BUILT_IN_NAMESPACES and inputs.covers(namespace):
-            message = "It has no pods, workloads or volume claims, and holds no capacity."
-            remedy = "Delete it, unless it keeps other objects, which were not read."
-            yield Finding("empty-namespace", "info", f"Namespace/{namespace}", message, remedy)
+            yield found.EmptyNamespace(namespace).finding()
 
 
 def _own_gaps(inputs: ReviewInputs) -> Iterator[Finding]:
     if inputs.usage is None:
-        yield Finding(
-            "usage-not-read",
-            "warning",
-            "cluster",
-            "No usage history was read, so requests are not compared with demand: nothing is "
-            "known of over-requesting, under-requesting or throttling.",
-            "Give --prometheus-url, --prometheus-service, --prometheus-discover or --usage.",
-        )
+        yield found.UsageNotRead().finding()
     elif inputs.usage.window < _WEEK:
-        yield Finding(
-            "short-window",
-            "warning" if inputs.usage.window < DAY else "info",
-            "usage",
-            f"The window is {format_duration(inputs.usage.window)}, so it may miss the busiest "
-            f"{'hour of a day' if inputs.usage.window < DAY else 'day of a week'}.",
-            "Review again with --window 7d or more.",
-        )
+        fact = found.ShortWindow(inputs.usage.window, inputs.usage.window < DAY)
+        yield fact.finding("warning" if fact.under_a_day else "info")
     if inputs.namespace and inputs.knows_pods and not inputs.workloads:
-        message = "It has no workloads, so the review says nothing of any."
-        subject = f"Namespace/{inputs.namespace}"
-        yield Finding("nothing-to-review", "warning", subject, message, "Check the name after -n.")
+        yield found.NothingToReview(inputs.namespace).finding()
     if not inputs.snapshot.identity.taken_at:
-        yield Finding(
-            "undated-input",
-            "info",
-            "cluster",
-            "The input does not say which cluster it is, or when it was read. The age of a pod is "
-            "counted up to the newest pod's creation.",
-            "Review the live cluster, or a file from `kuberoom snapshot`.",
-        )
+        yield found.UndatedInput().finding()
     owners = {row.owner for row in inputs.rows.values()}
     if unused := sorted(inputs.settings.tickets.keys() - owners):
-        message = "No workload has this owner, so its ticket is not used."
-        remedy = "Check the spelling under [review.tickets]."
-        yield Finding("ticket-unused", "info", some(unused), message, remedy)
+        yield found.TicketUnused(unused).finding()

@@ -20,7 +20,7 @@ _LINES_FROM = {
 }
 
 
-def unseen_lines(snapshot: Snapshot) -> set[str]:
+def incomplete_lines(snapshot: Snapshot) -> set[str]:
     if not snapshot.pods_listed:
         return set(_EVERY_LINE)
     unread = snapshot.unread & {unknown.finding.subject for unknown in snapshot.unknowns}

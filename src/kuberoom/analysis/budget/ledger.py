@@ -7,7 +7,7 @@ from functools import cached_property
 from msgspec import UNSET, Struct
 from msgspec.structs import replace
 
-from kuberoom.analysis.budget.coverage import unseen_lines
+from kuberoom.analysis.budget.coverage import incomplete_lines
 from kuberoom.analysis.budget.demand import Demand, Moment
 from kuberoom.analysis.budget.history import History, Series
 from kuberoom.analysis.budget.host import HostUse, host_use
@@ -111,7 +111,7 @@ class Ledger:
 
     @property
     def unknown_scenarios(self) -> set[str]:
-        return {SCENARIO_OF[line] for line in self._unseen}
+        return {SCENARIO_OF[line] for line in self._incomplete}
 
     def group_of(self, item: Item) -> str:
         """A line that stands in for a derived one takes its group too, unless it names one."""
@@ -174,7 +174,7 @@ class Ledger:
 
     def _line(self, name: str, pool: str | None, kept: list[str]) -> Line:
         endless = name == AUTOSCALER and without_ceiling(self.proposed.workloads)
-        complete = not endless and name not in self._unseen
+        complete = not endless and name not in self._incomplete
 
         def amounts(demand: Demand) -> Amounts:
             parts = kept if pool is None and len(kept) < len(self.pools.members) else [pool]
@@ -201,8 +201,8 @@ class Ledger:
         return "assumed" if assumed.get(name) else "declared"
 
     @cached_property
-    def _unseen(self) -> set[str]:
-        return unseen_lines(self.snapshot)
+    def _incomplete(self) -> set[str]:
+        return incomplete_lines(self.snapshot)
 
     def _host_line(self, pool: str | None) -> Line:
         host = self.host(pool)

@@ -84,7 +84,7 @@ class Adviser(Struct, frozen=True):
         measure = case.usage.of(resource)
         return bool(measure.values) and measure.seconds >= self.least_history(case)
 
-    def doubt(self, case: Case, resource: Resource) -> str:
+    def why_understated(self, case: Case, resource: Resource) -> str:
         """Why the usage may show less than the container needs, or nothing."""
         if resource == "memory" and case.usage.oom_killed:
             return _AFTER_OOM
@@ -152,11 +152,11 @@ class Adviser(Struct, frozen=True):
         if turn is not None:
             amount = turn.amount
             yield turn
-        current, doubt = case.current(resource), self.doubt(case, resource)
+        current, why = case.current(resource), self.why_understated(case, resource)
         lowered = current is not None and amount is not None and amount < current
         # An override does not rest on the usage, so only an OOM kill overrules it.
-        if current and lowered and doubt and (decided is None or doubt == _AFTER_OOM):
-            yield _Turn(f"not lowered {doubt}", current, "declared", note=True)
+        if current and lowered and why and (decided is None or why == _AFTER_OOM):
+            yield _Turn(f"not lowered {why}", current, "declared", note=True)
 
     def _exception(self, case: Case, resource: Resource) -> Accepted | None:
         covering = (e for e in self.settings.exception if e.covers(*case.names))
@@ -183,11 +183,15 @@ class Adviser(Struct, frozen=True):
         return None
 
     def _memory_limit(self, case: Case, request: int | None) -> int | None:
-        """A limit kills, so it is never derived from a peak that is in doubt."""
+        """A limit kills, so it is never derived from a peak that may be too low."""
         usage, settings = case.usage, self.settings
         if not settings.memory_limits or case.limits.memory or self._exception(case, "memory"):
             return None
-        if request is None or not self.has_history(case, "memory") or self.doubt(case, "memory"):
+        if (
+            request is None
+            or not self.has_history(case, "memory")
+            or self.why_understated(case, "memory")
+        ):
             return None
         step = self.policy.memory.step
         rule = Rule("memory", 100, margin=settings.memory_limit_margin, minimum=request, step=step)

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from kuberoom.analysis.rightsize.report import TargetAdvice
+from kuberoom.findings.proposal import HpaStartsScaling, HpaTarget
 from kuberoom.model.pod import PodShape
 from kuberoom.model.report import Finding
-from kuberoom.model.resources import describe_amount
 from kuberoom.model.workload import Autoscaler, UtilizationTarget, Workload
 from kuberoom.quantity import divide_up
 
@@ -57,24 +57,11 @@ def autoscaler_findings(current: Workload, proposed: Workload) -> Iterator[Findi
         after = _base(proposed.pod, target) * advice.proposed
         # A whole percent is too coarse where a request grows many times over.
         kept = abs(after - before) <= before / 20
-        trigger = describe_amount(target.resource, divide_up(before if kept else after, 100))
-        scales = "so that it still scales" if kept else "the nearest to its trigger, and it scales"
-        yield Finding(
-            "hpa-target",
-            "info",
-            subject,
-            f"Its target goes from {advice.current}% to {advice.proposed}%, {scales} at {trigger} "
-            "a pod." + " Until then, pods may run above their requests." * (advice.proposed > 100),
-            "Change the target together with the requests.",
-        )
+        trigger = divide_up(before if kept else after, 100)
+        yield HpaTarget(
+            subject, advice.current, advice.proposed, target.resource, trigger, kept
+        ).finding()
     for target in current.autoscaler.utilization:
         if (after := _base(proposed.pod, target)) and not _base(current.pod, target):
-            trigger = describe_amount(target.resource, divide_up(after * target.percent, 100))
-            yield Finding(
-                "hpa-starts-scaling",
-                "warning",
-                subject,
-                f"A missing request keeps it from measuring {target.resource} today. With the "
-                f"proposal it scales at {trigger} a pod.",
-                "Check that the target is the one that you want.",
-            )
+            trigger = divide_up(after * target.percent, 100)
+            yield HpaStartsScaling(subject, target.resource, trigger).finding()

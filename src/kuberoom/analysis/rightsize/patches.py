@@ -5,6 +5,7 @@ from typing import Any
 
 from kuberoom.analysis.rightsize.autoscaling import moved_targets
 from kuberoom.analysis.rightsize.report import Patch
+from kuberoom.findings.proposal import NoPatchCause
 from kuberoom.model.pod import Container
 from kuberoom.model.workload import Workload
 from kuberoom.quantity import format_quantity, parse_amount
@@ -24,15 +25,15 @@ _PATCHABLE = {
 }
 
 
-def why_unpatchable(current: Workload, proposed: Workload) -> str:
-    """Empty where `patches_for` can express the whole change."""
+def why_unpatchable(current: Workload, proposed: Workload) -> NoPatchCause | None:
+    """None where `patches_for` can express the whole change."""
     if current.key.kind not in _PATCHABLE or current.derived:
-        return f"Its pods are made from a {current.key.kind}, whose fields are not known here."
+        return "unknown-kind"
     if _MIRROR in current.annotations:
-        return "It is a static pod, whose manifest is a file on its node."
+        return "static-pod"
     if not all(target.pointer for target, _ in moved_targets(current, proposed)):
-        return "Its autoscaler's target must change too, and is a default that is not written down."
-    return ""
+        return "default-target"
+    return None
 
 
 def patches_for(current: Workload, proposed: Workload) -> tuple[Patch, ...]:

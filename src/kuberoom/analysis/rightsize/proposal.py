@@ -14,6 +14,14 @@ from kuberoom.analysis.rightsize.policies import chosen_policy
 from kuberoom.analysis.rightsize.report import ContainerAdvice, Patch, TargetAdvice
 from kuberoom.analysis.rightsize.settings import RESOURCES, RightsizeSettings
 from kuberoom.analysis.rightsize.usage import ContainerUsage, Usage
+from kuberoom.findings.proposal import (
+    InitRequestKept,
+    InjectedContainers,
+    NoPatch,
+    ProposalRefused,
+    QosChange,
+)
+from kuberoom.findings.rightsize import SeriesUnmatched, UsageOfOthers
 from kuberoom.kube.rules.pod_resources import (
     deciding_init_containers,
     with_containers,
@@ -23,7 +31,7 @@ from kuberoom.kube.rules.validation import refusals
 from kuberoom.model.cluster import Release, Snapshot
 from kuberoom.model.pod import Container, PodShape, exact_amounts
 from kuberoom.model.policies import Policies
-from kuberoom.model.report import Derivation, Finding, by_severity, plural, some
+from kuberoom.model.report import Derivation, Finding, by_severity
 from kuberoom.model.resources import Resources
 from kuberoom.model.workload import Workload
 
@@ -136,24 +144,12 @@ def _still_there(
 
 def _unmatched(strays: Sequence[Case]) -> Iterator[Finding]:
     if strays := [case for case in strays if not case.usage.kind]:
-        yield Finding(
-            "usage-unmatched",
-            "info",
-            plural(len(strays), "series name"),
-            f"No single container is named by {some(_name(case.usage) for case in strays)}.",
-            "Name each series after its workload; add namespace and container columns if needed.",
-        )
+        yield SeriesUnmatched([_name(case.usage) for case in strays]).finding()
 
 
 def _about_others(usage: Usage) -> Iterator[Finding]:
     if usage.containers:
-        yield Finding(
-            "usage-unmatched",
-            "warning",
-            usage.source,
-            f"It has usage of {some(map(_name, usage.containers))}, but of no workload in view.",
-            "Check that both are of one cluster. For manifests, check -n and --release.",
-        )
+        yield UsageOfOthers(usage.source, list(map(_name, usage.containers))).finding()
 
 
 def _name(usage: ContainerUsage) -> str:
@@ -186,7 +182,7 @@ def _change(
 ) -> tuple[Change | None, list[Finding]]:
     resized = {c.name: c for pair in advised if (c := _resized(*pair))}
     injected = [name for name, container in resized.items() if container.injected]
-    findings = [_injected(workload, injected)] if injected else []
+    findings = [InjectedContainers(str(workload), injected).finding()] if injected else []
     resized = {name: container for name, container in resized.items() if name not in injected}
     if not resized:
         return None, findings
@@ -194,57 +190,21 @@ def _change(
     rules = policies.limit_rules.get(workload.key.namespace, ())
     known = set(refusals(workload.pod.sizing, rules))
     if causes := [cause for cause in refusals(pod.sizing, rules) if cause not in known]:
-        return None, [*findings, _refused(workload, causes)]
+        return None, [*findings, ProposalRefused(str(workload), causes).finding()]
     autoscaler = workload.autoscaler and retargeted(workload.autoscaler, workload.pod, pod)
     proposed = replace(workload, pod=pod, autoscaler=autoscaler)
     findings += (*_pod_findings(workload, pod), *autoscaler_findings(workload, proposed))
-    if obstacle := why_unpatchable(workload, proposed):
-        remedy = "Make the change by hand."
-        findings.append(Finding("no-patch", "info", str(workload), obstacle, remedy))
-    patches = () if obstacle else patches_for(workload, proposed)
+    if unpatchable := why_unpatchable(workload, proposed):
+        findings.append(NoPatch(workload.key, unpatchable).finding())
+    patches = () if unpatchable else patches_for(workload, proposed)
     return Change(workload, proposed, tuple(advice for _, advice in advised), patches), findings
-
-
-def _injected(workload: Workload, names: list[str]) -> Finding:
-    return Finding(
-        "no-patch",
-        "info",
-        str(workload),
-        f"The template does not hold {some(names)}, which a webhook injects.",
-        "Set those requests where the injector reads them.",
-    )
-
-
-def _refused(workload: Workload, causes: list[str]) -> Finding:
-    return Finding(
-        "proposal-refused",
-        "warning",
-        str(workload),
-        f"It is left as it is, since the API server would refuse the pod: {'; '.join(causes)}.",
-        "Change that limit, or set an override.",
-    )
 
 
 def _pod_findings(workload: Workload, pod: PodShape) -> Iterator[Finding]:
     before, after = workload.pod.resources.qos, pod.resources.qos
     if before != after:
-        demoted = before == "Guaranteed"
-        yield Finding(
-            "qos-change",
-            "warning" if demoted else "info",
-            str(workload),
-            f"Its QoS class changes from {before} to {after}."
-            + (" It can then be evicted sooner, and loses any exclusive CPUs." if demoted else ""),
-            "To stay Guaranteed, set each limit to its new request."
-            if demoted
-            else "Recreate its pods, since a resize in place cannot change the class.",
-        )
+        fact = QosChange(str(workload), before, after)
+        yield fact.finding("warning" if before == "Guaranteed" else "info")
     for resource, name in deciding_init_containers(pod.sizing).items():
         if resource in RESOURCES:
-            yield Finding(
-                "init-sets-request",
-                "info",
-                str(workload),
-                f"The pod's {resource} request comes from init container {name}, left as it is.",
-                "Lower that container's request, if it needs less.",
-            )
+            yield InitRequestKept(str(workload), resource, name).finding()

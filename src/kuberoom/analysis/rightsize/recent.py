@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 
 from kuberoom.analysis.rightsize.statistics import Trace, pooled, summarised, timeline
 from kuberoom.analysis.rightsize.usage import FORMAT_VERSION, Usage, Wanted, WorkloadUsage, in_order
-from kuberoom.model.report import Finding, some
-from kuberoom.model.settings import format_duration
+from kuberoom.findings.rightsize import OlderSamples
+from kuberoom.model.report import Finding
 from kuberoom.model.workload import WorkloadKey
 
 
@@ -46,12 +46,4 @@ def _left_out(
     cut = [pair for pair in zip(traces, recent, strict=True) if pair[0].span != pair[1].span]
     if cut:
         higher = dict.fromkeys(whole.key.name for whole, part in cut if peak(whole) > peak(part))
-        yield Finding(
-            "older-samples",
-            "info",
-            source,
-            f"Only the last {format_duration(window)} of each series counts, which leaves out "
-            f"samples of {len(cut):,} series."
-            + (f" They hold a higher memory peak for {some(higher)}." if higher else ""),
-            "Widen --window to use them.",
-        )
+        yield OlderSamples(source, window, len(cut), list(higher)).finding()
