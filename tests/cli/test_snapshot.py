@@ -236,7 +236,7 @@ def test_the_frozen_sample_in_any_wrapping():
 
 
 DAMAGE = {
-    "newer": (lambda text: text.replace('"version":1,', '"version":2,'), "upgrade kuberoom"),
+    "newer": (lambda text: text.replace('"version":1,', '"version":3,'), "upgrade kuberoom"),
     "a newer API": (lambda text: text.replace("kuberoom/v1", "kuberoom/v2"), "upgrade kuberoom"),
     "cut at a line": (lambda text: text.removesuffix("\n]}\n"), "truncated"),
     "an unknown kind": (lambda text: text.replace('"kind":"Pod"', '"kind":"Pad"'), "damaged"),

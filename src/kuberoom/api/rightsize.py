@@ -29,6 +29,7 @@ from kuberoom.load.prometheus import Prometheus
 from kuberoom.load.release import load_release
 from kuberoom.load.usage import check_sources, load_traces, load_usage, usage_of
 from kuberoom.model.cluster import Snapshot, UnknownReason
+from kuberoom.model.coverage import InputCoverage
 from kuberoom.model.progress import Progress, silent
 from kuberoom.model.report import Finding, Verdict, by_severity, worst_verdict
 
@@ -95,7 +96,9 @@ def rightsize(
         Path(patches, "rollback").mkdir(parents=True, exist_ok=True)
     write_files(files)
     shared = [finding for finding in snapshot.findings if finding.code == "shared-machine"]
-    unseen = [unknown.finding for unknown in snapshot.unknowns if snapshot.unread]
+    refused = snapshot.coverage.refused
+    unknowns = (unknown.finding for unknown in snapshot.unknowns)
+    unseen = [found for found in unknowns if found.subject in refused or "pods" in refused]
     noted = [*unseen, *shared, *(release.findings if release else ()), *unwritten]
     return RightsizeReport(
         policy=proposal.policy,
@@ -132,7 +135,10 @@ def _load_snapshot(
         except InputError as error:
             message = "No fit is checked, and only manifests can give the current requests."
             finding = Finding("no-cluster", "warning", "kubeconfig", message, str(error))
-            return Snapshot(unread=frozenset({"pods"}), unknowns=(UnknownReason(finding),))
+            return Snapshot(
+                coverage=InputCoverage(refused=frozenset({"pods"})),
+                unknowns=(UnknownReason(finding),),
+            )
     return load_cluster(cluster, namespace, settings=settings, progress=progress)
 
 

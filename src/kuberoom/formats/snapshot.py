@@ -3,20 +3,25 @@
 import gzip
 import re
 from collections.abc import Iterator
+from typing import Any, Generic, TypeVar
 
 import msgspec
 
 from kuberoom.errors import InputError
 from kuberoom.formats.settings import located_cause
+from kuberoom.formats.snapshot_v1 import fields_of_version_1
 from kuberoom.kube.build.listing import Listing, MissingList, in_stable_order
 from kuberoom.kube.schema import objects as schema
 from kuberoom.kube.schema import pod as pod_schema
+from kuberoom.kube.schema.fields import field_paths
 from kuberoom.model.cluster import Identity
 from kuberoom.model.report import API_VERSION, Record
 
 KIND = "ClusterSnapshot"
-VERSION = 1
+VERSION = 2
 MAX_BYTES = 2**30
+
+Item = TypeVar("Item")
 
 _MARK = re.compile(
     rb'\s*\{(?=.*?"apiVersion"\s*:\s*"kuberoom/).*?"kind"\s*:\s*"ClusterSnapshot"', re.S
@@ -29,6 +34,14 @@ class _Version(Record, frozen=True):
     api_version: str
     kind: str
     version: int
+
+
+class _Start(_Version, frozen=True):
+    """Read in the pass that finds the version, which decides what these must be."""
+
+    from_server: Any = None
+    resources: Any = None
+    schema: Any = None
 
 
 class _Source(Record, frozen=True):
@@ -48,7 +61,6 @@ class _Owner(Record, frozen=True):
 
 class _Header(_Version, frozen=True):
     source: _Source
-    from_server: bool
     unread: tuple[MissingList, ...]
     selector: str = ""
     owners: tuple[_Owner, ...] = ()
@@ -56,8 +68,26 @@ class _Header(_Version, frozen=True):
     usage: msgspec.Raw = _NULL
 
 
-class _Document(_Header, frozen=True, kw_only=True):
-    objects: list[schema.Known]
+class _Coverage(Record, frozen=True):
+    """The resources that a server was asked for, and the paths that are kept of each kind.
+
+    Both names sort after "kind", which must stay near the start of a file whose keys get sorted.
+    """
+
+    resources: frozenset[str]
+    schema: dict[str, frozenset[str]]
+
+
+class _CoverageV1(Record, frozen=True):
+    from_server: bool
+
+
+class _Document(_Header, Generic[Item], frozen=True, kw_only=True):
+    objects: list[Item]
+
+
+class _Kind(Record, frozen=True):
+    kind: str
 
 
 def is_snapshot(head: bytes) -> bool:
@@ -72,15 +102,19 @@ def encode_snapshot(listing: Listing) -> bytes:
         KIND,
         VERSION,
         _Source(**msgspec.structs.asdict(listing.identity)),
-        listing.from_server,
-        listing.unread,
+        listing.missing,
         listing.selector,
         tuple(_owners(ordered)),
         tuple(item for item in ordered if isinstance(item, schema.DescribedNode)),
         msgspec.Raw(listing.usage) if listing.usage else _NULL,
     )
     lines = b",\n".join(_encode(item) for item in ordered if isinstance(item, schema.ApiObject))
-    document = b"".join((_encode(header)[:-1], b',"objects":[\n', lines, b"\n]}\n"))
+    kept = {
+        name: field_paths(kind).difference(listing.dropped_fields.get(name, ()))
+        for name, kind in schema.KINDS.items()
+    }
+    start = _encode(header)[:-1], b",\n", _encode(_Coverage(listing.asked, kept))[1:-1]
+    document = b"".join((*start, b',\n"objects":[\n', lines, b"\n]}\n"))
     return gzip.compress(document, compresslevel=6, mtime=0)
 
 
@@ -109,8 +143,10 @@ def decode_snapshot(chunks: Iterator[bytes], name: str) -> Listing:
         if len(content) > MAX_BYTES:
             raise InputError(f"{name}: over the limit of {MAX_BYTES // 2**20} MiB for a snapshot")
     try:
-        _check_version(msgspec.json.decode(content, type=_Version), name)
-        document = msgspec.json.decode(content, type=_Document)
+        found = msgspec.json.decode(content, type=_Start)
+        _check_version(found, name)
+        coverage = _coverage(found)
+        document = _document(content, later_kinds=coverage.schema.keys() - schema.KINDS.keys())
     except msgspec.ValidationError as error:
         raise InputError(f"{name}: the snapshot is damaged: {located_cause(error)}") from None
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
@@ -118,12 +154,36 @@ def decode_snapshot(chunks: Iterator[bytes], name: str) -> Listing:
     owners = [schema.Other(o.api_version, o.kind, o.metadata, {}) for o in document.owners]
     return Listing(
         [*document.objects, *owners, *document.described],
-        document.from_server,
+        coverage.resources.intersection(schema.RESOURCES),
         Identity(**msgspec.structs.asdict(document.source)),
-        document.unread,
+        tuple(entry for entry in document.unread if entry.resource in schema.RESOURCES),
         document.selector,
         None if document.usage == _NULL else bytes(document.usage),
+        {
+            name: dropped
+            for name, kept in coverage.schema.items()
+            if name in schema.KINDS and (dropped := field_paths(schema.KINDS[name]) - kept)
+        },
     )
+
+
+def _coverage(found: _Start) -> _Coverage:
+    if found.version >= 2:
+        stated = {"resources": found.resources, "schema": found.schema}
+        return msgspec.convert(stated, _Coverage)
+    kept = fields_of_version_1()
+    from_server = msgspec.convert({"fromServer": found.from_server}, _CoverageV1).from_server
+    return _Coverage(frozenset(map(schema.resource_name, kept) if from_server else ()), kept)
+
+
+def _document(content: bytearray, later_kinds: set[str]) -> _Document[schema.Known]:
+    """Kinds that a later kuberoom declares are passed over. Any other strange kind is damage."""
+    if later_kinds:
+        parts = msgspec.json.decode(content, type=_Document[msgspec.Raw])
+        kind_of = msgspec.json.Decoder(_Kind).decode
+        known = [item for item in parts.objects if kind_of(item).kind not in later_kinds]
+        content = bytearray(_encode(msgspec.structs.replace(parts, objects=known)))
+    return msgspec.json.decode(content, type=_Document[schema.Known])
 
 
 def _check_version(found: _Version, name: str) -> None:

@@ -13,7 +13,7 @@ from kuberoom.formats.settings import Settings
 from kuberoom.formats.snapshot import encode_snapshot
 from kuberoom.kube.build.assemble import assemble_snapshot
 from kuberoom.kube.build.catalog import Catalog, ObjectsFrom
-from kuberoom.kube.build.coverage import with_unread
+from kuberoom.kube.build.coverage import input_coverage, with_missing
 from kuberoom.kube.build.listing import EVERYTHING, WITH_KUBELETS, Listing, Scope, narrowed
 from kuberoom.kube.rules.selectors import matches, parse_selector
 from kuberoom.kube.schema.redaction import redact
@@ -49,7 +49,7 @@ def load_cluster(
     """The cluster from files, from flags or live. Objects with no namespace are in `namespace`.
 
     Live or from a snapshot, only `scope` is looked at, and of all kinds that have a namespace,
-    except pods, only those in `namespace` and the scope's own.
+    except pods and their disruption budgets, only those in `namespace` and the scope's own.
     """
     vm = _checked_vm(cluster)
     with collector_paused():
@@ -92,7 +92,7 @@ def record_cluster(
 
 def require_nodes(snapshot: Snapshot, cluster: Cluster) -> None:
     """For questions that mean nothing without nodes. Nodes that may not be listed are a gap."""
-    if snapshot.nodes or "nodes" in snapshot.unread:
+    if snapshot.nodes or "nodes" in snapshot.coverage.refused:
         return
     where = ", ".join(map(display_name, as_paths(cluster.paths)))
     if snapshot.identity.server:
@@ -160,9 +160,10 @@ def _assembled(
         else:
             first, saved, seen = origin, objects, narrowed(objects, scope, namespace)
             catalog.add(ObjectsFrom(origin, seen))
-    snapshot = assemble_snapshot(catalog, pods_were_listed=saved.from_server)
+    coverage = input_coverage(catalog, seen, scope, namespace)
+    snapshot = assemble_snapshot(catalog, coverage, from_dumps=not saved.asked)
     snapshot = replace(snapshot, identity=saved.identity, usage=saved.usage)
-    return with_unread(snapshot, catalog, seen.unread), saved
+    return with_missing(snapshot, catalog, seen.missing), saved
 
 
 def _selector(cluster: Cluster, saved: Listing) -> str:

@@ -48,7 +48,7 @@ def load_kubelets(
     # Live, every chosen kubelet is asked for its settings below.
     scope = Scope(("nodes",)) if cluster.is_live else replace(WITH_KUBELETS, resources=("nodes",))
     snapshot = load_cluster(cluster, settings=settings, scope=scope)
-    if "nodes" in snapshot.unread:
+    if "nodes" in snapshot.coverage.refused:
         return [], [
             unknown.finding for unknown in snapshot.unknowns if unknown.finding.subject == "nodes"
         ]

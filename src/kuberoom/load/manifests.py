@@ -14,6 +14,7 @@ from kuberoom.formats.objects import (
     read_objects,
 )
 from kuberoom.kube.build.catalog import Catalog, ObjectsFrom
+from kuberoom.kube.build.coverage import is_partial
 from kuberoom.kube.build.listing import Listing
 
 
@@ -40,18 +41,13 @@ def read_manifests(
         if not batches:
             raise InputError(f"{name}: it gives no Kubernetes objects")
         for batch in batches:
-            if isinstance(batch.objects, Listing) and _lacks_something(batch.objects):
+            if isinstance(batch.objects, Listing) and is_partial(batch.objects):
                 raise InputError(f"{name}: this snapshot is partial; name it with --cluster")
             catalog.add(batch)
     if catalog.described and not catalog.pods:
         origin, _ = next(iter(catalog.described.values()))
         raise InputError(f"{origin.path}: this is describe text; name it with --cluster")
     return catalog
-
-
-def _lacks_something(listing: Listing) -> bool:
-    """A kind that the server does not have, such as KEDA's, is no loss."""
-    return any(unread.cause != "not-served" for unread in listing.unread)
 
 
 def _batches(

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from msgspec import Struct
 
 from kuberoom.model.constraints import Labels, Taint
+from kuberoom.model.coverage import InputCoverage
 from kuberoom.model.pod import Pod
 from kuberoom.model.policies import Policies
 from kuberoom.model.report import Basis, Finding
@@ -85,9 +86,7 @@ class Identity(Struct, frozen=True):
 class Snapshot(Struct, frozen=True, eq=False):
     """A cluster at one moment, whether it was read live, from files or from flags.
 
-    `unread` names the API resources, such as "nodes", that could not be listed in full; each has
-    a gap. `pods_listed` is false for a dump of real nodes that holds no pod at all. `usage` is the
-    JSON of the usage history that a snapshot file may carry.
+    `usage` is the JSON of the usage history that a snapshot file may carry.
     """
 
     nodes: tuple[Node, ...] = ()
@@ -96,11 +95,18 @@ class Snapshot(Struct, frozen=True, eq=False):
     policies: Policies = Policies()
     machines: tuple[Machine, ...] = ()
     identity: Identity = Identity()
-    pods_listed: bool = True
-    unread: frozenset[str] = frozenset()
+    coverage: InputCoverage = InputCoverage()
     unknowns: tuple[UnknownReason, ...] = ()
     findings: tuple[Finding, ...] = ()
     usage: bytes | None = None
+
+    @property
+    def unread(self) -> frozenset[str]:
+        return self.coverage.refused
+
+    @property
+    def pods_listed(self) -> bool:
+        return not self.coverage.pods_left_out
 
 
 class Release(Struct, frozen=True, eq=False):

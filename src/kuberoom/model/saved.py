@@ -38,6 +38,6 @@ def snapshot_report(
         version=identity.version,
         taken_at=identity.taken_at,
         objects=objects,
-        unread=tuple(sorted(snapshot.unread)),
+        unread=tuple(sorted(snapshot.coverage.refused)),
         has_usage=snapshot.usage is not None,
     )

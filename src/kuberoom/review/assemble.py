@@ -50,7 +50,7 @@ def review_report(
             identity.server,
             identity.version,
             identity.taken_at,
-            None if "nodes" in snapshot.unread else len(snapshot.nodes),
+            None if "nodes" in snapshot.coverage.refused else len(snapshot.nodes),
             sum(not pod.finished for pod in snapshot.pods) if inputs.knows_pods else None,
             inputs.namespace,
             selector,

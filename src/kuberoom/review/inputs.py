@@ -61,7 +61,7 @@ class ReviewInputs:
 
     @property
     def knows_pods(self) -> bool:
-        return self.snapshot.pods_listed and "pods" not in self.snapshot.unread
+        return self.snapshot.coverage.pods_known
 
     @cached_property
     def requested(self) -> dict[str, Resources]:

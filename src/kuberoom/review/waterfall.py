@@ -31,7 +31,7 @@ def waterfall(ledger: Ledger) -> tuple[Stage, ...]:
 
 def _supply(ledger: Ledger) -> Iterator[Stage]:
     nodes = ledger.snapshot.nodes
-    if "nodes" in ledger.snapshot.unread:
+    if "nodes" in ledger.snapshot.coverage.refused:
         yield Stage(CAPACITY, "level", unknown_amounts(), unknown_amounts())
         return
     capacity = Resources.total(node.capacity or node.allocatable for node in nodes)

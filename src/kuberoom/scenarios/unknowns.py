@@ -75,7 +75,7 @@ def lacks_controllers(snapshot: Snapshot) -> bool:
 
 def dump_unknowns(snapshot: Snapshot) -> Iterator[UnknownReason]:
     """What a dump leaves out, where the cluster itself is the question."""
-    if not snapshot.pods_listed:
+    if snapshot.coverage.pods_left_out:
         yield from (UnknownReason(f) for f in snapshot.findings if f.code == "pods-not-listed")
     elif lacks_controllers(snapshot):
         message = "The input lacks its pods' controllers, so it may lack autoscalers and jobs too."

@@ -198,7 +198,9 @@ def test_describe_text_is_not_a_release_of_nothing(shared):
 def test_a_partial_snapshot_is_a_lower_bound_and_no_source():
     unread = (MissingList("pods", "forbidden"),)
     web = convert(deployment("web", pod_spec("1"), namespace="a"), schema.Deployment)
-    Path("s.json.gz").write_bytes(encode_snapshot(Listing([web], True, unread=unread)))
+    Path("s.json.gz").write_bytes(
+        encode_snapshot(Listing([web], frozenset({"pods"}), missing=unread))
+    )
     kuberoom("footprint", "s.json.gz").assert_refused("partial", "--cluster")
     run = kuberoom_json("footprint", "--cluster", "s.json.gz")
     assert (run.code, run.json["scenarios"]["steady"]["cpu"]) == (3, 1000)

@@ -6,7 +6,7 @@ import pytest
 import yaml
 
 from kuberoom.formats.settings import Settings
-from kuberoom.kube.build.listing import EVERYTHING, RESOURCES, WITH_KUBELETS, Scope
+from kuberoom.kube.build.listing import EVERYTHING, WITH_KUBELETS, Scope
 from kuberoom.kube.schema import objects as schema
 from kuberoom.load.cluster import load_cluster
 from kuberoom.load.inputs import Cluster
@@ -66,10 +66,14 @@ def test_the_role_grants_exactly_the_lists_that_are_made(api):
     assert {request.method for request in api.requests} == {"GET"}
 
 
-def test_every_kind_of_the_schema_is_listed():
-    served = {kind for kind in schema.KINDS.values() if kind.groups != ("kuberoom",)}
+@pytest.mark.parametrize(
+    "names",
+    ["Pod pods", "StorageClass storageclasses", "CSIStorageCapacity csistoragecapacities"],
+)
+def test_a_kind_is_listed_under_its_plural(names):
+    kind, plural = names.split()
 
-    assert {resource.kind for resource in RESOURCES.values()} == served
+    assert schema.resource_name(kind) == plural
 
 
 def test_nodes_lists_only_nodes_and_pods(api):
@@ -77,14 +81,15 @@ def test_nodes_lists_only_nodes_and_pods(api):
     assert sorted(r.resource for r in api.requests if "limit" in r.query) == ["nodes", "pods"]
 
 
-def test_a_namespace_narrows_everything_but_pods(api):
+def test_a_namespace_narrows_everything_but_pods_and_their_budgets(api):
     snapshot = load("shop")
 
     assert len(snapshot.pods) == 2
     assert [quota.namespace for quota in snapshot.policies.quotas] == ["shop"]
-    assert (snapshot.unread, snapshot.unknowns) == (frozenset(), ())
+    assert (snapshot.coverage.refused, snapshot.unknowns) == (frozenset(), ())
     whole = {r.resource for r in api.requests if not r.namespace} - {"version"}
-    assert whole == {"pods"} | {n for n, r in RESOURCES.items() if not r.kind.namespaced}
+    global_kinds = {name for name, kind in schema.RESOURCES.items() if not kind.namespaced}
+    assert whole == {"pods", "poddisruptionbudgets"} | global_kinds
 
 
 def test_further_namespaces_can_be_added(api):
@@ -199,7 +204,7 @@ ONLY_IF_USED = {
 def test_a_refusal_is_a_gap_only_where_it_can_matter(api, resource):
     user, scenarios = ONLY_IF_USED[resource]
     api.fault = forbidding(resource)
-    assert (load().unread, gaps(load())) == ({resource}, {})
+    assert (load().coverage.refused, gaps(load())) == ({resource}, {})
 
     api.objects.append(user)
     assert gaps(load()) == {resource: scenarios}

@@ -60,7 +60,7 @@ def nodes_report(
     snapshot: Snapshot, findings: Iterable[Finding], explain: bool, *, vm_given: bool = False
 ) -> NodesReport:
     requested = requested_by_node(snapshot)
-    known = snapshot.pods_listed and "pods" not in snapshot.unread
+    known = snapshot.coverage.pods_known
     allocatable = {node.name: node.allocatable for node in snapshot.nodes}
     free = {name: amounts - requested[name] for name, amounts in allocatable.items()}
     machines = [m for m in snapshot.machines if not allocatable.keys().isdisjoint(m.nodes)]
@@ -68,11 +68,11 @@ def nodes_report(
     shown = real_free if vm_given else free
     columns = (_within(machines, allocatable, {}), requested, real_free)
     total = _totals(*(Resources.total(column.values()) for column in columns), known=known)
-    if "nodes" in snapshot.unread:
+    if "nodes" in snapshot.coverage.refused:
         total = Totals(*[unknown_amounts("pods")] * 3)
     unknowns = [unknown.finding for unknown in snapshot.unknowns]
     return NodesReport(
-        verdict="unknown" if snapshot.unread & {"nodes", "pods"} else "pass",
+        verdict="unknown" if snapshot.coverage.refused & {"nodes", "pods"} else "pass",
         findings=by_severity([*unknowns, *snapshot.findings, *findings]),
         explanations=tuple(_explanations(snapshot, free, shown)) if explain and known else (),
         nodes=tuple(_room(n, requested[n.name], shown[n.name], known) for n in snapshot.nodes),

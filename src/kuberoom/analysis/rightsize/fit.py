@@ -39,7 +39,7 @@ def check_proposal(
     verdicts: list[Verdict] = ["fail" if findings else "pass"]
     if not proposal.changes:
         return Checked(verdicts[0], {}, findings)
-    if not snapshot.nodes and "nodes" not in snapshot.unread:
+    if not snapshot.nodes and "nodes" not in snapshot.coverage.refused:
         return Checked("pass", {}, [_UNCHECKED])
     changed = {change.current.key: change.proposed for change in proposal.changes}
     workloads = tuple(w for w in proposal.workloads if release or w.key in changed)

@@ -10,7 +10,7 @@ from kuberoom.clients.kubernetes.kubelets import from_kubelets
 from kuberoom.clients.kubernetes.pages import list_objects
 from kuberoom.clients.threads import concurrently
 from kuberoom.errors import InputError
-from kuberoom.kube.build.listing import RESOURCES, Listing, MissingList, Scope, in_stable_order
+from kuberoom.kube.build.listing import Listing, MissingList, Scope, in_stable_order
 from kuberoom.kube.schema import objects as schema
 from kuberoom.model.progress import Progress
 
@@ -20,13 +20,13 @@ _NAMESPACE = re.compile(r"[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?")
 
 class _Listed(NamedTuple):
     objects: list[schema.Object]
-    unread: MissingList | None = None
+    missing: MissingList | None = None
 
 
 def survey(
     connection: Connection, scope: Scope, namespace: str | None, progress: Progress
 ) -> Listing:
-    """A list that is refused becomes `unread`. Any other failure is an error."""
+    """A list that is refused becomes `missing`. Any other failure is an error."""
     own = tuple(sorted({namespace or connection.namespace or "default", *scope.namespaces}))
     if odd := [name for name in own if not _NAMESPACE.fullmatch(name)]:
         raise InputError(f"{odd[0]!r} is not the name of a namespace")
@@ -39,11 +39,13 @@ def survey(
         return listed
 
     lists = concurrently("kinds", read, scope.resources, progress)
-    unread = tuple(sorted((entry for _, entry in lists if entry), key=lambda e: e.resource))
-    if sum(entry.cause == "not-served" for entry in unread) == len(_ALWAYS_SERVED):
+    missing = tuple(sorted((entry for _, entry in lists if entry), key=lambda e: e.resource))
+    if sum(entry.cause == "not-served" for entry in missing) == len(_ALWAYS_SERVED):
         raise ClusterError(f"{connection}: 404 for nodes and for pods; is it an API server?")
     objects = [item for listed in lists for item in listed.objects]
-    return Listing(in_stable_order(objects), True, connection.identity, unread)
+    return Listing(
+        in_stable_order(objects), frozenset(scope.resources), connection.identity, missing
+    )
 
 
 def _read(
@@ -60,7 +62,7 @@ def _read(
         except NotFoundError:
             return _Listed([], MissingList(name, "not-served") if name in _ALWAYS_SERVED else None)
         except ForbiddenError:
-            if not RESOURCES[name].kind.namespaced:
+            if not schema.RESOURCES[name].namespaced:
                 return _Listed([], MissingList(name, "forbidden"))
     objects, read_in = [], []
     for namespace in namespaces or own:
@@ -77,18 +79,18 @@ def _read(
 def _list(
     connection: Connection, name: str, namespace: str, progress: Progress
 ) -> list[schema.Object]:
-    resource = RESOURCES[name]
+    kind = schema.RESOURCES[name]
 
     def counted(done: int, total: int | None) -> None:
         if name in _ALWAYS_SERVED or done != total:
             progress(name, done, total)
 
     def listed(version: str) -> list[schema.Object]:
-        root = f"/apis/{resource.group}" if resource.group else "/api"
+        root = f"/apis/{kind.groups[0]}" if kind.groups[0] else "/api"
         place = f"/namespaces/{namespace}" if namespace else ""
-        return list_objects(connection, f"{root}/{version}{place}/{name}", resource.kind, counted)
+        return list_objects(connection, f"{root}/{version}{place}/{name}", kind, counted)
 
-    for version in resource.versions[:-1]:
+    for version in kind.versions[:-1]:
         with contextlib.suppress(NotFoundError):
             return listed(version)
-    return listed(resource.versions[-1])
+    return listed(kind.versions[-1])

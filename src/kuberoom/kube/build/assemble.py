@@ -11,29 +11,36 @@ from kuberoom.kube.build.pods import read_pods
 from kuberoom.kube.build.policies import read_policies
 from kuberoom.kube.build.workloads import read_workloads
 from kuberoom.model.cluster import Node, Snapshot
+from kuberoom.model.coverage import InputCoverage
 from kuberoom.model.report import Finding, plural, some
 from kuberoom.model.resources import Resources
 
+_NOTHING_SAID = InputCoverage()
 
-def assemble_snapshot(catalog: Catalog, *, pods_were_listed: bool = False) -> Snapshot:
-    """`pods_were_listed` vouches that no pods means none, as in a live read or a snapshot file."""
+
+def assemble_snapshot(
+    catalog: Catalog, coverage: InputCoverage = _NOTHING_SAID, *, from_dumps: bool = True
+) -> Snapshot:
+    """A server vouches that a node with no pods has none. Dumps may have left them out."""
     described = adopt_described_pods(catalog)
     policies, members, nodes = read_policies(catalog), list(read_pods(catalog)), read_nodes(catalog)
     workloads = read_workloads(catalog, members, policies, installed=True)
     # A node that no kubelet has reported on was written by hand, and is as empty as it looks.
     occupied = {pod.node for pod, _ in members} | described.keys()
     empty = [node.name for node in nodes if node.kubelet_version and node.name not in occupied]
-    unseen = [] if pods_were_listed else empty
+    suspect = empty if from_dumps else []
+    if suspect and not any(node.name in occupied for node in nodes):
+        coverage = replace(coverage, listed=coverage.listed - {"pods"}, pods_left_out=True)
     snapshot = Snapshot(
         tuple(nodes),
         tuple(pod for pod, _ in members),
         with_autoscalers(workloads, read_autoscalers(catalog)),
         policies,
-        pods_listed=not unseen or any(node.name in occupied for node in nodes),
+        coverage=coverage,
     )
     if described:
         snapshot = replace(snapshot, nodes=tuple(_with_printed_totals(snapshot, described)))
-    return replace(snapshot, findings=tuple(_findings(snapshot, unseen)))
+    return replace(snapshot, findings=tuple(_findings(snapshot, suspect)))
 
 
 def _with_printed_totals(
@@ -50,7 +57,7 @@ def _with_printed_totals(
 
 
 def _findings(snapshot: Snapshot, unseen: list[str]) -> Iterator[Finding]:
-    if not snapshot.pods_listed:
+    if snapshot.coverage.pods_left_out:
         yield Finding(
             "pods-not-listed",
             "warning",

@@ -95,6 +95,13 @@ class Catalog:
             if isinstance(item, kind):
                 yield origin, key, item
 
+    def kinds(self) -> set[str]:
+        """The schema's kinds of which it has an object. Describe text has nodes and their pods."""
+        kinds = {key.kind for key in self._objects}
+        if self.described:
+            kinds |= {"Node", "Pod"}
+        return kinds | {"Pod"} if self.pods else kinds
+
     def namespaces(self) -> list[str]:
         keys = (*self._objects, *(key for _, key in self.others))
         return sorted({*(key.namespace for key in keys), *(name for name, _ in self.pods)} - {""})

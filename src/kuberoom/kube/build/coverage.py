@@ -1,17 +1,18 @@
-"""What a list that could not be read leaves unknown, and the rule that would settle it."""
+"""What an input covers, and what a list that could not be read leaves unknown."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from kuberoom.findings.coverage import ListForbidden, ListMissing, ListNotServed, NamespaceNotSaved
 from kuberoom.kube.build.catalog import Catalog
-from kuberoom.kube.build.listing import RESOURCES, MissingList
+from kuberoom.kube.build.listing import Listing, MissingList, Scope
 from kuberoom.kube.schema import objects as schema
 from kuberoom.kube.schema import pod as pod_schema
 from kuberoom.model.cluster import SCENARIOS, Snapshot, UnknownReason
+from kuberoom.model.coverage import InputCoverage
 from kuberoom.model.policies import Quota
-from kuberoom.model.report import Finding, Severity, some
 
 
 class _Seen(NamedTuple):
@@ -20,9 +21,8 @@ class _Seen(NamedTuple):
 
 
 class _Loss(NamedTuple):
-    """What is unknown without a resource, for which scenarios, and whether it matters here."""
+    """Which scenarios are unknown without a resource, and whether it matters here."""
 
-    unknown: str
     scenarios: tuple[str, ...] = SCENARIOS
     matters: Callable[[_Seen], bool] = lambda _: True
 
@@ -40,7 +40,7 @@ def _has_keda(seen: _Seen) -> bool:
 
 def _may_have_pinned_volumes(seen: _Seen) -> bool:
     volumes = seen.snapshot.policies.volumes
-    return "persistentvolumes" in seen.snapshot.unread or any(volumes.values())
+    return "persistentvolumes" in seen.snapshot.coverage.refused or any(volumes.values())
 
 
 def _has_bound_claims(seen: _Seen) -> bool:
@@ -73,90 +73,89 @@ def _pod_specs(catalog: Catalog) -> Iterator[pod_schema.PodSpec]:
         yield cron_job.spec.job_template.spec.template.spec
 
 
-_WANTED = "how many pods they want"
-_PINNED = "which pods their volumes pin to a node"
+# The gravest come first, since a terminal shows only a few. A kind that is not here was added to
+# the reader's role later: whoever still has the earlier role keeps their verdicts, and gets a note.
 _LOSSES = {
-    "nodes": _Loss("what room there is"),
-    "pods": _Loss("how much room is taken"),
-    "deployments": _Loss(f"{_WANTED}, and how they roll out"),
-    "statefulsets": _Loss(f"{_WANTED}, and how they roll out"),
-    "daemonsets": _Loss("where they want pods, and how they roll out"),
-    "replicasets": _Loss(_WANTED, matters=_runs("ReplicaSet")),
-    "replicationcontrollers": _Loss(_WANTED, matters=_runs("ReplicationController")),
-    "jobs": _Loss("what they will start, and for how long", ("jobs",)),
-    "cronjobs": _Loss("what they will start", ("jobs",)),
-    "horizontalpodautoscalers": _Loss("how far workloads scale out", ("autoscale",)),
-    "scaledobjects": _Loss("how far workloads scale out", ("autoscale",), _has_keda),
-    "limitranges": _Loss("which defaults and bounds new pods get"),
-    "resourcequotas": _Loss("whether a quota refuses new pods"),
-    "persistentvolumeclaims": _Loss(_PINNED, matters=_may_have_pinned_volumes),
-    "persistentvolumes": _Loss(_PINNED, matters=_has_bound_claims),
-    "namespaces": _Loss("which pods a namespaceSelector means", matters=_selects_namespaces),
-    "runtimeclasses": _Loss("the overhead of new pods", matters=_names_runtime_class),
-    "priorityclasses": _Loss("which quota new pods count against", matters=_has_quota_by_priority),
-    "poddisruptionbudgets": _Loss("which pods may be evicted", matters=lambda _: False),
+    "nodes": _Loss(),
+    "pods": _Loss(),
+    "deployments": _Loss(),
+    "statefulsets": _Loss(),
+    "daemonsets": _Loss(),
+    "replicasets": _Loss(matters=_runs("ReplicaSet")),
+    "replicationcontrollers": _Loss(matters=_runs("ReplicationController")),
+    "jobs": _Loss(("jobs",)),
+    "cronjobs": _Loss(("jobs",)),
+    "horizontalpodautoscalers": _Loss(("autoscale",)),
+    "scaledobjects": _Loss(("autoscale",), _has_keda),
+    "limitranges": _Loss(),
+    "resourcequotas": _Loss(),
+    "persistentvolumeclaims": _Loss(matters=_may_have_pinned_volumes),
+    "persistentvolumes": _Loss(matters=_has_bound_claims),
+    "namespaces": _Loss(matters=_selects_namespaces),
+    "runtimeclasses": _Loss(matters=_names_runtime_class),
+    "priorityclasses": _Loss(matters=_has_quota_by_priority),
 }
 
 
-def with_unread(snapshot: Snapshot, catalog: Catalog, unread: Iterable[MissingList]) -> Snapshot:
-    """Each resource that can change an answer becomes a gap, and any other a note."""
-    by_name = {entry.resource: entry for entry in unread}
-    # The gravest come first, since a terminal shows only a few.
-    entries = [by_name[name] for name in _LOSSES if name in by_name]
-    seen = _Seen(catalog, replace(snapshot, unread=frozenset(by_name.keys() & _LOSSES.keys())))
+def is_partial(listing: Listing) -> bool:
+    """Whether a list that verdicts rest on was refused, or read in only some namespaces."""
+    return any(m.cause != "not-served" and m.resource in _LOSSES for m in listing.missing)
+
+
+def input_coverage(
+    catalog: Catalog, listing: Listing, scope: Scope, namespace: str | None
+) -> InputCoverage:
+    """Of a catalog that holds any dumps, and this listing as narrowed to the scope."""
+    present = {schema.resource_name(kind) for kind in catalog.kinds()} & schema.RESOURCES.keys()
+    read_in = {entry.resource: entry.read_in for entry in listing.missing}
+    asked_in = {name: scope.namespaces_of(name, namespace) for name in listing.asked}
+    return InputCoverage(
+        listed=listing.asked.union(present).difference(read_in),
+        refused=frozenset(read_in),
+        only_in={name: names for name, names in (asked_in | read_in).items() if names},
+        dropped_fields={
+            schema.resource_name(kind): paths for kind, paths in listing.dropped_fields.items()
+        },
+    )
+
+
+def with_missing(snapshot: Snapshot, catalog: Catalog, missing: Iterable[MissingList]) -> Snapshot:
+    """Each list that can change an answer becomes a reason for unknown, and any other a note."""
+    by_name = {entry.resource: entry for entry in missing}
     unknowns, notes = [], []
-    for entry in entries:
-        loss = _LOSSES[entry.resource]
-        if loss.matters(seen):
-            finding = _finding(entry, "warning", f"so it is unknown {loss.unknown}")
-            unknowns.append(UnknownReason(finding, loss.scenarios))
-        elif entry.resource not in {"scaledobjects", "poddisruptionbudgets"}:
-            notes.append(_finding(entry, "info", "but nothing that was read depends on them"))
-    quotas = tuple(_surely_used(quota, snapshot, by_name) for quota in snapshot.policies.quotas)
+    for name in filter(by_name.__contains__, dict.fromkeys((*_LOSSES, *by_name))):
+        loss = _LOSSES.get(name)
+        if loss and loss.matters(_Seen(catalog, snapshot)):
+            unknowns.append(UnknownReason(_fact(by_name[name], True).finding(), loss.scenarios))
+        elif name != "scaledobjects":
+            notes.append(_fact(by_name[name], False).finding("info"))
+    quotas = tuple(_surely_used(quota, snapshot) for quota in snapshot.policies.quotas)
     return replace(
-        seen.snapshot,
+        snapshot,
         policies=replace(snapshot.policies, quotas=quotas),
         unknowns=(*snapshot.unknowns, *unknowns),
         findings=(*snapshot.findings, *notes),
     )
 
 
-def _surely_used(quota: Quota, snapshot: Snapshot, unread: Mapping[str, MissingList]) -> Quota:
+def _surely_used(quota: Quota, snapshot: Snapshot) -> Quota:
     """A quota's status counts the pods that an upgrade replaces. Unseen, they would count twice."""
 
-    def is_unseen(name: str) -> bool:
-        return name in unread and quota.namespace not in unread[name].read_in
+    def is_refused(name: str) -> bool:
+        return snapshot.coverage.of(name, quota.namespace) == "refused"
 
-    if is_unseen("pods") and (
-        any(map(is_unseen, ("deployments", "statefulsets", "daemonsets")))
+    if is_refused("pods") and (
+        any(map(is_refused, ("deployments", "statefulsets", "daemonsets")))
         or any(workload.key.namespace == quota.namespace for workload in snapshot.workloads)
     ):
         return replace(quota, used=None)
     return quota
 
 
-def _finding(entry: MissingList, severity: Severity, consequence: str) -> Finding:
-    name, resource = entry.resource, RESOURCES[entry.resource]
-    beyond = f" outside {some(entry.read_in)}" if entry.read_in else ""
-    rule = f'{{apiGroups: ["{resource.group}"], resources: ["{name}"], verbs: ["list"]}}'
-    role = "a ClusterRole"
-    if resource.kind.namespaced and name != "pods":
-        role += ", or in one namespace's Role and name it with -n"
-    code, cause, remedy = {
-        "forbidden": (
-            "forbidden",
-            f"Listing {name}{beyond} is forbidden",
-            f"Grant the rule {rule} in {role}.",
-        ),
-        "not-served": (
-            "not-listed",
-            f"The server answers 404 for {name}",
-            "Check that the context's server is a Kubernetes API server.",
-        ),
-        "not-asked": (
-            "not-listed",
-            f"The snapshot holds no {name}{beyond}",
-            "Name its namespace with -n, or take a snapshot without -n.",
-        ),
-    }[entry.cause]
-    return Finding(code, severity, name, f"{cause}, {consequence}.", remedy)
+def _fact(entry: MissingList, matters: bool) -> ListMissing:
+    name, kind = entry.resource, schema.RESOURCES[entry.resource]
+    if entry.cause == "forbidden":
+        narrow = kind.namespaced and not kind.every_namespace
+        return ListForbidden(name, entry.read_in, matters, kind.groups[0], narrow)
+    fact = ListNotServed if entry.cause == "not-served" else NamespaceNotSaved
+    return fact(name, entry.read_in, matters)

@@ -1,8 +1,8 @@
 """A cluster's objects as they were listed, and the part of them that one question looks at."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from typing import Literal, NamedTuple
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Literal
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -14,39 +14,7 @@ MOST_SHARING_KUBELETS = 8
 _INSTANCE_TYPE = "node.kubernetes.io/instance-type"
 
 
-class Resource(NamedTuple):
-    """A kind as the API server serves it. `versions` are tried in order."""
-
-    kind: type[schema.ApiObject]
-    versions: tuple[str, ...] = ("v1",)
-
-    @property
-    def group(self) -> str:
-        return self.kind.groups[0]
-
-
-RESOURCES = {
-    "pods": Resource(schema.Pod),
-    "nodes": Resource(schema.Node),
-    "replicasets": Resource(schema.ReplicaSet),
-    "deployments": Resource(schema.Deployment),
-    "statefulsets": Resource(schema.StatefulSet),
-    "daemonsets": Resource(schema.DaemonSet),
-    "replicationcontrollers": Resource(schema.ReplicationController),
-    "jobs": Resource(schema.Job),
-    "cronjobs": Resource(schema.CronJob, ("v1", "v1beta1")),
-    "horizontalpodautoscalers": Resource(schema.HorizontalPodAutoscaler, ("v2", "v1")),
-    "scaledobjects": Resource(schema.ScaledObject, ("v1alpha1",)),
-    "limitranges": Resource(schema.LimitRange),
-    "resourcequotas": Resource(schema.ResourceQuota),
-    "persistentvolumeclaims": Resource(schema.PersistentVolumeClaim),
-    "persistentvolumes": Resource(schema.PersistentVolume),
-    "namespaces": Resource(schema.Namespace),
-    "runtimeclasses": Resource(schema.RuntimeClass),
-    "priorityclasses": Resource(schema.PriorityClass),
-    "poddisruptionbudgets": Resource(schema.PodDisruptionBudget),
-}
-_NAMES: dict[type, str] = {resource.kind: name for name, resource in RESOURCES.items()}
+_NAMES: dict[type, str] = {kind: name for name, kind in schema.RESOURCES.items()}
 
 
 class Scope(Struct, frozen=True):
@@ -56,13 +24,14 @@ class Scope(Struct, frozen=True):
     always asked for a reading; `kubelets` is how many in all to ask for a reading and settings.
     """
 
-    resources: tuple[str, ...] = tuple(RESOURCES)
+    resources: tuple[str, ...] = tuple(schema.RESOURCES)
     namespaces: tuple[str, ...] = ()
     kubelets: int = 0
 
     def namespaces_of(self, resource: str, named: str | None) -> tuple[str, ...] | None:
-        """None means all. Pods of every namespace take room, whichever one is asked about."""
-        if not named or resource == "pods" or not RESOURCES[resource].kind.namespaced:
+        """None means all."""
+        kind = schema.RESOURCES[resource]
+        if not named or kind.every_namespace or not kind.namespaced:
             return None
         return tuple(sorted({named, *self.namespaces}))
 
@@ -82,17 +51,20 @@ class MissingList(Struct, frozen=True, rename="camel"):
 
 
 class Listing(Struct, frozen=True):
-    """`from_server` vouches that whatever is neither here nor `unread` does not exist.
+    """`asked` are the resources that a server was asked for; a dump has none. Of those, whatever
+    is neither here nor `missing` does not exist.
 
-    `selector` picks the nodes that questions are about.
+    `selector` picks the nodes that questions are about. `dropped_fields` has, for a kind, the paths
+    that we read and that an older snapshot did not keep.
     """
 
     objects: list[schema.Object]
-    from_server: bool = False
+    asked: frozenset[str] = frozenset()
     identity: Identity = Identity()
-    unread: tuple[MissingList, ...] = ()
+    missing: tuple[MissingList, ...] = ()
     selector: str = ""
     usage: bytes | None = None
+    dropped_fields: Mapping[str, frozenset[str]] = {}
 
     def __iter__(self) -> Iterator[schema.Object]:
         return iter(self.objects)
@@ -100,7 +72,7 @@ class Listing(Struct, frozen=True):
 
 def narrowed(listing: Listing, scope: Scope, namespace: str | None) -> Listing:
     """What a live read with this scope would have listed, so that a replay answers the same."""
-    if not listing.from_server:
+    if not listing.asked:
         return listing
     wanted = {name: scope.namespaces_of(name, namespace) for name in scope.resources}
     nodes = [item for item in listing if isinstance(item, schema.Node)]
@@ -115,14 +87,15 @@ def narrowed(listing: Listing, scope: Scope, namespace: str | None) -> Listing:
         namespaces = wanted.get(_NAMES[type(item)], ())
         return namespaces is None or item.metadata.namespace in namespaces
 
-    def is_missed(unread: MissingList) -> bool:
-        namespaces = wanted.get(unread.resource, ())
-        return namespaces is None or not set(namespaces) <= set(unread.read_in)
+    def is_missed(entry: MissingList) -> bool:
+        namespaces = wanted.get(entry.resource, ())
+        return namespaces is None or not set(namespaces) <= set(entry.read_in)
 
     return replace(
         listing,
         objects=list(filter(is_needed, listing)),
-        unread=tuple(filter(is_missed, listing.unread)),
+        asked=listing.asked.intersection(scope.resources),
+        missing=tuple(filter(is_missed, listing.missing)),
     )
 
 

@@ -26,10 +26,16 @@ CountOrPercent = Count | Annotated[str, Meta(pattern=r"^[0-9]{1,9}%$")]
 
 
 class ApiObject(Part, frozen=True, kw_only=True, tag_field="kind", tag=True):
-    """`groups` are the API groups in which this kind has this meaning; "" is the core group."""
+    """`groups` are the API groups in which this kind has this meaning; "" is the core group.
+
+    The server is asked in the first group, for each of `versions` in turn. A kind that bears on
+    other namespaces' pods is read in `every_namespace`, whichever one a question is about.
+    """
 
     groups: ClassVar[tuple[str, ...]] = ("",)
+    versions: ClassVar[tuple[str, ...]] = ("v1",)
     namespaced: ClassVar[bool] = True
+    every_namespace: ClassVar[bool] = False
 
     api_version: str = ""
     metadata: Metadata = Metadata()
@@ -40,6 +46,7 @@ class ApiObject(Part, frozen=True, kw_only=True, tag_field="kind", tag=True):
 
 
 class Pod(ApiObject, frozen=True):
+    every_namespace: ClassVar[bool] = True
     spec: PodSpec = PodSpec()
     status: PodStatus = PodStatus()
 
@@ -161,6 +168,7 @@ class CronJobSpec(Part, frozen=True):
 
 class CronJob(ApiObject, frozen=True):
     groups: ClassVar[tuple[str, ...]] = ("batch",)
+    versions: ClassVar[tuple[str, ...]] = ("v1", "v1beta1")
     spec: CronJobSpec = CronJobSpec()
 
 
@@ -195,6 +203,7 @@ class AutoscalerSpec(Part, frozen=True):
 
 class HorizontalPodAutoscaler(ApiObject, frozen=True):
     groups: ClassVar[tuple[str, ...]] = ("autoscaling",)
+    versions: ClassVar[tuple[str, ...]] = ("v2", "v1")
     spec: AutoscalerSpec
 
 
@@ -219,6 +228,7 @@ class ScaledObjectSpec(Part, frozen=True):
 
 class ScaledObject(ApiObject, frozen=True):
     groups: ClassVar[tuple[str, ...]] = ("keda.sh",)
+    versions: ClassVar[tuple[str, ...]] = ("v1alpha1",)
     spec: ScaledObjectSpec
 
 
@@ -301,6 +311,7 @@ class DisruptionBudgetStatus(Part, frozen=True):
 
 class PodDisruptionBudget(ApiObject, frozen=True):
     groups: ClassVar[tuple[str, ...]] = ("policy",)
+    every_namespace: ClassVar[bool] = True
     spec: DisruptionBudgetSpec = DisruptionBudgetSpec()
     status: DisruptionBudgetStatus = DisruptionBudgetStatus()
 
@@ -347,14 +358,15 @@ class KubeletSettings(ApiObject, frozen=True):
     config: dict[str, Any] = {}
 
 
+# A line here has a kind read from files, listed live and saved. The longest lists start first.
 Known = (
     Pod
     | Node
+    | ReplicaSet
     | Namespace
     | Deployment
     | StatefulSet
     | DaemonSet
-    | ReplicaSet
     | ReplicationController
     | Job
     | CronJob
@@ -371,6 +383,19 @@ Known = (
     | KubeletSettings
 )
 KINDS: dict[str, type[ApiObject]] = {kind.__name__: kind for kind in get_args(Known)}
+
+
+def resource_name(kind: str) -> str:
+    """The plural under which the API server lists a kind."""
+    name = kind.lower()
+    if name.endswith("y") and not name.endswith(("ay", "ey")):
+        return name.removesuffix("y") + "ies"
+    return name + ("es" if name.endswith("s") else "s")
+
+
+RESOURCES = {
+    resource_name(name): kind for name, kind in KINDS.items() if kind.groups != ("kuberoom",)
+}
 
 
 class Other(Struct, frozen=True):

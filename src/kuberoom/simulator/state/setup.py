@@ -56,7 +56,7 @@ class Setup:
     ) -> None:
         self.policies = release.policies if release else snapshot.policies
         self.is_release = release is not None
-        defaults_known = "limitranges" not in snapshot.unread
+        defaults_known = "limitranges" not in snapshot.coverage.refused
         self.quotas = QuotaUsage(self.policies.quotas, snapshot.pods, defaults_known)
         pairs = list(_paired(snapshot, release, namespace))
         shapes = {id(p.requests): p.requests for p in snapshot.pods if not p.node}
