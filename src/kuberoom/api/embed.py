@@ -18,6 +18,7 @@ from kuberoom.findings.machines import resize_advice
 from kuberoom.formats.files import MAX_TEXT_BYTES, write_files
 from kuberoom.formats.installer import Figures, installer_block
 from kuberoom.formats.settings import Settings, load_settings
+from kuberoom.formats.text import decode, encode_like
 from kuberoom.load.inputs import PathLike, as_paths
 from kuberoom.load.machines import daemons_of, maybe_charged_twice
 from kuberoom.load.reservations import load_reservations
@@ -41,7 +42,8 @@ def embed_figures(
     files change or none does. With `check`, nothing is written and any drift is a fail.
     """
     settings = load_settings(config)
-    scripts = [_read_script(name) for name in _distinct(as_paths(files))]
+    contents = {name: _read_script(name) for name in _distinct(as_paths(files))}
+    scripts = [_parsed(name, content) for name, content in contents.items()]
     reservations = load_reservations(as_paths(records), settings, config)
     figures = _figures(settings, reservations)
     blocks = {script.language: installer_block(script.language, figures) for script in scripts}
@@ -56,7 +58,9 @@ def embed_figures(
     )
     write_files(
         {
-            Path(script.name): script.with_block(blocks[script.language])
+            Path(script.name): encode_like(
+                contents[script.name], script.with_block(blocks[script.language])
+            )
             for script, file in zip(scripts, report.files, strict=True)
             if file.state == "written"
         }
@@ -73,14 +77,23 @@ def _distinct(names: list[str]) -> list[str]:
     return list(first.values())
 
 
-def _read_script(name: str) -> Script:
+def _read_script(name: str) -> bytes:
     path = Path(name)
     try:
         if path.stat().st_size > MAX_TEXT_BYTES or not path.is_file():
             raise InputError(f"{name}: not a regular file of at most {MAX_TEXT_BYTES // 2**20} MiB")
-        return parse_script(name, path.read_bytes())
+        return path.read_bytes()
     except OSError as error:
         raise InputError(f"{name}: cannot be read: {error.strerror}") from None
+
+
+def _parsed(name: str, content: bytes) -> Script:
+    try:
+        text = decode(content)
+        encode_like(content, text)  # What cannot be written back is refused before any change.
+    except UnicodeError as error:
+        raise InputError(f"{name}: its text is damaged: {error}") from None
+    return parse_script(name, text)
 
 
 def _figures(settings: Settings, reservations: Reservations) -> Figures:

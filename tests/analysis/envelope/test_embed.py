@@ -193,3 +193,17 @@ def test_the_records_feed_both_languages(installers, shared):
     assert check().code == 0
     Path("mac.csv").write_text(f"{samples}2026-09-09T13:00:00Z,load,2000000000,1,50000000,1\n")
     assert [file["state"] for file in check().json["files"]] == ["drifted", "drifted"]
+
+
+@pytest.mark.parametrize("tail", [b"x", b"\xe9", b"\x00\xd8", b"\x80\xd8"])
+def test_a_script_in_damaged_utf16_is_refused_and_kept(tail):
+    content = "echo\n".encode("utf-16") + tail
+    Path("a.ps1").write_bytes(content)
+    kuberoom("embed", "a.ps1").assert_refused("a.ps1: its text is damaged")
+    assert Path("a.ps1").read_bytes() == content
+
+
+def test_a_block_with_a_byte_that_is_not_utf8_has_drifted():
+    script = Path("a.sh")
+    script.write_bytes(b"# >>> kuberoom block v1 >>>\n# caf\xe9\n# <<< kuberoom block <<<\n")
+    assert "block-drifted" in kuberoom("embed", "a.sh", "--check", "-o", "json").codes

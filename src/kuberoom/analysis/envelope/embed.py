@@ -73,7 +73,8 @@ def _drift(script: Script, block: str) -> Iterator[Finding]:
         yield BlockMissing(script.name).finding()
         return
     # Line endings are left out, since Git may change them at checkout.
-    present = script.block.replace("\r\n", "\n").removesuffix("\n").split("\n")
+    shown = script.block.encode(errors="replace").decode()  # It may hold bytes that are not UTF-8.
+    present = shown.replace("\r\n", "\n").removesuffix("\n").split("\n")
     matcher = difflib.SequenceMatcher(None, present, block.splitlines(), autojunk=False)
     for change, start, end, wanted_start, wanted_end in matcher.get_opcodes():
         if change != "equal":

@@ -1,6 +1,5 @@
 """Finding the place of the generated block in a script, and changing nothing else."""
 
-import codecs
 import re
 from typing import Literal
 
@@ -16,13 +15,6 @@ END = "# <<< kuberoom block <<<"
 
 _BEGIN = re.compile(r"^[ \t]*# >>> kuberoom block(?: v([0-9]{1,9}))? >>>[ \t]*(?:\r?\n|\Z)", re.M)
 _END = re.compile(rf"^[ \t]*{END}[ \t]*(?:\r?\n|\Z)", re.M)
-# Latin-1 maps each byte to itself, so text in any 8-bit encoding survives it.
-_ENCODINGS = {
-    codecs.BOM_UTF8: "latin-1",
-    codecs.BOM_UTF16_LE: "utf-16-le",
-    codecs.BOM_UTF16_BE: "utf-16-be",
-    b"": "latin-1",
-}
 _SUFFIXES: dict[str, Language] = {
     "sh": "bash",
     "bash": "bash",
@@ -52,7 +44,6 @@ class Script(Struct, frozen=True):
     head: str
     block: str
     tail: str
-    bom: bytes
 
     @property
     def first_line(self) -> int:
@@ -62,8 +53,8 @@ class Script(Struct, frozen=True):
     def is_signed(self) -> bool:
         return "# SIG # Begin signature block" in self.tail
 
-    def with_block(self, block: str) -> bytes:
-        """The whole file, with the block in the file's own encoding and line endings."""
+    def with_block(self, block: str) -> str:
+        """The whole file, with the block in the file's own line endings."""
         first_line = (self.head + self.block + self.tail).partition("\n")[0]
         if self.head and not self.head.endswith("\n"):
             block = "\n" + block
@@ -71,20 +62,15 @@ class Script(Struct, frozen=True):
             block = block.removesuffix("\n")
         if first_line.endswith("\r"):
             block = block.replace("\n", "\r\n")
-        return self.bom + (self.head + block + self.tail).encode(_ENCODINGS[self.bom])
+        return self.head + block + self.tail
 
 
-def parse_script(name: str, content: bytes) -> Script:
-    bom = next(mark for mark in _ENCODINGS if content.startswith(mark))
-    try:
-        text = content.removeprefix(bom).decode(_ENCODINGS[bom])
-    except UnicodeDecodeError as error:
-        raise InputError(f"{name}: not valid UTF-16 text ({error.reason})") from None
+def parse_script(name: str, text: str) -> Script:
     language = _language(name, text)
     if "\0" in text.partition("\n")[0]:
-        raise InputError(f"{name}: not text, or UTF-16 without its byte order mark")
+        raise InputError(f"{name}: not text")
     start, end = _marked_span(name, text) or 2 * (_insertion_point(name, text, language),)
-    return Script(name, language, text[:start], text[start:end], text[end:], bom)
+    return Script(name, language, text[:start], text[start:end], text[end:])
 
 
 def _language(name: str, text: str) -> Language:
