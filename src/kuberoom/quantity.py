@@ -158,6 +158,19 @@ def signed(name: str, amount: int | None) -> str:
     return "+" * bool(amount and amount > 0) + format_amount(name, amount)
 
 
+def exact_amount(resource: str, amount: int) -> str:
+    """Text for people in which a single byte shows."""
+    short = format_amount(resource, amount)
+    if "." not in short:
+        return short
+    exact = format_quantity(resource, amount)
+    return f"{exact}B" if exact.isdigit() else exact
+
+
+def exact_difference(resource: str, difference: int) -> str:
+    return ("+" if difference > 0 else "-") + exact_amount(resource, abs(difference))
+
+
 def in_order(names: Iterable[str]) -> list[str]:
     """CPU, memory and pods, then the rest by name."""
     return sorted(names, key=lambda name: (_FIRST.get(name, len(_FIRST)), name))

@@ -6,8 +6,8 @@ from typing import NamedTuple
 from kuberoom.findings.fact import Fact, Words
 from kuberoom.findings.machines import resize_advice
 from kuberoom.model.report import plural, some
-from kuberoom.model.resources import Resources, describe_amount
-from kuberoom.quantity import format_amount
+from kuberoom.model.resources import Resources
+from kuberoom.quantity import describe_amount, format_amount
 
 
 class SmallNodes(NamedTuple):

@@ -5,18 +5,9 @@ from collections.abc import Sequence
 from kuberoom.findings.fact import Fact, Words
 from kuberoom.model.changes import Change, Shift
 from kuberoom.model.report import some
-from kuberoom.quantity import format_amount, format_quantity
+from kuberoom.quantity import exact_amount, exact_difference
 
 _ACCEPT = "Undo it, or accept it: run again with --update and commit the baseline."
-
-
-def exact_amount(resource: str, amount: int) -> str:
-    """Text for people in which a single byte shows."""
-    short = format_amount(resource, amount)
-    if "." not in short:
-        return short
-    exact = format_quantity(resource, amount)
-    return f"{exact}B" if exact.isdigit() else exact
 
 
 def distance(resource: str, left: int) -> str:
@@ -29,12 +20,8 @@ def describe_shift(shift: Shift) -> str:
     """As in "steady memory 3072Mi to 3136Mi (+64Mi)"."""
     name, before, after = shift.resource, shift.before, shift.after
     was, now = ("no bound" if n is None else exact_amount(name, n) for n in (before, after))
-    by = "" if before is None or after is None else f" ({signed(name, after - before)})"
+    by = "" if before is None or after is None else f" ({exact_difference(name, after - before)})"
     return f"{shift.scenario} {name} {was} to {now}{by}"
-
-
-def signed(resource: str, difference: int) -> str:
-    return ("+" if difference > 0 else "-") + exact_amount(resource, abs(difference))
 
 
 def change_ends(change: Change) -> tuple[str, str]:

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from kuberoom.findings.fact import Fact, Words
 from kuberoom.model.report import plural, some
-from kuberoom.model.resources import NOTHING, Resources, describe_amount
-from kuberoom.quantity import GI, divide_up, format_amount
+from kuberoom.model.resources import NOTHING, Resources
+from kuberoom.quantity import GI, describe_amount, divide_up, format_amount
 
 # A guest's kernel keeps some of what it is given: 8 GiB in Docker Desktop reports 7.75.
 _REPORTED_PERCENT = 95

@@ -5,9 +5,9 @@ from typing import Literal
 
 from kuberoom.findings.fact import Fact, Words
 from kuberoom.model.report import plural, some
-from kuberoom.model.resources import Resources, describe
+from kuberoom.model.resources import Resources
 from kuberoom.model.settings import format_duration
-from kuberoom.quantity import format_amount
+from kuberoom.quantity import describe, format_amount
 
 _MEASURE_AGAIN = "Measure again, for the whole of both phases."
 

@@ -13,9 +13,9 @@ from kuberoom.analysis.footprint.loads import SCENARIOS
 from kuberoom.errors import InputError
 from kuberoom.formats.files import STDIN, read_text, write_file
 from kuberoom.formats.settings import decode_setting, located_cause
-from kuberoom.model.resources import Resources, in_order, is_resource_name
+from kuberoom.model.resources import Resources, is_resource_name
 from kuberoom.model.settings import Section
-from kuberoom.quantity import format_quantity, parse_amount
+from kuberoom.quantity import format_quantity, in_order, parse_amount
 
 FORMAT_VERSION = 1
 

@@ -7,7 +7,7 @@ from typing import Literal
 from msgspec import Struct
 
 from kuberoom.model.report import Derivation, Finding
-from kuberoom.model.resources import describe
+from kuberoom.quantity import describe
 
 Tone = Literal["plain", "strong", "dim", "good", "warn", "bad"]
 

@@ -1,1 +1,1 @@
-"""A whole capacity review: findings by stake, proposals by owner, and a safe order."""
+"""A whole capacity review: findings by size, proposals by owner, and a safe order."""

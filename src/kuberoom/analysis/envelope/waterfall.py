@@ -8,8 +8,8 @@ from msgspec import Struct
 from kuberoom.analysis.vm.settings import Anchor
 from kuberoom.findings.envelope import BelowFloor, SmallNodes, SmallVm
 from kuberoom.model.report import Basis, Derivation, Finding, Report, Step, by_severity
-from kuberoom.model.resources import Amounts, Resources, in_order, unknown_amounts
-from kuberoom.quantity import round_up
+from kuberoom.model.resources import Amounts, Resources, unknown_amounts
+from kuberoom.quantity import in_order, round_up
 
 
 class Line(Struct, frozen=True):

@@ -7,8 +7,9 @@ from kuberoom.analysis.footprint.loads import SCENARIOS, Loads
 from kuberoom.analysis.footprint.renames import renamed, renames
 from kuberoom.model.changes import Change, Shift
 from kuberoom.model.report import Record
-from kuberoom.model.resources import NOTHING, Resources, in_order
+from kuberoom.model.resources import NOTHING, Resources
 from kuberoom.model.workload import Workload
+from kuberoom.quantity import in_order
 
 _ABSENT = Entry({}, NOTHING)
 

@@ -16,7 +16,8 @@ from kuberoom.findings.footprint import (
 )
 from kuberoom.model.changes import Change, Shift
 from kuberoom.model.report import Finding, Record
-from kuberoom.model.resources import Amounts, Resources, in_order
+from kuberoom.model.resources import Amounts, Resources
+from kuberoom.quantity import in_order
 
 
 class Reserve(Record, frozen=True):

@@ -11,8 +11,9 @@ from kuberoom.kube.rules.selectors import matches
 from kuberoom.model.cluster import HOSTNAME, Node
 from kuberoom.model.pod import PodShape
 from kuberoom.model.report import Record
-from kuberoom.model.resources import Amounts, Resources, in_order
+from kuberoom.model.resources import Amounts, Resources
 from kuberoom.model.workload import Workload
+from kuberoom.quantity import in_order
 from kuberoom.scenarios.peaks import (
     Load,
     Replicas,

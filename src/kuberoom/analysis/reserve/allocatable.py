@@ -31,7 +31,8 @@ from kuberoom.kube.kubelet.config import (
 from kuberoom.kube.kubelet.platforms import PLATFORMS, find_platform, preset
 from kuberoom.kube.kubelet.refusals import refusals
 from kuberoom.model.report import Basis, Derivation, Finding, Record, Report, Step, by_severity
-from kuberoom.model.resources import Amounts, Resources, in_order, unknown_amounts
+from kuberoom.model.resources import Amounts, Resources, unknown_amounts
+from kuberoom.quantity import in_order
 
 
 class PlatformRow(Record, frozen=True):

@@ -10,8 +10,7 @@ from kuberoom.analysis.rightsize.report import ContainerAdvice, FitCheck
 from kuberoom.analysis.rightsize.settings import RESOURCES
 from kuberoom.model.cluster import Node, Release, Snapshot
 from kuberoom.model.report import Finding, Verdict, worst_verdict
-from kuberoom.model.resources import describe_amount
-from kuberoom.quantity import format_amount
+from kuberoom.quantity import describe_amount, format_amount
 from kuberoom.scenarios.judge import judge
 from kuberoom.scenarios.settings import JobSettings
 

@@ -11,8 +11,7 @@ from kuberoom.kube.kubelet.allocatable import (
     parse_percentage,
 )
 from kuberoom.kube.kubelet.config import KubeletConfig
-from kuberoom.model.resources import describe_amount
-from kuberoom.quantity import format_amount, parse_amount, parse_nanos
+from kuberoom.quantity import describe_amount, format_amount, parse_amount, parse_nanos
 
 _RESERVABLE = (*RESERVED, "pid")
 _EVICTION_SIGNALS = (

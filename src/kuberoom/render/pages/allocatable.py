@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from kuberoom.analysis.reserve.allocatable import AllocatableReport
-from kuberoom.model.resources import Amounts, describe
-from kuberoom.quantity import format_amount, format_quantity
+from kuberoom.model.resources import Amounts
+from kuberoom.quantity import describe, format_amount, format_quantity
 from kuberoom.render.data import flattened
 from kuberoom.render.page import Block, Cell, Column, Page, Table, Text
 

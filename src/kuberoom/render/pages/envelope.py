@@ -2,8 +2,8 @@
 
 from kuberoom.analysis.envelope.waterfall import EnvelopeReport
 from kuberoom.model.report import some
-from kuberoom.model.resources import Amounts, describe
-from kuberoom.quantity import format_amount
+from kuberoom.model.resources import Amounts
+from kuberoom.quantity import describe, format_amount
 from kuberoom.render.data import flattened
 from kuberoom.render.page import Block, Cell, Column, Page, Table, Text, Tone
 

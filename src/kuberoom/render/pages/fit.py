@@ -4,8 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from kuberoom.analysis.fit.report import FitReport, NodePlacement
 from kuberoom.model.report import Finding, plural, some
-from kuberoom.model.resources import describe
-from kuberoom.quantity import format_amount
+from kuberoom.quantity import describe, format_amount
 from kuberoom.render.page import VERDICT_TONES, Bar, Block, Cell, Column, Page, Table, Text
 
 _MAIN = ("cpu", "memory")

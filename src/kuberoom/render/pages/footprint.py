@@ -5,11 +5,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from kuberoom.analysis.footprint.baseline import NO_PROFILE
 from kuberoom.analysis.footprint.changes import Comparison
 from kuberoom.analysis.footprint.report import FootprintReport, ProfileFootprint, WorkloadFootprint
-from kuberoom.findings.footprint import describe_shift, distance, signed
+from kuberoom.findings.footprint import describe_shift, distance
 from kuberoom.model.changes import Shift
 from kuberoom.model.report import plural, some
-from kuberoom.model.resources import Amounts, describe_amount
-from kuberoom.quantity import format_amount
+from kuberoom.model.resources import Amounts
+from kuberoom.quantity import describe_amount, exact_difference, format_amount
 from kuberoom.render.data import flattened
 from kuberoom.render.page import Bar, Block, Cell, Column, Page, Table, Text
 from kuberoom.render.pages.footprint_gate import (
@@ -115,7 +115,7 @@ def _total(name: str, amount: int | None, shift: Shift | None) -> Cell:
     text = format_amount(name, amount)
     if shift is None or amount is None or shift.before is None or shift.after is None:
         return Text(text, "warn") if amount is None else text
-    difference = signed(name, shift.after - shift.before)
+    difference = exact_difference(name, shift.after - shift.before)
     return Text(f"{text} ({difference})", "bad" if shift.grew else "good")
 
 

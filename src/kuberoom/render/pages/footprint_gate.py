@@ -7,10 +7,10 @@ from kuberoom.analysis.footprint.changes import Comparison
 from kuberoom.analysis.footprint.gate import Reserve
 from kuberoom.analysis.footprint.needs import Quota, SmallestNode
 from kuberoom.analysis.footprint.report import FootprintReport
-from kuberoom.findings.footprint import change_ends, distance, exact_amount
+from kuberoom.findings.footprint import change_ends, distance
 from kuberoom.model.report import some
-from kuberoom.model.resources import Amounts, in_order
-from kuberoom.quantity import format_quantity
+from kuberoom.model.resources import Amounts
+from kuberoom.quantity import exact_amount, format_quantity, in_order
 from kuberoom.render.page import Bar, Block, Cell, Code, Column, Table, Text
 
 _QUOTAS_SHOWN = 3

@@ -2,8 +2,7 @@
 
 from kuberoom.analysis.nodes.report import NodeRoom, NodesReport, Totals
 from kuberoom.model.report import plural
-from kuberoom.model.resources import describe, in_order
-from kuberoom.quantity import format_amount
+from kuberoom.quantity import describe, format_amount, in_order
 from kuberoom.render.data import flattened
 from kuberoom.render.page import Bar, Cell, Column, Page, Table, Text
 

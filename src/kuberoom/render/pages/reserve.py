@@ -7,8 +7,7 @@ from kuberoom.analysis.reserve.measure_report import MeasureReport
 from kuberoom.analysis.reserve.verify import VerifyReport
 from kuberoom.formats.kubelet.forms import FORMS
 from kuberoom.model.report import plural, some
-from kuberoom.model.resources import describe
-from kuberoom.quantity import format_amount
+from kuberoom.quantity import describe, format_amount
 from kuberoom.render.data import flattened
 from kuberoom.render.page import VERDICT_TONES, Block, Cell, Code, Column, Page, Table, Text
 

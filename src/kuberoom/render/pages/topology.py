@@ -8,8 +8,8 @@ from kuberoom.formats.yaml_output import dump_yaml
 from kuberoom.kube.kubelet.config import Values, merge_patch
 from kuberoom.kube.kubelet.flags import as_flags
 from kuberoom.model.report import plural
-from kuberoom.model.resources import Amounts, describe, describe_amount
-from kuberoom.quantity import MI, format_amount
+from kuberoom.model.resources import Amounts
+from kuberoom.quantity import MI, describe, describe_amount, format_amount
 from kuberoom.render.data import flattened
 from kuberoom.render.page import Block, Code, Column, Page, Table
 

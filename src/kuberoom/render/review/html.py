@@ -15,9 +15,9 @@ from kuberoom import quantity
 from kuberoom.analysis.budget.ledger import known
 from kuberoom.analysis.budget.settings import RESOURCES
 from kuberoom.model.report import Derivation, Step, plural
-from kuberoom.model.resources import Amounts, Resources, describe
+from kuberoom.model.resources import Amounts, Resources
 from kuberoom.model.settings import format_duration
-from kuberoom.quantity import format_amount
+from kuberoom.quantity import describe, format_amount
 from kuberoom.render.page import printable
 from kuberoom.render.review import charts, page, patches, verdict, words
 from kuberoom.review.report import Action, Owner, ReviewReport, WorkloadRow
