@@ -1,11 +1,11 @@
 import pytest
 
-from kuberoom.load.cluster import load_cluster
-from kuberoom.load.inputs import Cluster
 from kuberoom.errors import InputError
+from kuberoom.formats.settings import Settings
 from kuberoom.kube.rules.rollout import pace
 from kuberoom.kube.rules.selectors import matches, parse_selector
-from kuberoom.formats.settings import Settings
+from kuberoom.load.cluster import load_cluster
+from kuberoom.load.inputs import Cluster
 from tests.support.objects import (
     container,
     controller,

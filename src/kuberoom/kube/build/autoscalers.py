@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from msgspec.structs import replace
 
 from kuberoom.errors import InputError
-from kuberoom.kube.schema import objects as schema
 from kuberoom.kube.build.catalog import Catalog, located
+from kuberoom.kube.schema import objects as schema
 from kuberoom.model.workload import Autoscaler, UtilizationTarget, Workload, WorkloadKey
 
 _DEFAULT_CPU_TARGET = 80

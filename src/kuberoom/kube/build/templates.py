@@ -7,15 +7,15 @@ from datetime import datetime
 from msgspec.structs import replace
 
 from kuberoom.errors import InputError
-from kuberoom.kube.schema import pod as pod_schema
-from kuberoom.kube.schema import objects as schema
-from kuberoom.kube.rules.admission import admit
 from kuberoom.kube.build.catalog import located
+from kuberoom.kube.build.pod_status import claims_of
+from kuberoom.kube.rules.admission import admit
 from kuberoom.kube.rules.constraints import as_daemon, read_constraints, read_selector
 from kuberoom.kube.rules.cron import parse_schedule
-from kuberoom.kube.build.pod_status import claims_of
 from kuberoom.kube.rules.rollout import read_strategy, strategy_refusal
 from kuberoom.kube.rules.validation import bare_pod_refusals, template_refusals
+from kuberoom.kube.schema import objects as schema
+from kuberoom.kube.schema import pod as pod_schema
 from kuberoom.model.constraints import Labels
 from kuberoom.model.pod import PodShape
 from kuberoom.model.policies import Policies

@@ -6,11 +6,7 @@ from collections.abc import Iterable, Iterator
 
 from msgspec.structs import replace
 
-from kuberoom.kube.schema import pod as pod_schema
-from kuberoom.kube.schema import objects as schema
 from kuberoom.kube.build.catalog import Catalog, PodEntry
-from kuberoom.kube.rules.pod_resources import with_injected
-from kuberoom.kube.rules.rollout import default_strategy
 from kuberoom.kube.build.templates import (
     BEHAVIOURS,
     controller_workload,
@@ -19,6 +15,10 @@ from kuberoom.kube.build.templates import (
     read_hook,
     template_workload,
 )
+from kuberoom.kube.rules.pod_resources import with_injected
+from kuberoom.kube.rules.rollout import default_strategy
+from kuberoom.kube.schema import objects as schema
+from kuberoom.kube.schema import pod as pod_schema
 from kuberoom.model.pod import Pod
 from kuberoom.model.policies import Policies
 from kuberoom.model.workload import Batch, Workload, WorkloadKey

@@ -1,0 +1,1 @@
+"""From API objects to the model: snapshots, workloads and policies."""
