@@ -269,7 +269,8 @@ def test_this_machine_is_never_reached_through_an_ambient_proxy(api, monkeypatch
         assert proxy.requests == []
 
 
-def test_an_expired_oidc_token_is_renewed_and_stored_for_kubectl(api, pem):
+@pytest.mark.parametrize("form", ["", "-data"])
+def test_an_expired_oidc_token_is_renewed_and_stored_for_kubectl(api, pem, form):
     def jwt(expiry):
         claims = base64.urlsafe_b64encode(json.dumps({"exp": expiry}).encode())
         return f"e30.{claims.decode().rstrip('=')}.c2ln"
@@ -283,7 +284,8 @@ def test_an_expired_oidc_token_is_renewed_and_stored_for_kubectl(api, pem):
         kuberoom("nodes", "--kubeconfig", api.kubeconfig(user=user)).assert_refused("renewed")
         assert issuer.requests == []
 
-        settings["idp-certificate-authority"] = str(pem / "crt")
+        trusted = embedded(pem / "crt") if form else str(pem / "crt")
+        settings[f"idp-certificate-authority{form}"] = trusted
         assert node_names("--kubeconfig", api.kubeconfig(user=user)) == ["a"]
 
     stored = yaml.safe_load(Path("kubeconfig").read_text())["users"][0]["user"]["auth-provider"]

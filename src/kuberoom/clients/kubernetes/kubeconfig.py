@@ -1,7 +1,4 @@
-"""Which server to ask and as whom, by kubectl's rules.
-
-The `kubernetes` package departs from them and is slow to import; docs/clusters.md says how.
-"""
+"""Which server to ask and as whom, by kubectl's rules."""
 
 import os
 from collections.abc import Sequence
@@ -17,6 +14,7 @@ from kuberoom.formats.yaml import read_yaml
 from kuberoom.kube.schema.pod import Part
 from kuberoom.model.report import some
 
+IN_CLUSTER = "in-cluster"
 SERVICE_ACCOUNT = Path("/var/run/secrets/kubernetes.io/serviceaccount")
 
 _WITHOUT_A_CLUSTER = "Give --kubeconfig FILE, or work offline with --cluster PATH or --node SIZE."
@@ -140,6 +138,11 @@ def find_target(kubeconfig: PathLike | None, context: str | None) -> ResolvedCon
     )
 
 
+def stored_user(target: ResolvedContext) -> User:
+    """The context's user as its file has it now."""
+    return _first({target.user_file: _read(target.user_file)}, "users", target.context.user)[1].user
+
+
 def _read(path: Path) -> _File:
     document = next(read_yaml(read_text(path), str(path)), None)
     try:
@@ -186,7 +189,7 @@ def _in_cluster() -> ResolvedContext | None:
         return None
     address = f"https://[{host}]:{port}" if ":" in host else f"https://{host}:{port}"
     return ResolvedContext(
-        "in-cluster",
+        IN_CLUSTER,
         Context(namespace=read_text(namespace).strip() if namespace.is_file() else ""),
         Server(address, certificate_authority="ca.crt"),
         token,

@@ -30,6 +30,7 @@ class Reply(NamedTuple):
     status: int
     body: bytes
     retry_after: str
+    location: str
 
 
 def server_address(target: ResolvedContext) -> Url:
@@ -51,7 +52,7 @@ class Transport:
         self._headers = {"User-Agent": "kuberoom", "Accept": "application/json, */*"}
         if not target.server.disable_compression:
             self._headers["Accept-Encoding"] = "gzip"
-        if credentials.authorization and (secure or _is_loopback(address)):
+        if credentials.authorization and (secure or is_loopback(address)):
             self._headers["Authorization"] = credentials.authorization
         options: dict[str, Any] = {"maxsize": 2 * AT_ONCE}  # Lists, and kubelets beside them.
         if secure:
@@ -106,7 +107,8 @@ class Transport:
             response.release_conn()
         if response.headers.get("Content-Encoding") == "gzip":
             content = _unzipped(content)
-        return Reply(response.status, content, response.headers.get("Retry-After", ""))
+        header = response.headers.get
+        return Reply(response.status, content, header("Retry-After", ""), header("Location", ""))
 
     def close(self) -> None:
         self._pool.clear()
@@ -184,7 +186,7 @@ def _ambient_proxy(address: Url) -> str:
         return os.environ.get(name.upper()) or os.environ.get(name, "")
 
     exemptions = [entry.strip().lower() for entry in variable("no_proxy").split(",")]
-    if _is_loopback(address) or any(_exempts(entry, address) for entry in exemptions if entry):
+    if is_loopback(address) or any(_exempts(entry, address) for entry in exemptions if entry):
         return ""
     return variable(f"{address.scheme}_proxy")
 
@@ -198,7 +200,7 @@ def _exempts(entry: str, address: Url) -> bool:
     return entry == "*" or host == name or host.endswith("." + name.removeprefix("."))
 
 
-def _is_loopback(address: Url) -> bool:
+def is_loopback(address: Url) -> bool:
     with contextlib.suppress(ValueError):
         return ipaddress.ip_address((address.host or "").strip("[]")).is_loopback
     return address.host == "localhost"
