@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from kuberoom.api.envelope import compute_envelope as compute_envelope
     from kuberoom.api.fit import check_fit as check_fit
     from kuberoom.api.footprint import compute_footprint as compute_footprint
+    from kuberoom.api.loading import load_cluster as load_cluster
     from kuberoom.api.nodes import list_nodes as list_nodes
     from kuberoom.api.reserve_derive import derive_reservation as derive_reservation
     from kuberoom.api.reserve_measure import measure_reservation as measure_reservation
@@ -75,6 +76,7 @@ _MODULES = {
     "derive_reservation": "api.reserve_derive",
     "embed_figures": "api.embed",
     "list_nodes": "api.nodes",
+    "load_cluster": "api.loading",
     "measure_reservation": "api.reserve_measure",
     "plan_topology": "api.topology",
     "report_data": "render.data",

@@ -1,5 +1,8 @@
 """Loading the cluster that a question is about."""
 
+import dataclasses
+import functools
+import pickle
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -16,7 +19,7 @@ from kuberoom.kube.build.catalog import Catalog, ObjectsFrom
 from kuberoom.kube.build.coverage import input_coverage, with_missing
 from kuberoom.kube.build.listing import EVERYTHING, WITH_KUBELETS, Listing, Scope, narrowed
 from kuberoom.kube.rules.selectors import matches, parse_selector
-from kuberoom.kube.schema.redaction import redact
+from kuberoom.kube.schema.redaction import is_harmless, redact
 from kuberoom.load.collector import collector_paused
 from kuberoom.load.declared_nodes import declared_cluster
 from kuberoom.load.inputs import Cluster, as_paths
@@ -25,6 +28,8 @@ from kuberoom.model.cluster import Snapshot
 from kuberoom.model.progress import Progress, silent
 from kuberoom.model.resources import Resources
 from kuberoom.model.workload import Origin
+
+_SNAPSHOTS_KEPT = 4
 
 
 class Recording(NamedTuple):
@@ -36,6 +41,51 @@ class Recording(NamedTuple):
     def file(self, usage: bytes | None = None) -> bytes:
         """The snapshot file, with this usage JSON in place of any that it already had."""
         return encode_snapshot(replace(self.listing, usage=usage or self.listing.usage))
+
+
+class _Contents:
+    """What was read of a cluster, and the last few snapshots that were made of it."""
+
+    def __init__(self, of: Cluster, batches: list[ObjectsFrom], annotations: Iterable[str]) -> None:
+        self.source, self.batches, self.annotations = _source(of), batches, set(annotations)
+        self._has_server = any(isinstance(b.objects, Listing) and b.objects.asked for b in batches)
+        self._assembled = functools.lru_cache(_SNAPSHOTS_KEPT)(
+            functools.partial(_assembled, batches)
+        )
+
+    def assembled(self, namespace: str | None, scope: Scope) -> tuple[Snapshot, Listing]:
+        """Questions whose scopes come to the same share one snapshot."""
+        if not self._has_server:
+            scope = EVERYTHING
+        return self._assembled(namespace, scope if namespace else replace(scope, namespaces=()))
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class LoadedCluster(Cluster):
+    """A cluster with its objects. A copy with another `selector` or `vm` shares them."""
+
+    contents: _Contents = dataclasses.field(repr=False)
+
+    @property
+    def is_named(self) -> bool:
+        return True
+
+
+def kept_in_memory(
+    cluster: Cluster, namespace: str | None, settings: Settings, progress: Progress
+) -> Cluster:
+    """The cluster, read afresh and in full, for `load_cluster` and `record_cluster` to draw on."""
+    _checked_vm(cluster)
+    if cluster.nodes:
+        return cluster
+    with collector_paused():
+        batches = _in_lists(_batches(cluster, namespace, settings, progress, WITH_KUBELETS))
+        if cluster.is_live:
+            cluster = _pinned(cluster, batches[0])
+        contents = _Contents(cluster, batches, _named_annotations(settings))
+        contents.assembled(namespace, EVERYTHING)  # Bad input is refused now, not at each question.
+    named = {field.name: getattr(cluster, field.name) for field in dataclasses.fields(Cluster)}
+    return LoadedCluster(**named, contents=contents)
 
 
 def load_cluster(
@@ -55,6 +105,8 @@ def load_cluster(
     with collector_paused():
         if cluster.nodes:
             snapshot, saved = declared_cluster(cluster.nodes), Listing([])
+        elif contents := _contents(cluster, settings):
+            snapshot, saved = contents.assembled(namespace, scope)
         else:
             batches = _batches(cluster, namespace, settings, progress, scope)
             snapshot, saved = _assembled(batches, namespace, scope)
@@ -74,12 +126,11 @@ def record_cluster(
     if cluster.nodes:
         raise InputError("--node sizes are no cluster to save; give them to each command instead")
     with collector_paused():
-        batches = [
-            batch
-            if isinstance(batch.objects, Listing)
-            else ObjectsFrom(batch.origin, list(batch.objects))
-            for batch in _batches(cluster, namespace, settings, progress, scope)
-        ]
+        if contents := _contents(cluster, settings):
+            # Redacting works in place, so on a copy. This is many times faster than deepcopy.
+            batches: list[ObjectsFrom] = pickle.loads(pickle.dumps(contents.batches))
+        else:
+            batches = _in_lists(_batches(cluster, namespace, settings, progress, scope))
         objects = [item for batch in batches for item in batch.objects]
         redact(objects, _named_annotations(settings))
         snapshot, saved = _assembled(batches, namespace, scope)
@@ -98,6 +149,40 @@ def require_nodes(snapshot: Snapshot, cluster: Cluster) -> None:
     if snapshot.identity.server:
         raise InputError(f"{where or snapshot.identity.server}: the cluster has no nodes")
     raise InputError(f"{where}: there are no nodes in it; add `kubectl get nodes -o json`")
+
+
+def _source(cluster: Cluster) -> tuple[object, ...]:
+    access = cluster.kubeconfig, cluster.context, cluster.as_user, tuple(cluster.as_groups)
+    return as_paths(cluster.paths), tuple(cluster.nodes), access
+
+
+def _contents(cluster: Cluster, settings: Settings) -> _Contents | None:
+    """None if it was not loaded, or is a copy that now names another cluster or user."""
+    if not isinstance(cluster, LoadedCluster) or cluster.contents.source != _source(cluster):
+        return None
+    dropped = set(_named_annotations(settings)) - cluster.contents.annotations
+    if cluster.is_live and (needed := sorted(key for key in dropped if not is_harmless(key))):
+        raise InputError(
+            f"the settings name the annotation {needed[0]}, which was not kept when the cluster "
+            "was loaded; give load_cluster the same config"
+        )
+    return cluster.contents
+
+
+def _pinned(cluster: Cluster, batch: ObjectsFrom) -> Cluster:
+    """Its Prometheus and kubelets must be those of the context that was read."""
+    from kuberoom.clients.kubernetes.kubeconfig import IN_CLUSTER
+
+    assert isinstance(batch.objects, Listing)
+    context = batch.objects.identity.context
+    return cluster if context == IN_CLUSTER else dataclasses.replace(cluster, context=context)
+
+
+def _in_lists(batches: Iterable[ObjectsFrom]) -> list[ObjectsFrom]:
+    return [
+        ObjectsFrom(origin, objects if isinstance(objects, Listing) else list(objects))
+        for origin, objects in batches
+    ]
 
 
 def _checked_vm(cluster: Cluster) -> Resources | None:

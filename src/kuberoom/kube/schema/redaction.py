@@ -36,12 +36,16 @@ _HARMLESS = re.compile(
 )
 
 
+def is_harmless(annotation: str) -> bool:
+    return bool(_HARMLESS.fullmatch(annotation))
+
+
 def redact(objects: Iterable[schema.Object], annotations: Collection[str] = ()) -> None:
     """Keep only harmless annotations and those named. It works in place, on objects just read."""
 
     @cache
     def is_kept(key: str) -> bool:
-        return key != _WHOLE_OBJECT and (key in annotations or bool(_HARMLESS.fullmatch(key)))
+        return key != _WHOLE_OBJECT and (key in annotations or is_harmless(key))
 
     for item in objects:
         for metadata in _metadata_in(item):
