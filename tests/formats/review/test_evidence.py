@@ -20,7 +20,7 @@ from tests.support.command import kuberoom, kuberoom_json
 from tests.support.objects import GI, MI, container, node
 from tests.support.prometheus import CPU, MEMORY, History, running_prometheus
 
-FROZEN = Path(__file__).parents[1] / "formats" / "review-v1"
+FROZEN = Path(__file__).parents[1] / "review-v1"
 
 
 def replay(folder, *flags):
