@@ -80,7 +80,7 @@ def compute_envelope(
         declared=declared,
         release=None if release is None else total_requests(steady_load(release.workloads)),
         extras=extras,
-        cluster_has_pods=snapshot.pods_listed and not (vm or cluster.nodes),
+        cluster_has_pods=not snapshot.coverage.pods_left_out and not (vm or cluster.nodes),
     )
     notes = _notes(snapshot, release, charged, explain)
     if vm is not None:
@@ -113,7 +113,7 @@ def _extras(control_plane: str | None, add_ons: Sequence[str]) -> dict[str, Reso
 
 def _notes(snapshot: Snapshot, release: Release | None, overhead: Overhead, explain: bool) -> Notes:
     """Pods that could not be listed matter only where their requests are the overhead."""
-    unread = snapshot.unread & ({"nodes", "pods"} if overhead.requests else {"nodes"})
+    unread = snapshot.coverage.refused & ({"nodes", "pods"} if overhead.requests else {"nodes"})
     unknowns = [unknown.finding for unknown in snapshot.unknowns if "steady" in unknown.scenarios]
     notes = Notes(
         unknowns=tuple(unknowns) if unread else (),

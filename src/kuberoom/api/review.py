@@ -1,7 +1,6 @@
 """`write_review`."""
 
 import dataclasses
-import gzip
 import tempfile
 from pathlib import Path
 from typing import NamedTuple
@@ -12,12 +11,13 @@ from kuberoom.analysis.budget.verdict import budget_report
 from kuberoom.analysis.rightsize.policies import chosen_policy
 from kuberoom.analysis.rightsize.usage import encode_usage
 from kuberoom.errors import InputError
-from kuberoom.formats.files import display_name, read_text, write_file
+from kuberoom.formats.files import display_name, read_chunks, read_text, write_file
 from kuberoom.formats.objects import REVIEW_SNAPSHOT
 from kuberoom.formats.review import evidence
 from kuberoom.formats.review.exchange import Exchange
 from kuberoom.formats.review.folder import REPORTS, check_folder, write_folder
 from kuberoom.formats.settings import Settings, parse_settings, settings_path
+from kuberoom.formats.snapshot import decode_snapshot, encode_snapshot
 from kuberoom.kube.build.listing import WITH_KUBELETS
 from kuberoom.load.budget import check_usage_flags, ledger_of, proposal_for
 from kuberoom.load.cluster import load_cluster, record_cluster, require_nodes
@@ -125,11 +125,16 @@ def _check_apart(output_dir: PathLike, cluster: Cluster) -> None:
 def _check_kept(output_dir: PathLike, replayed: Path, snapshot: bytes) -> None:
     """A cluster as it was cannot be read a second time."""
     in_place = Path(output_dir, REVIEW_SNAPSHOT).resolve() == replayed.resolve()
-    if in_place and gzip.decompress(replayed.read_bytes()) != gzip.decompress(snapshot):
+    if in_place and _saved_anew(replayed) != snapshot:
         raise InputError(
             f"{output_dir}: its snapshot is being replayed, and would be replaced by one that "
             "holds something else; name another --output-dir"
         )
+
+
+def _saved_anew(file: Path) -> bytes:
+    """In today's version of the format, so that an earlier version is no difference."""
+    return encode_snapshot(decode_snapshot(read_chunks(file), str(file)))
 
 
 def _kept(replayed: evidence.Evidence | None, name: str) -> Path | None:

@@ -21,10 +21,10 @@ _LINES_FROM = {
 
 
 def incomplete_lines(snapshot: Snapshot) -> set[str]:
-    if not snapshot.pods_listed:
+    if snapshot.coverage.pods_left_out:
         return set(_EVERY_LINE)
-    unread = snapshot.unread & {unknown.finding.subject for unknown in snapshot.unknowns}
-    lines = {line for resource in unread for line in _LINES_FROM.get(resource, ())}
+    refused = snapshot.coverage.refused & {unknown.finding.subject for unknown in snapshot.unknowns}
+    lines = {line for resource in refused for line in _LINES_FROM.get(resource, ())}
     return lines.union(events_left_out(snapshot))
 
 

@@ -18,7 +18,7 @@ def unknowns(ledger: Ledger) -> Iterator[Finding]:
     if not ledger.derives:
         return
     snapshot = ledger.snapshot
-    if not snapshot.pods_listed:
+    if snapshot.coverage.pods_left_out:
         yield from (finding for finding in snapshot.findings if finding.code == "pods-not-listed")
     if HOST in ledger.derived and (names := ledger.host(None).unmeasured):
         yield found.HostUnmeasured(

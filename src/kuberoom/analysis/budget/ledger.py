@@ -128,7 +128,7 @@ class Ledger:
 
     def sheet(self, pool: str | None) -> Sheet:
         nodes, lines = self.nodes(pool), tuple(self._lines(pool))
-        known = "nodes" not in self.snapshot.unread
+        known = "nodes" not in self.snapshot.coverage.refused
         supply = self.pools.supply(nodes).amounts() if known else unknown_amounts()
         total, before = add_up(lines), add_up(lines, proposed=False)
         requests = add_up(line for line in lines if line.counts == "requests")
@@ -206,7 +206,7 @@ class Ledger:
 
     def _host_line(self, pool: str | None) -> Line:
         host = self.host(pool)
-        complete = not host.unmeasured and "nodes" not in self.snapshot.unread
+        complete = not host.unmeasured and "nodes" not in self.snapshot.coverage.refused
         amounts = host.amounts if self.nodes(pool) else Resources().amounts()
         amounts = _as_far_as_known(amounts, complete)
         detail = "use outside pods, beyond what the kubelet reserves"

@@ -41,7 +41,7 @@ def summary(holding: Holding, cured: Holding, conditions: Sequence[Condition], u
     if holding.verdict == "pass":
         return f"{budget} holds with every event at once, with {units.both(spare)} to spare."
     unknown = f"Cannot tell whether {budget.lower()} holds: {_why_unknown(holding)}."
-    if None in spare.values() or lack(spare) or not ledger.snapshot.pods_listed:
+    if None in spare.values() or lack(spare) or ledger.snapshot.coverage.pods_left_out:
         return unknown
     provided = f", if {stated}" if stated else ""
     return f"{unknown} What is known leaves {units.both(spare)}{provided}."
@@ -61,8 +61,8 @@ def _failure(holding: Holding, units: Units) -> str:
 
 def _why_unknown(holding: Holding) -> str:
     unsure = [(name, o) for name, o in holding.placing.judged.items() if o.verdict == "unknown"]
-    unread = holding.ledger.snapshot.unread
-    lists = dict.fromkeys(f.subject for _, o in unsure for f in o.findings if f.subject in unread)
+    refused = holding.ledger.snapshot.coverage.refused
+    lists = dict.fromkeys(f.subject for _, o in unsure for f in o.findings if f.subject in refused)
     causes = [f"{some(lists)} could not be listed"] if lists else []
     causes += dict.fromkeys(_UNKNOWNS[finding.code] for finding in holding.unknowns)
     if holding.depends_on_shared_machine:

@@ -87,7 +87,8 @@ def cluster_envelope(
         viable,
         notes.plus([*found, *(f for room in rooms for f in _node_findings(room, overhead))]),
         figure_is_sure=figure_is_sure,
-        figure_is_known=viable is False or not (overhead.requests and "pods" in snapshot.unread),
+        figure_is_known=viable is False
+        or not (overhead.requests and "pods" in snapshot.coverage.refused),
         smallest=smallest,
         anchor=anchor,
         nodes=names,
@@ -108,7 +109,7 @@ def _rooms(snapshot: Snapshot, overhead: Overhead) -> Iterator[_Room]:
         if not node.schedulable:
             continue
         taken = Line("already requested", requested[node.name], "measured")
-        if "pods" in snapshot.unread:
+        if "pods" in snapshot.coverage.refused:
             taken = Line("already requested, at least", taken.amounts)
         pods = [taken] * overhead.requests
         own = Deductions(

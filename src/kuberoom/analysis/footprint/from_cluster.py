@@ -19,7 +19,7 @@ def installed_release(snapshot: Snapshot, namespace: str | None) -> Release:
     """The cluster's workloads, or those of one namespace."""
     workloads = tuple(w for w in snapshot.workloads if namespace in {None, "", w.key.namespace})
     findings = tuple(finding for finding in snapshot.findings if finding.code == "approximate")
-    unknowns = () if snapshot.pods_listed or snapshot.workloads else (_NO_PODS,)
+    unknowns = () if not snapshot.coverage.pods_left_out or snapshot.workloads else (_NO_PODS,)
     release = Release(workloads, policies=snapshot.policies, unknowns=unknowns, findings=findings)
     return with_cluster_unknowns(release, snapshot)
 
@@ -30,7 +30,7 @@ def with_cluster_unknowns(release: Release, snapshot: Snapshot) -> Release:
     Nodes that share a machine change no request, but the reader may hold the totals against them.
     """
     per_node = any(w.behaviour == "daemonset" and not w.from_pods for w in release.workloads)
-    bearing = snapshot.unread - _NO_BEARING - (set() if per_node else {"nodes"})
+    bearing = snapshot.coverage.refused - _NO_BEARING - (set() if per_node else {"nodes"})
     unknowns = (unknown for unknown in snapshot.unknowns if unknown.finding.subject in bearing)
     shared = (finding for finding in snapshot.findings if finding.code == "shared-machine")
     return replace(

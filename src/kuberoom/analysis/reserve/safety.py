@@ -33,7 +33,7 @@ def check_nodes(
 ) -> tuple[tuple[NodeSafety, ...], list[Finding]]:
     """Each node with `values` laid over its present settings, which `configz` holds if known."""
     requests = requested_by_node(snapshot)
-    seen = snapshot.pods_listed and "pods" not in snapshot.unread
+    seen = snapshot.coverage.pods_known
     rows, findings = [], list(_input_findings(snapshot, seen))
     for node in snapshot.nodes:
         present = configz.get(node.name, {"evictionHard": node.eviction_hard})
@@ -83,6 +83,8 @@ def _check(
 
 
 def _input_findings(snapshot: Snapshot, seen: bool) -> Iterator[Finding]:
-    if "nodes" in snapshot.unread or not seen:
-        yield SafetyNotChecked("nodes" if "nodes" in snapshot.unread else "pods").finding()
+    if "nodes" in snapshot.coverage.refused or not seen:
+        yield SafetyNotChecked(
+            "nodes" if "nodes" in snapshot.coverage.refused else "pods"
+        ).finding()
     yield from (finding for finding in snapshot.findings if finding.code in _PASSED_ON)
