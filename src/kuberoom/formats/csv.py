@@ -69,22 +69,22 @@ class Sheet:
 
     def _decimal_mark(self, column: str, cells: list[str], whole: bool) -> str:
         """One mark serves a whole column, so any cell that allows only one reading decides."""
-        doubtful = None
+        ambiguous = None
         for cell in cells:
             if mark := _evident_decimal_mark(cell):
                 return mark
-            if doubtful is None and ("," in cell or "." in cell):
-                doubtful = cell
-        if doubtful is None:
+            if ambiguous is None and ("," in cell or "." in cell):
+                ambiguous = cell
+        if ambiguous is None:
             return "."
-        mark = "," if "," in doubtful else "."
+        mark = "," if "," in ambiguous else "."
         if whole:
             return _OTHER[mark]
         if mark == "." or self.delimiter == ";":
             return mark
         raise self.error(
-            self.columns[column].index(doubtful),
-            f"{column}: the comma in {doubtful!r} could mark decimals or thousands; "
+            self.columns[column].index(ambiguous),
+            f"{column}: the comma in {ambiguous!r} could mark decimals or thousands; "
             "write decimals with a point",
         )
 

@@ -64,7 +64,7 @@ def _epoch(count: float) -> float:
 
 
 def _is_day_first(texts: Collection[str]) -> bool:
-    doubtful = None
+    ambiguous = None
     for text in texts:
         if match := _YEAR_LAST.match(_WEEKDAY.sub("", text)):
             first, second = int(match[1]), int(match[3])
@@ -73,9 +73,9 @@ def _is_day_first(texts: Collection[str]) -> bool:
             if second > 12:
                 return False
             if first != second:
-                doubtful = doubtful or text
-    if doubtful:
-        raise DateError(doubtful, "could have the day or the month first")
+                ambiguous = ambiguous or text
+    if ambiguous:
+        raise DateError(ambiguous, "could have the day or the month first")
     return True
 
 

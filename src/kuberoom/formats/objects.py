@@ -116,10 +116,10 @@ def _yaml_documents(text: str, name: str, lenient: bool) -> Iterator[ObjectsFrom
 
     text = _HELM_BANNER.sub(lambda banner: "\n" * banner[0].count("\n"), text)
     lines, templates = _templates(text)
-    doubtful = has_invisible(text)
+    may_hide_keys = has_invisible(text)
     for value, line in read_yaml(text, name):
         origin = Origin(name, line, templates[bisect.bisect(lines, line)])
-        if doubtful and (cause := disguised_key(value)):
+        if may_hide_keys and (cause := disguised_key(value)):
             raise InputError(f"{origin}: {cause}")
         if isinstance(value, dict) and isinstance(value.get("Error"), str):
             raise InputError(f"{origin}: the command that wrote this failed: {value['Error']}")
