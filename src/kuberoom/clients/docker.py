@@ -19,7 +19,7 @@ def read_vm() -> Resources:
             reply = run_program([engine, "info", "--format", "{{json .}}"], engine, TIMEOUT_SECONDS)
             return _parse_info(reply, engine)
         except InputError as error:
-            failures.append(str(error).removeprefix(f"{engine}: ").rstrip("."))
+            failures.append(error.without_place().rstrip("."))
     cause = "; ".join(failures) or "neither docker nor podman is on PATH"
     raise InputError(
         f"cannot read the size of the VM: {cause}. "

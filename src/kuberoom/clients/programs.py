@@ -22,11 +22,11 @@ def run_program(command: Sequence[str], subject: str, timeout: float = 300) -> b
             command, stdin=subprocess.DEVNULL, capture_output=True, timeout=timeout, check=False
         )
     except subprocess.TimeoutExpired:
-        raise InputError(f"{subject}: `{title}` did not finish in {timeout:g} s") from None
+        raise InputError.at(subject, f"`{title}` did not finish in {timeout:g} s") from None
     except OSError as error:
-        raise InputError(f"{subject}: cannot run {command[0]}: {error.strerror}") from None
+        raise InputError.at(subject, f"cannot run {command[0]}: {error.strerror}") from None
     if done.returncode:
         complaint = " ".join(done.stderr.decode(errors="replace").split())
         complaint = complaint.partition(" Use --debug flag")[0][-_LONGEST_COMPLAINT:]
-        raise InputError(f"{subject}: `{title}` failed: {complaint or f'exit {done.returncode}'}")
+        raise InputError.at(subject, f"`{title}` failed: {complaint or f'exit {done.returncode}'}")
     return done.stdout

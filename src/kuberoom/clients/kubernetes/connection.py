@@ -151,7 +151,7 @@ class Connection:
                 reply = self._transport.exchange(method, address, body, sent, timeout)
         except (exceptions.HTTPError, OSError) as error:
             cause, attempts = _diagnose(error, timeout)
-            failure = ClusterError(f"{subject}: {cause}")
+            failure = ClusterError.at(subject, cause)
             raise AttemptError(failure, attempts if repeatable else 1) from None
         if 200 <= reply.status < 300:
             return reply.body

@@ -136,7 +136,7 @@ class Client:
                 return self._send(path, pairs)
             raise self._refusal(path, error) from None
         except KuberoomError as error:
-            raise self.error(self._quoted(str(error).rpartition(f"{address}: ")[2])) from None
+            raise self.error(self._quoted(error.without_place())) from None
 
     def _whole(self, reply: _Reply[Data]) -> Data:
         if reply.status != "success" or reply.data is None:

@@ -29,6 +29,7 @@ BEHAVIOURS: dict[str, Behaviour] = {
     "CronJob": "cronjob",
 }
 HOOK_ANNOTATION = "helm.sh/hook"
+_POD_SPEC = "spec.template.spec."
 
 
 def template_workload(
@@ -37,7 +38,7 @@ def template_workload(
     metadata: pod_schema.Metadata,
     template: pod_schema.PodTemplate,
     policies: Policies,
-    field: str = "spec.template.spec.",
+    field: str = _POD_SPEC,
 ) -> Workload:
     """One replica of the template, with no rollout. `field` is where errors say the spec is."""
     with located(origin, key, field):
@@ -62,10 +63,14 @@ def template_workload(
 
 
 def controller_workload(
-    origin: Origin, key: WorkloadKey, controller: schema.Controller, policies: Policies
+    origin: Origin,
+    key: WorkloadKey,
+    controller: schema.Controller,
+    policies: Policies,
+    field: str = _POD_SPEC,
 ) -> Workload:
     spec, behaviour = controller.spec, BEHAVIOURS.get(controller.kind, "fixed")
-    workload = template_workload(origin, key, controller.metadata, spec.template, policies)
+    workload = template_workload(origin, key, controller.metadata, spec.template, policies, field)
     deploys, daemon = behaviour == "deployment", behaviour == "daemonset"
     with located(origin, key, "spec.strategy." if deploys else "spec.updateStrategy."):
         strategy = read_strategy(behaviour, spec.strategy if deploys else spec.update_strategy)
@@ -93,8 +98,10 @@ def _daemon_shape(shape: PodShape, spec: pod_schema.PodSpec) -> PodShape:
     return replace(shape, constraints=replace(own, runtime_selector=added))
 
 
-def job_workload(origin: Origin, key: WorkloadKey, job: schema.Job, policies: Policies) -> Workload:
-    workload = template_workload(origin, key, job.metadata, job.spec.template, policies)
+def job_workload(
+    origin: Origin, key: WorkloadKey, job: schema.Job, policies: Policies, field: str = _POD_SPEC
+) -> Workload:
+    workload = template_workload(origin, key, job.metadata, job.spec.template, policies, field)
     ended = any(
         c.type in {"Complete", "Failed"} and c.status == "True" for c in job.status.conditions
     )

@@ -72,11 +72,7 @@ class Interpreter:
                 part = (part or index + 1) if len(items) > 1 else ""
             key = resource.key._replace(name=resource.key.name + (f"-{part}" if part else ""))
             variants = [variant for variant in rule.variant if holds(variant.when, scope)]
-            try:
-                workload = self._workload(rule, variants, resource._replace(key=key), scope)
-            except InputError as error:
-                # That path is in the controller that we made up, not in the user's resource.
-                raise InputError(str(error).replace("spec.template.spec.", "its pods' ")) from None
+            workload = self._workload(rule, variants, resource._replace(key=key), scope)
             stops = any(variant.stops_related for variant in variants)
             yield Made(
                 replace(workload, derived=source, selector=equal_to(workload.pod_labels) or None),
@@ -98,11 +94,13 @@ class Interpreter:
             typed = replace(
                 self._convert({"spec": spec}, schema.KINDS[rule.like]), metadata=metadata
             )
+        # The usual path is in the controller that we made up, not in the user's resource.
+        field = "its pods' "
         if isinstance(typed, schema.Controller):
-            workload = controller_workload(origin, key, typed, self._policies)
+            workload = controller_workload(origin, key, typed, self._policies, field)
         else:
             assert isinstance(typed, schema.Job)
-            workload = job_workload(origin, key, typed, self._policies)
+            workload = job_workload(origin, key, typed, self._policies, field)
         blue_green = rule.blue_green or any(variant.blue_green for variant in variants)
         return replace(
             workload,
