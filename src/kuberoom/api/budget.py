@@ -3,6 +3,7 @@
 from kuberoom.analysis.budget.report import BudgetReport
 from kuberoom.analysis.budget.verdict import budget_report
 from kuberoom.analysis.rightsize.proposal import Proposal
+from kuberoom.findings.inputs import TooLittleUsage
 from kuberoom.formats.settings import load_settings
 from kuberoom.kube.build.listing import WITH_KUBELETS
 from kuberoom.load.budget import check_usage_flags, ledger_of, proposal_for
@@ -13,7 +14,7 @@ from kuberoom.load.inputs import Cluster, PathLike
 from kuberoom.load.prometheus import Prometheus
 from kuberoom.load.usage import load_usage
 from kuberoom.model.progress import Progress, silent
-from kuberoom.model.report import Finding, plural
+from kuberoom.model.report import Finding
 
 
 def check_budget(
@@ -59,6 +60,4 @@ def check_budget(
 
 def _unsized(proposal: Proposal) -> list[Finding]:
     count = sum(None in advice.proposed.values() for advice in proposal.containers)
-    message = "Where there is too little usage to size a request, the proposal keeps it."
-    remedy = "`kuberoom rightsize` says what each one lacks."
-    return [Finding("not-sized", "info", plural(count, "container"), message, remedy)] * bool(count)
+    return [TooLittleUsage(count).finding()] if count else []

@@ -16,6 +16,7 @@ from kuberoom.analysis.rightsize.report import Backtest, RightsizeReport
 from kuberoom.analysis.rightsize.usage import Usage
 from kuberoom.clients.kubernetes.kubeconfig import find_target
 from kuberoom.errors import InputError
+from kuberoom.findings.inputs import NoCluster
 from kuberoom.findings.proposal import NoPatch, NothingWritten, NotInFiles, NotWritten
 from kuberoom.formats.files import write_files
 from kuberoom.formats.settings import Settings, load_settings
@@ -98,8 +99,8 @@ def rightsize(
     shared = [finding for finding in snapshot.findings if finding.code == "shared-machine"]
     refused = snapshot.coverage.refused
     unknowns = (unknown.finding for unknown in snapshot.unknowns)
-    unseen = [found for found in unknowns if found.subject in refused or "pods" in refused]
-    noted = [*unseen, *shared, *(release.findings if release else ()), *unwritten]
+    unread = [found for found in unknowns if found.subject in refused or "pods" in refused]
+    noted = [*unread, *shared, *(release.findings if release else ()), *unwritten]
     return RightsizeReport(
         policy=proposal.policy,
         source=measured.source,
@@ -133,8 +134,7 @@ def _load_snapshot(
         try:
             find_target(None, None)
         except InputError as error:
-            message = "No fit is checked, and only manifests can give the current requests."
-            finding = Finding("no-cluster", "warning", "kubeconfig", message, str(error))
+            finding = NoCluster(str(error)).finding()
             return Snapshot(
                 coverage=InputCoverage(refused=frozenset({"pods"})),
                 unknowns=(UnknownReason(finding),),

@@ -1,8 +1,10 @@
 """Findings about what was read: manifests, clusters and Prometheus."""
 
+from collections.abc import Sequence
 from typing import Literal
 
 from kuberoom.findings.fact import Fact, Words
+from kuberoom.model.report import plural, some
 
 SeriesPart = Literal["metric", "cluster", "container", "pod", "namespace", "chosen namespace"]
 
@@ -73,3 +75,84 @@ class NoSeries(Fact, frozen=True):
             case label:
                 message, remedy = f"No container's {metric} has the label `{label}`.", relabel
         return Words(self.source, message, remedy)
+
+
+class PodsNotListed(Fact, frozen=True):
+    code = "pods-not-listed"
+
+    def words(self) -> Words:
+        return Words(
+            "cluster",
+            "The input has nodes but none of their pods, so what already runs there is unknown. "
+            "A SOURCE is placed on these nodes as if they were empty.",
+            "Dump both: kubectl get nodes,pods -A -o json.",
+        )
+
+
+class NodesWithoutPods(Fact, frozen=True):
+    code = "node-without-pods"
+    severity = "info"
+
+    nodes: Sequence[str]
+
+    def words(self) -> Words:
+        return Words(
+            "cluster",
+            f"No pod in the input is on {some(self.nodes)}, which is rare for a running node.",
+            "Check that the dump has every namespace: kubectl get pods -A -o json.",
+        )
+
+
+class ApproximateRequests(Fact, frozen=True):
+    code = "approximate"
+
+    nodes: Sequence[str]
+
+    def words(self) -> Words:
+        return Words(
+            "cluster",
+            f"Requests on {plural(len(self.nodes), 'node')} ({some(self.nodes)}) come from "
+            "describe text, which leaves out pod-level requests, pod labels and owners.",
+            "Add the pods as objects: kubectl get pods -A -o json.",
+        )
+
+
+class NoAllocatable(Fact, frozen=True):
+    code = "no-allocatable"
+
+    node: str
+    resources: Sequence[str]
+
+    def words(self) -> Words:
+        return Words(
+            f"Node/{self.node}",
+            f"It reports no allocatable {some(self.resources)}, which the scheduler takes as none.",
+            "Check that its kubelet has registered, or that the dump has its status.",
+        )
+
+
+class NoCluster(Fact, frozen=True):
+    code = "no-cluster"
+
+    error: str
+
+    def words(self) -> Words:
+        return Words(
+            "kubeconfig",
+            "No fit is checked, and only manifests can give the current requests.",
+            self.error,
+        )
+
+
+class TooLittleUsage(Fact, frozen=True):
+    code = "not-sized"
+    severity = "info"
+
+    containers: int
+
+    def words(self) -> Words:
+        return Words(
+            plural(self.containers, "container"),
+            "Where there is too little usage to size a request, the proposal keeps it.",
+            "`kuberoom rightsize` says what each one lacks.",
+        )

@@ -4,6 +4,12 @@ from collections.abc import Iterator, Mapping
 
 from msgspec.structs import replace
 
+from kuberoom.findings.inputs import (
+    ApproximateRequests,
+    NoAllocatable,
+    NodesWithoutPods,
+    PodsNotListed,
+)
 from kuberoom.kube.build.autoscalers import read_autoscalers, with_autoscalers
 from kuberoom.kube.build.catalog import Catalog
 from kuberoom.kube.build.nodes import adopt_described_pods, read_nodes, requested_by_node
@@ -12,7 +18,7 @@ from kuberoom.kube.build.policies import read_policies
 from kuberoom.kube.build.workloads import read_workloads
 from kuberoom.model.cluster import Node, Snapshot
 from kuberoom.model.coverage import InputCoverage
-from kuberoom.model.report import Finding, plural, some
+from kuberoom.model.report import Finding
 from kuberoom.model.resources import Resources
 
 _NOTHING_SAID = InputCoverage()
@@ -56,39 +62,13 @@ def _with_printed_totals(
             yield node
 
 
-def _findings(snapshot: Snapshot, unseen: list[str]) -> Iterator[Finding]:
+def _findings(snapshot: Snapshot, without_pods: list[str]) -> Iterator[Finding]:
     if snapshot.coverage.pods_left_out:
-        yield Finding(
-            "pods-not-listed",
-            "warning",
-            "cluster",
-            "The input has nodes but none of their pods, so what already runs there is unknown. "
-            "A SOURCE is placed on these nodes as if they were empty.",
-            "Dump both: kubectl get nodes,pods -A -o json.",
-        )
-    elif unseen:
-        yield Finding(
-            "node-without-pods",
-            "info",
-            "cluster",
-            f"No pod in the input is on {some(unseen)}, which is rare for a running node.",
-            "Check that the dump has every namespace: kubectl get pods -A -o json.",
-        )
+        yield PodsNotListed().finding()
+    elif without_pods:
+        yield NodesWithoutPods(without_pods).finding()
     if approximate := [node.name for node in snapshot.nodes if node.approximate]:
-        yield Finding(
-            "approximate",
-            "warning",
-            "cluster",
-            f"Requests on {plural(len(approximate), 'node')} ({some(approximate)}) come from "
-            "describe text, which leaves out pod-level requests, pod labels and owners.",
-            "Add the pods as objects: kubectl get pods -A -o json.",
-        )
+        yield ApproximateRequests(approximate).finding()
     for node in snapshot.nodes:
         if missing := [name for name in ("cpu", "memory", "pods") if name not in node.allocatable]:
-            yield Finding(
-                "no-allocatable",
-                "warning",
-                f"Node/{node.name}",
-                f"It reports no allocatable {some(missing)}, which the scheduler takes as none.",
-                "Check that its kubelet has registered, or that the dump has its status.",
-            )
+            yield NoAllocatable(node.name, missing).finding()
