@@ -91,11 +91,15 @@ class Interpreter:
             autoscaler = _autoscaler(rule, key, scope, replicas, times)
             replicas = autoscaler.minimum if autoscaler else replicas
             spec = controller_spec(rule, variants, scope, replicas)
+        # The usual path is in the controller that we made up, not in the user's resource, so the
+        # pod's spec is checked apart from it.
+        field = "its pods' "
+        with located(origin, key, field):
+            self._convert(spec["template"]["spec"], pod_schema.PodSpec)
+        with located(origin, key):
             typed = replace(
                 self._convert({"spec": spec}, schema.KINDS[rule.like]), metadata=metadata
             )
-        # The usual path is in the controller that we made up, not in the user's resource.
-        field = "its pods' "
         if isinstance(typed, schema.Controller):
             workload = controller_workload(origin, key, typed, self._policies, field)
         else:
