@@ -68,7 +68,7 @@ class Machine(Struct, frozen=True):
 
 
 class UnknownReason(Struct, frozen=True):
-    """Something unseen, which turns a pass into unknown in these scenarios."""
+    """Something that the input lacks, which turns a pass into unknown in these scenarios."""
 
     finding: Finding
     scenarios: tuple[str, ...] = SCENARIOS

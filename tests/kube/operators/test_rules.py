@@ -400,3 +400,9 @@ def test_an_error_names_no_field_that_the_resource_lacks():
     run = footprint(custom(POSTGRES, "Cluster", "resources: {limits: {memory: 1GB}}"))
     run.assert_refused("Cluster/default/x", "resources.limits.memory", "1Gi")
     assert "spec.template" not in run.err
+
+
+def test_nor_does_an_error_about_the_type_of_a_field():
+    run = footprint(custom(PROMETHEUS, "Prometheus", "nodeSelector: [a]"))
+    run.assert_refused("its pods' nodeSelector", "array")
+    assert "spec.template" not in run.err
