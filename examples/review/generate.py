@@ -191,4 +191,5 @@ for app in sorted(APPS, key=lambda app: -max(app.asks, app.init or (0, 0))[0]):
 identity = Identity("synthetic-shop", "https://shop.example:6443", "v1.33.4", TAKEN_AT)
 known = msgspec.convert(objects, list[schema.Known])
 file = sys.argv[1] if sys.argv[1:] else Path(__file__).parent / "evidence" / "snapshot.json.gz"
-Path(file).write_bytes(encode_snapshot(Listing(known, True, identity, usage=encode_usage(usage()))))
+listing = Listing(known, frozenset(schema.RESOURCES), identity, usage=encode_usage(usage()))
+Path(file).write_bytes(encode_snapshot(listing))
