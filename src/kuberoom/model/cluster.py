@@ -104,10 +104,6 @@ class Snapshot(Struct, frozen=True, eq=False):
     def unread(self) -> frozenset[str]:
         return self.coverage.refused
 
-    @property
-    def pods_listed(self) -> bool:
-        return not self.coverage.pods_left_out
-
 
 class Release(Struct, frozen=True, eq=False):
     """What SOURCE would install. `policies` are the cluster's with SOURCE's own laid over them."""

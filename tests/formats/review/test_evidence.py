@@ -152,6 +152,15 @@ def test_a_finding_is_neither_gone_nor_new_for_want_of_a_measurement(measured):
     assert replay("seen", "--compare", "out").json["comparison"]["newFindings"] == []
 
 
+def test_a_folder_of_the_first_format_is_still_replayed_in_place():
+    shutil.copytree(FROZEN, "old")
+    expected = replay(FROZEN)
+
+    run = kuberoom_json("review", "--cluster", "old", "--output-dir", "old")
+
+    assert (run.code, run.json["budget"]) == (expected.code, expected.json["budget"])
+
+
 def test_a_folder_of_the_first_format_is_still_compared_and_replayed():
     run = replay(FROZEN, "--compare", FROZEN / "report.json")
 
