@@ -79,18 +79,27 @@ def test_an_old_pod_can_keep_a_spread_even_until_the_last_new_one_is_placed(stra
     assert verdict([new], [node("a", "8"), node("b", "1"), *old]) == expected
 
 
-@pytest.mark.parametrize(("cpu", "expected"), [("1100m", "unknown"), ("1", "fail")])
+PATIENT = api_object(
+    "scheduling.k8s.io/v1", "PriorityClass", "patient", value=0, preemptionPolicy="Never"
+)
+PLACEHOLDER = filler("n", "3", priority=-1)
+
+
+@pytest.mark.parametrize(("cpu", "expected"), [("1100m", "pass"), ("1", "fail")])
 def test_an_eviction_for_one_pod_makes_room_for_another(cpu, expected):
-    """1 CPU is free. If the urgent pod needs more, it evicts the 3, and the 2 fit as well."""
-    source = [URGENT, deployment("first", urgent(cpu)), deployment("other", pod_spec("2"))]
-    assert verdict(source, [node("n"), filler("n", "3")]) == expected
+    """1 CPU is free, and the other pod may not preempt. If the urgent one does, the 2 fit too."""
+    other = deployment("other", pod_spec("2", priorityClassName="patient"))
+    source = [URGENT, PATIENT, deployment("first", urgent(cpu)), other]
+    assert verdict(source, [node("n"), PLACEHOLDER]) == expected
 
 
 def test_a_pod_that_comes_first_can_force_the_eviction():
-    """The small pod leaves 900m, so the urgent one evicts the 3 CPU."""
-    others = [deployment("small", pod_spec("100m")), deployment("large", pod_spec("2"))]
-    result = fit([URGENT, deployment("first", urgent("1")), *others], [node("n"), filler("n", "3")])
-    assert (result.code, "needs-preemption" in result.codes) == (3, True)
+    """Only if the small pod comes first is 900m left, so that the urgent one evicts the 3 CPU."""
+    sizes = {"small": "100m", "large": "2"}
+    others = [deployment(n, pod_spec(cpu, priorityClassName="patient")) for n, cpu in sizes.items()]
+    source = [URGENT, PATIENT, deployment("first", urgent("1")), *others]
+    result = fit(source, [node("n"), PLACEHOLDER], "steady")
+    assert (result.code, "order-dependent" in result.codes) == (3, True)
 
 
 @pytest.mark.parametrize(("surge", "expected"), [(1, "unknown"), (0, "fail")])

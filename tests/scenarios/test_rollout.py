@@ -214,10 +214,12 @@ def test_describe_text_cannot_show_that_an_upgrade_finishes(shared):
     assert result.json["scenarios"]["rollout"]["verdict"] == "unknown"
 
 
-def test_a_surge_that_can_evict_another_workload_is_unknown():
+def test_a_surge_evicts_a_pod_that_comes_back_when_the_old_one_goes():
     urgent = deployment("a", pod_spec("2", priorityClassName="system-cluster-critical"))
     rest = controller("ReplicaSet", "b", CORE)
-    assert "needs-preemption" in fit([urgent, rest], ONE, "rollout").codes
+    result = fit([urgent, rest], ONE, "rollout")
+    assert result.code == 0
+    assert "ReplicaSet/default/b" in result.finding("preempts-pods")["message"]
 
 
 def test_a_deadlock_that_rests_on_an_assumed_strategy_is_unknown():

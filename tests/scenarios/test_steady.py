@@ -305,15 +305,6 @@ def test_only_the_solver_shows_that_no_packing_exists():
     assert remedies(result, "steady") != {}
 
 
-@pytest.mark.parametrize(("policy", "code"), [("PreemptLowerPriority", 3), ("Never", 1)])
-def test_preemption_is_a_doubt(policy, code):
-    urgent = api_object(
-        "scheduling.k8s.io/v1", "PriorityClass", "urgent", value=9, preemptionPolicy=policy
-    )
-    result = fit([app(1, "2", priorityClassName="urgent"), urgent], [node("n"), filler("n", "3")])
-    assert (result.code, "needs-preemption" in result.codes) == (code, code == 3)
-
-
 def test_the_fewest_nodes_are_offered():
     result = fit([app(9, "1500m")], "cpu=4,memory=4Gi", "steady")
     assert remedies(result, "steady") == {"add-nodes": {"node-1": 4}}

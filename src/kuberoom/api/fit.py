@@ -16,12 +16,11 @@ from kuberoom.load.collector import collector_paused
 from kuberoom.load.inputs import Cluster, HelmOptions, PathLike, as_paths
 from kuberoom.load.profiles import find_profiles
 from kuberoom.load.release import read_profiles, read_sources, release_of
-from kuberoom.model.cluster import SCENARIOS, Release, Snapshot
+from kuberoom.model.cluster import Release, Snapshot
 from kuberoom.model.progress import Progress, silent
+from kuberoom.model.scenarios import DECIDING, SCENARIOS
 from kuberoom.scenarios.judge import SMALL_CLUSTER, judge
 from kuberoom.scenarios.unknowns import dump_unknowns, second_install_findings
-
-_JUDGED_BY_DEFAULT = ("steady", "rollout")
 
 
 def check_fit(
@@ -38,7 +37,7 @@ def check_fit(
 ) -> FitReport:
     """Whether the sources, or with none the cluster as it is, schedule, upgrade and scale out.
 
-    All five scenarios run, and `steady` and `rollout` decide, unless `scenarios` names others.
+    All scenarios run, and `steady` and `rollout` decide, unless `scenarios` names others.
     `profiles` are globs of Helm values files; each is judged, and the worst counts.
     """
     cluster, paths, chosen = cluster or Cluster(), as_paths(sources), as_paths(scenarios)
@@ -73,7 +72,7 @@ def _judged(
     explain: bool,
 ) -> FitReport:
     run = [name for name in SCENARIOS if name in chosen or not chosen]
-    judged_by = run if chosen else _JUDGED_BY_DEFAULT
+    judged_by = run if chosen else DECIDING
     if release is None:
         snapshot = replace(snapshot, unknowns=(*snapshot.unknowns, *dump_unknowns(snapshot)))
     with collector_paused():

@@ -9,11 +9,11 @@ from pathlib import Path
 import msgspec
 
 from kuberoom.analysis.footprint.baseline import Baseline, Baselines, Entry
-from kuberoom.analysis.footprint.loads import SCENARIOS
 from kuberoom.errors import InputError
 from kuberoom.formats.files import STDIN, read_text, write_file
 from kuberoom.formats.settings import decode_setting, located_cause
 from kuberoom.model.resources import Resources, is_resource_name
+from kuberoom.model.scenarios import WITH_TOTALS
 from kuberoom.model.settings import Section
 from kuberoom.quantity import format_quantity, in_order, parse_amount
 
@@ -125,14 +125,14 @@ def _problems(file: _File) -> Iterator[str]:
     if not file.profiles:
         yield "it has no profiles"
     for name, baseline in file.profiles.items():
-        for scenario in SCENARIOS:
+        for scenario in WITH_TOTALS:
             if not {"cpu", "memory", "pods"} <= baseline.ceilings.get(scenario, {}).keys():
                 yield f"profile {name} lacks a ceiling for cpu, memory or pods in {scenario}"
 
 
 def _profile_lines(table: str, baseline: Baseline) -> Iterator[str]:
     yield from ("", f"[{table}]")
-    for scenario in SCENARIOS:
+    for scenario in WITH_TOTALS:
         yield f"ceilings.{scenario} = {_resources(baseline.ceilings[scenario])}"
     if baseline.unbounded:
         yield f"unbounded = [{', '.join(map(_text, baseline.unbounded))}]"

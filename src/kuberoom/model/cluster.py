@@ -10,10 +10,10 @@ from kuberoom.model.pod import Pod
 from kuberoom.model.policies import Policies
 from kuberoom.model.report import Basis, Finding
 from kuberoom.model.resources import NOTHING, Resources
+from kuberoom.model.scenarios import SCENARIOS
 from kuberoom.model.workload import Autoscaler, Workload
 
 HOSTNAME = "kubernetes.io/hostname"
-SCENARIOS = ("steady", "rollout", "autoscale", "jobs", "node-loss")
 
 
 class KubeletStats(Struct, frozen=True):
@@ -99,10 +99,6 @@ class Snapshot(Struct, frozen=True, eq=False):
     unknowns: tuple[UnknownReason, ...] = ()
     findings: tuple[Finding, ...] = ()
     usage: bytes | None = None
-
-    @property
-    def unread(self) -> frozenset[str]:
-        return self.coverage.refused
 
 
 class Release(Struct, frozen=True, eq=False):

@@ -5,10 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, ItemsView, Iterable, Iterator, Mapping
 
 from kuberoom.errors import InputError
-from kuberoom.quantity import MI, InvalidQuantity, Scalar, parse_amount
-from kuberoom.quantity import describe as describe
-from kuberoom.quantity import describe_amount as describe_amount
-from kuberoom.quantity import in_order as in_order
+from kuberoom.quantity import MI, InvalidQuantity, Scalar, describe, in_order, parse_amount
 
 Amounts = dict[str, int | None]
 """A resource map as reports hold it: `cpu` and `memory` are present, and unknown is None."""

@@ -1,112 +1,65 @@
-"""The cluster as a wave of changes leaves it, for the next wave to be judged on."""
+"""The cluster as larger reservations leave it, for the last wave to be judged on."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from kuberoom.analysis.budget.settings import RESOURCES
-from kuberoom.kube.build.nodes import requested_by_node
-from kuberoom.model.cluster import Snapshot
-from kuberoom.model.pod import Pod
+from kuberoom.model.cluster import Release, Snapshot
 from kuberoom.model.resources import Resources
-from kuberoom.model.workload import Workload, WorkloadKey
-from kuberoom.simulator.state.cluster import ClusterState
-from kuberoom.simulator.state.setup import Member, Setup
+from kuberoom.simulator.controllers.replacement import is_replaced, needs_another_node
+from kuberoom.simulator.events import EvictPods
+from kuberoom.simulator.order import Order
+from kuberoom.simulator.run import Run
+from kuberoom.simulator.state.cluster import ClusterState, Eviction
+from kuberoom.simulator.state.export import as_snapshot
+from kuberoom.simulator.state.setup import Setup
 
 
-def after_release(snapshot: Snapshot, setup: Setup, state: ClusterState) -> Snapshot:
-    """The judged workloads as they now are, with their new pods where `state` has them."""
-    installed = {workload.key: workload for workload in snapshot.workloads}
-    changed = []
-    for member in setup.judged:
-        workload = member.workload
-        placed = list(_placed(member, setup, state))
-        staying = _staying(member, installed[workload.key], setup, len(placed))
-        changed.append(replace(workload, pods=(*staying, *placed)))
-    return _with_workloads(snapshot, changed)
+class Reserved(NamedTuple):
+    """`drained` are the nodes that lose pods, and `overfull` those that are too full even so."""
+
+    after: Snapshot
+    drained: list[str]
+    overfull: list[str]
 
 
-def _placed(member: Member, setup: Setup, state: ClusterState) -> Iterator[Pod]:
-    workload = member.workload
-    for pod_class in dict.fromkeys(group.pod_class for group in member.missing):
-        for index, count in sorted(state.spots(pod_class).items()):
-            node = setup.table.nodes[index].name
-            for number in range(count):
-                yield Pod(
-                    pod_class.namespace,
-                    f"{workload.key.name}-{node}-new{number}",
-                    pod_class.labels,
-                    workload.pod,
-                    pod_class.requests,
-                    node,
-                    "Running",
-                    claims=pod_class.claims,
-                )
-
-
-def _staying(member: Member, old: Workload, setup: Setup, placed: int) -> list[Pod]:
-    if not member.workload.resident:
-        return list(old.pods)
-    bound = [pod for pod in old.pods if pod.node]
-    if not member.changed:
-        return bound
-    here = [pod for pod in bound if pod.node in setup.table.position and not pod.deleted]
-    untouched = [pod for pod in bound if pod.node not in setup.table.position or pod.deleted]
-    # Under a partition, the lowest ordinals are the pods that were not replaced.
-    kept = max(0, len(here) - placed) if old.strategy.partition else 0
-    return [*untouched, *sorted(here, key=lambda pod: (len(pod.name), pod.name))[:kept]]
-
-
-def after_reserving(
-    snapshot: Snapshot, taken: Mapping[str, Resources]
-) -> tuple[Snapshot, list[str], list[str]]:
-    """With less allocatable on these nodes, and without the pods that then have to move.
-
-    Also returns the nodes that lose pods, and those that are too full even so.
-    """
+def after_reserving(snapshot: Snapshot, taken: Mapping[str, Resources]) -> Reserved:
+    """With less allocatable on these nodes. The pods that then have to move are Pending."""
     nodes = tuple(
         replace(node, allocatable=node.allocatable - taken[node.name])
         if node.name in taken
         else node
         for node in snapshot.nodes
     )
-    movable: dict[str, list[Pod]] = defaultdict(list)
-    for workload in snapshot.workloads:
-        if workload.behaviour in {"deployment", "statefulset"} and not workload.from_pods:
-            for pod in workload.pods:
-                movable[pod.node].append(pod)
-    requested, leaving = requested_by_node(snapshot), set[Pod]()
-    drained, overfull = [], []
-    for node in (node for node in nodes if node.name in taken):
-        excess = (requested[node.name] - node.allocatable).only(*RESOURCES).positive()
-        if excess:
-            drained.append(node.name)
-        for pod in sorted(movable[node.name], key=lambda p: (p.requests.cpu, p.requests.memory)):
-            if pod.requests.only(*excess).positive():
-                leaving.add(pod)
-                excess = (excess - pod.requests).positive()
-        if excess or any(node.allocatable.amount(name) <= 0 for name in RESOURCES):
-            overfull.append(node.name)
-    changed = (
-        replace(workload, pods=tuple(pod for pod in workload.pods if pod not in leaving))
-        for workload in snapshot.workloads
-        if not leaving.isdisjoint(workload.pods)
-    )
-    return _with_workloads(replace(snapshot, nodes=nodes), changed), drained, overfull
+    smaller = replace(snapshot, nodes=nodes)
+    setup = Setup(smaller, Release(policies=snapshot.policies))
+    chosen = {index: node for index, node in enumerate(nodes) if node.name in taken}
+    drained = [node.name for index, node in chosen.items() if _excess(setup.state, index)]
+    evictions = [eviction for index in chosen for eviction in _to_evict(setup.state, index)]
+    run = Run(setup.state, Order(0)).apply([EvictPods(evictions)])
+    run.controllers.replace_and_retire_pods()
+    overfull = [
+        node.name
+        for index, node in chosen.items()
+        if _excess(run.state, index) or any(node.allocatable.amount(n) <= 0 for n in RESOURCES)
+    ]
+    return Reserved(as_snapshot(smaller, setup, run.state), drained, overfull)
 
 
-def _with_workloads(snapshot: Snapshot, workloads: Iterable[Workload]) -> Snapshot:
-    changed: dict[WorkloadKey, Workload] = {workload.key: workload for workload in workloads}
-    if not changed:
-        return snapshot
-    old = {pod for w in snapshot.workloads if w.key in changed for pod in w.pods}
-    new = (pod for workload in changed.values() for pod in workload.pods)
-    # A quota with no status has its usage counted from the pods.
-    quotas = tuple(replace(quota, used=None) for quota in snapshot.policies.quotas)
-    return replace(
-        snapshot,
-        pods=(*(pod for pod in snapshot.pods if pod not in old), *new),
-        workloads=tuple(changed.get(workload.key, workload) for workload in snapshot.workloads),
-        policies=replace(snapshot.policies, quotas=quotas),
-    )
+def _excess(state: ClusterState, node: int) -> Resources:
+    free = zip(state.table.resources, state.free[:, node].tolist(), strict=True)
+    return Resources({name: -amount for name, amount in free}).only(*RESOURCES).positive()
+
+
+def _to_evict(state: ClusterState, node: int) -> Iterator[Eviction]:
+    """The smallest pods that can move, until the rest fit."""
+    excess, name = _excess(state, node), state.table.nodes[node].name
+    pods = state.pods_on(node) if excess else {}
+    movable = (one for one in pods if is_replaced(one) and needs_another_node(one, name))
+    for pod_class in sorted(movable, key=lambda one: (one.requests.cpu, one.requests.memory)):
+        for _ in range(pods[pod_class]):
+            if pod_class.requests.only(*excess).positive():
+                excess = (excess - pod_class.requests).positive()
+                yield Eviction(pod_class, node, 1)

@@ -5,14 +5,16 @@ from functools import cached_property
 
 from msgspec.structs import replace
 
+from kuberoom.findings.waves import PodsElsewhere, RestartByHand
 from kuberoom.model.cluster import Snapshot
-from kuberoom.model.report import Finding, some, worst_verdict
+from kuberoom.model.report import Finding, worst_verdict
+from kuberoom.model.scenarios import WITH_TOTALS
 from kuberoom.model.workload import Workload, WorkloadKey
 from kuberoom.review.inputs import ReviewInputs
 from kuberoom.scenarios.judge import judge
-from kuberoom.scenarios.outcome import Outcome
+from kuberoom.scenarios.outcome import Outcome, unknown
 
-EVENTS = ("rollout", "autoscale", "jobs")
+EVENTS = tuple(name for name in WITH_TOTALS if name != "steady")
 
 
 class WholeCluster:
@@ -54,21 +56,12 @@ def unselected(inputs: ReviewInputs, workloads: Sequence[Workload]) -> Outcome |
     names = [str(w) for w in workloads if any(map(inputs.is_elsewhere, w.pods))]
     if not names:
         return None
-    message = "It also has pods on nodes that were not read, where its growth was not checked."
-    finding = Finding("pods-elsewhere", "warning", some(names), message, "Review without -l.")
-    return Outcome("unknown", "some pods are on nodes that were not read", [finding])
+    return unknown(PodsElsewhere(tuple(names)))
 
 
 def manual_restarts(workloads: Sequence[Workload]) -> Iterator[Finding]:
     for workload in workloads:
-        if not (workload.resident and workload.pods):
-            continue
-        if workload.strategy.partition:
-            message = "Its partition keeps pods at their old requests, whatever the patch says."
-            remedy = "Lower the partition to 0, and review again."
-        elif workload.strategy.type == "OnDelete":
-            message = "A patch does not replace its pods, and later waves count on the new ones."
-            remedy = "Replace its pods yourself before the next wave."
-        else:
-            continue
-        yield Finding("restart-by-hand", "warning", str(workload), message, remedy)
+        strategy = workload.strategy
+        stays = strategy.partition or strategy.type == "OnDelete"
+        if workload.resident and workload.pods and stays:
+            yield RestartByHand(workload.key, bool(strategy.partition)).finding()

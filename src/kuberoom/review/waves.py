@@ -10,16 +10,18 @@ from kuberoom.analysis.budget.placing import is_small
 from kuberoom.analysis.budget.report import BudgetReport, Ceiling, Check
 from kuberoom.analysis.budget.settings import RESOURCES
 from kuberoom.analysis.rightsize.proposal import Change
+from kuberoom.findings.waves import DrainFirst, ReservationOverfills
 from kuberoom.model.cluster import Release, Snapshot
-from kuberoom.model.report import Finding, Verdict, by_severity, plural, some, worst_verdict
+from kuberoom.model.report import Finding, Verdict, by_severity, worst_verdict
 from kuberoom.model.resources import NOTHING, Resources
 from kuberoom.model.workload import Workload, WorkloadKey
-from kuberoom.review.apply_wave import after_release, after_reserving
+from kuberoom.review.apply_wave import after_reserving
 from kuberoom.review.inputs import ReviewInputs
 from kuberoom.review.report import PoolReservation, Wave, WaveName
 from kuberoom.review.side_effects import EVENTS, WholeCluster, manual_restarts, unselected
 from kuberoom.scenarios.judge import judge
-from kuberoom.scenarios.outcome import Outcome
+from kuberoom.scenarios.outcome import Outcome, failure
+from kuberoom.simulator.state.export import as_snapshot
 
 _TAKING_ROOM: tuple[WaveName, ...] = ("mixed", "increases")
 # On a large cluster a judgement takes seconds, so a wave is thinned out fewer times.
@@ -131,18 +133,18 @@ class _Order:
             outcomes = {"steady": events.pop("steady")}
             if outcomes["steady"].verdict != "fail":
                 outcomes["afterwards"] = self._cluster.harm(self._snapshot, events)
-        notes = [_drain(drained)] if drained and not overfull else []
+        notes = [DrainFirst(tuple(drained)).finding()] if drained and not overfull else []
         self._add("reservations", _Trial((), outcomes, after), NOTHING, notes, reservations)
 
     def _released(self, workloads: Sequence[Workload], scenarios: Sequence[str]) -> _Trial:
         snapshot, inputs = self._snapshot, self._inputs
         release = Release(tuple(workloads), policies=snapshot.policies)
-        plan, outcomes, _ = judge(
+        setup, outcomes, _ = judge(
             snapshot, release, scenarios, inputs.ledger.jobs, namespace=inputs.namespace
         )
         state = outcomes["steady"].state
         fails = any(outcome.verdict == "fail" for outcome in outcomes.values())
-        after = snapshot if fails or not state else after_release(snapshot, plan, state)
+        after = snapshot if fails or not state else as_snapshot(snapshot, setup, state)
         return _Trial(workloads, outcomes, after)
 
     def _resized(self, proposed: Sequence[Workload]) -> _Trial:
@@ -158,8 +160,8 @@ class _Order:
         if growing and trial.verdict != "fail":
             events = self._cluster.outcomes(trial.after, self._events_at_risk())
             trial.outcomes["afterwards"] = self._cluster.harm(self._snapshot, events)
-            if doubt := unselected(self._inputs, growing):
-                trial.outcomes["elsewhere"] = doubt
+            if elsewhere := unselected(self._inputs, growing):
+                trial.outcomes["elsewhere"] = elsewhere
         return trial
 
     def _events_at_risk(self) -> Sequence[str]:
@@ -218,12 +220,4 @@ def _blocked(outcomes: Iterable[Outcome], workloads: Sequence[Workload]) -> set[
 
 
 def _overfull(nodes: Sequence[str]) -> Outcome:
-    message = "Pods that cannot move request more than the reservation would leave."
-    finding = Finding("reservation-unsafe", "error", some(nodes), message, "Free room there first.")
-    return Outcome("fail", f"{plural(len(nodes), 'node')} would be too full", [finding])
-
-
-def _drain(nodes: Sequence[str]) -> Finding:
-    message = "Its pods would request more than is left, so some must move to other nodes."
-    remedy = "Drain each node before its kubelet restarts."
-    return Finding("drain-first", "warning", some(nodes), message, remedy)
+    return failure([ReservationOverfills(tuple(nodes))])

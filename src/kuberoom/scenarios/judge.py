@@ -2,20 +2,22 @@
 
 from collections.abc import Sequence
 from functools import partial
+from importlib import import_module
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from kuberoom.findings import summaries
+from kuberoom.findings.unknowns import DependsOnSharedMachine
 from kuberoom.model.cluster import Machine, Release, Snapshot, UnknownReason
-from kuberoom.model.report import Finding, some
-from kuberoom.scenarios import steady as growth
-from kuberoom.scenarios.node_loss import node_loss
+from kuberoom.model.report import Finding
+from kuberoom.scenarios import steady
 from kuberoom.scenarios.outcome import Outcome, failure
+from kuberoom.scenarios.question import Question
 from kuberoom.scenarios.remedies import Inputs, Remedy, RemedySearch
-from kuberoom.scenarios.rollout import rollout
 from kuberoom.scenarios.settings import JobSettings
-from kuberoom.scenarios.steady import Trials
 from kuberoom.scenarios.unknowns import placement_unknowns
+from kuberoom.simulator.driver import Simulation
 from kuberoom.simulator.state.setup import Setup
 
 # Above this many pods a run of a scenario takes seconds, so searches make few of them.
@@ -43,7 +45,7 @@ def judge(
 
     A workload of the release that the cluster already has is replaced. With no release, the
     cluster's own workloads are judged, in `namespace` if one is given. A pass becomes unknown
-    under any gap of the inputs, and when it would not survive an uncertain shared machine.
+    under anything unknown in the inputs, and when it would not survive an uncertain shared machine.
     Remedies are searched for the scenarios in `remedies_for` that do not pass.
     """
     inputs = Inputs(snapshot, release)
@@ -56,13 +58,13 @@ def judge(
     ]
     if not snapshot.nodes:
         return Judgement(setup, {name: _without_nodes(setup, unknowns) for name in scenarios}, {})
-    trials = Trials(setup)
-    base = growth.steady(trials)
-    outcomes = {name: _run(name, trials, base, jobs) for name in scenarios}
+    question = Question(Simulation(setup), jobs)
+    base = steady.outcome(question)
+    outcomes = {name: _run(name, question, base) for name in scenarios}
 
     def rerun(name: str, machines: Sequence[Machine], changed: Inputs) -> Outcome:
-        again = Trials(Setup(*changed, namespace, machines), prove=False)
-        return _run(name, again, growth.steady(again), jobs)
+        again = Question(Simulation(Setup(*changed, namespace, machines), prove=False), jobs)
+        return _run(name, again, steady.outcome(again))
 
     remedies = {}
     for name, outcome in outcomes.items():
@@ -72,26 +74,22 @@ def judge(
             remedies[name] = list(
                 search.remedies(name, outcome, [t.workload for t in setup.members])
             )
-        doubts = [unknown.finding for unknown in unknowns if name in unknown.scenarios]
+        unsettled = [unknown.finding for unknown in unknowns if name in unknown.scenarios]
         if outcome.verdict == "pass" and len(certain) < len(snapshot.machines):
             bounded = rerun(name, snapshot.machines, inputs)
-            doubts += [] if bounded.verdict == "pass" else [_shared_machine(snapshot.machines)]
-        outcomes[name] = _with_doubts(outcome, doubts)
+            unsettled += [] if bounded.verdict == "pass" else [_shared_machine(snapshot.machines)]
+        outcomes[name] = _with_unknowns(outcome, unsettled)
     return Judgement(setup, outcomes, remedies)
 
 
-def _run(name: str, trials: Trials, base: Outcome, jobs: JobSettings) -> Outcome:
+def _run(name: str, question: Question, base: Outcome) -> Outcome:
     if name == "steady":
         return base
     if base.verdict == "fail":
-        return replace(base, summary="the steady state does not fit")
-    if name == "jobs":
-        outcome = growth.jobs(trials, jobs)
-    else:
-        run = {"rollout": rollout, "autoscale": growth.autoscale, "node-loss": node_loss}[name]
-        outcome = run(trials)
+        return replace(base, summary=summaries.STEADY_FAILS)
+    outcome: Outcome = import_module(f"{__package__}.{name.replace('-', '_')}").outcome(question)
     in_doubt = base.verdict == "unknown" and outcome.verdict != "fail"
-    return replace(base, summary="the steady state is in doubt") if in_doubt else outcome
+    return replace(base, summary=summaries.STEADY_IN_DOUBT) if in_doubt else outcome
 
 
 def _attempts(setup: Setup) -> int:
@@ -102,31 +100,21 @@ def _attempts(setup: Setup) -> int:
 
 def _without_nodes(setup: Setup, unknowns: Sequence[UnknownReason]) -> Outcome:
     """Quotas and admission can still refuse what cannot be placed for lack of nodes to see."""
-    if obstacles := setup.cleared[1].obstacles(setup.missing):
+    if obstacles := setup.cleared.quotas.obstacles(setup.missing):
         return failure(obstacles)
-    return Outcome("unknown", "the nodes are not known", [unknown.finding for unknown in unknowns])
+    return Outcome("unknown", summaries.NODES_UNKNOWN, [unknown.finding for unknown in unknowns])
 
 
-def _with_doubts(outcome: Outcome, doubts: list[Finding]) -> Outcome:
-    if not doubts:
+def _with_unknowns(outcome: Outcome, unsettled: list[Finding]) -> Outcome:
+    if not unsettled:
         return outcome
-    outcome = replace(outcome, findings=[*outcome.findings, *doubts])
+    outcome = replace(outcome, findings=[*outcome.findings, *unsettled])
     if outcome.verdict != "pass":
         return outcome
-    first = doubts[0]
-    cause = first.message.removesuffix(".")
-    cause = cause if first.subject in {"cluster", "nodes"} else f"{first.subject}: {cause}"
-    return replace(outcome, verdict="unknown", summary=f"what is known fits. {cause}")
+    summary = summaries.fits_as_far_as_known(unsettled[0])
+    return replace(outcome, verdict="unknown", summary=summary, would_settle=unsettled[0].remedy)
 
 
 def _shared_machine(machines: Sequence[Machine]) -> Finding:
-    names = dict.fromkeys(
-        name for machine in machines if not machine.certain for name in machine.nodes
-    )
-    return Finding(
-        "depends-on-shared-machine",
-        "warning",
-        some(names),
-        "It fits only if each of these nodes really has what it reports, but they share a machine.",
-        "Give the machine's real size with --vm.",
-    )
+    names = (name for machine in machines if not machine.certain for name in machine.nodes)
+    return DependsOnSharedMachine(tuple(dict.fromkeys(names))).finding()

@@ -1,46 +1,33 @@
-"""The result of one scenario, before it is worded as part of a report."""
+"""The result of one scenario, from the run that decided it."""
 
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 
 from msgspec import Struct
 from msgspec.structs import replace
 
+from kuberoom.findings import summaries
+from kuberoom.findings.placement import Cause, NoNodeInOneOrder, QuotaExceeded, Undecided
+from kuberoom.findings.preemption import PlaceholdersPending, Preempts, Victims, VictimsStranded
+from kuberoom.findings.rollout import NoRoom, StuckInOneOrder
 from kuberoom.model.report import Finding, Verdict
-from kuberoom.model.resources import describe_amount
+from kuberoom.model.shortfall import Shortfall
 from kuberoom.model.workload import Workload
-from kuberoom.scenarios import peaks
-from kuberoom.simulator.proof.refute import Doubt, Proof
-from kuberoom.simulator.scheduler.rejection import Obstacle, Shortfall, rejection
-from kuberoom.simulator.state.cluster import ClusterState, PodGroup
-
-_DOUBTS: dict[Doubt, tuple[str, str]] = {
-    "order-dependent": (
-        "It depends on the order in which pods are scheduled.",
-        "Leave more room, so that every order works.",
-    ),
-    "needs-preemption": (
-        "It can fit only by preempting pods of lower priority.",
-        "Add room, or accept that those pods are evicted.",
-    ),
-    "proof-timed-out": (
-        "The scheduler's way of placing failed, and the search for a proof ran out of time.",
-        "Leave more room, or judge fewer workloads at a time.",
-    ),
-    "unknown-strategy": (
-        "It is stuck under the default update strategy, and the real one is not in the input.",
-        "Add deployments, statefulsets and daemonsets to the dump.",
-    ),
-    "too-many-pods": (
-        "There are too many constrained pods to place one by one.",
-        "Judge fewer replicas or workloads at a time.",
-    ),
-}
+from kuberoom.scenarios.peaks import Replicas
+from kuberoom.simulator.controllers.rolling import Roll
+from kuberoom.simulator.driver import Result
+from kuberoom.simulator.proof.refute import Proof
+from kuberoom.simulator.run import Run
+from kuberoom.simulator.scheduler.rejection import rejection
+from kuberoom.simulator.state.cluster import ClusterState, Eviction
+from kuberoom.simulator.state.pod_classes import PodGroup
 
 
 class Outcome(Struct, frozen=True):
     """`blocked` are the workloads that did not get through, and `state` is where pods ended up.
 
-    `added` is what the scenario puts on top of the steady state at its peak.
+    `added` is what the scenario puts on top of the steady state at its peak. `cause` is the first
+    reason for a fail or an unknown, and `would_settle` says how to get a verdict on an unknown.
     """
 
     verdict: Verdict
@@ -50,42 +37,114 @@ class Outcome(Struct, frozen=True):
     blocked: Sequence[Workload] = ()
     state: ClusterState | None = None
     worst_node: str | None = None
-    added: Sequence[peaks.Replicas] = ()
+    added: Sequence[Replicas] = ()
+    cause: Cause | None = None
+    would_settle: str = ""
+
+    def because(self, cause: Cause) -> "Outcome":
+        """The same verdict, with a cause that wraps its first one and stands for all."""
+        return replace(self, summary=cause.brief(), findings=[cause.finding()], cause=cause)
 
 
-def failure(obstacles: Sequence[Obstacle], summary: str = "") -> Outcome:
-    pod_classes = (obstacle.pod_class for obstacle in obstacles)
+def failure(causes: Sequence[Cause]) -> Outcome:
+    return _outcome("fail", causes)
+
+
+def unknown(*causes: Cause) -> Outcome:
+    return replace(_outcome("unknown", causes), would_settle=causes[0].words().remedy)
+
+
+def _outcome(verdict: Verdict, causes: Sequence[Cause]) -> Outcome:
     return Outcome(
-        "fail",
-        summary or brief(obstacles[0]),
-        [Finding(o.code, "error", o.subject, o.message, o.remedy) for o in obstacles],
-        [short for obstacle in obstacles for short in obstacle.shortfalls],
-        [pod_class.workload for pod_class in pod_classes if pod_class and pod_class.workload],
+        verdict,
+        summaries.causes(causes),
+        [cause.finding() for cause in causes],
+        [short for cause in causes for short in cause.shortfalls],
+        [cause.blocked for cause in causes if cause.blocked],
+        cause=causes[0],
     )
 
 
-def brief(obstacle: Obstacle) -> str:
-    """The obstacle in a few words."""
-    from_sums = obstacle.code in {"insufficient-resources", "quota-exceeded"}
-    if from_sums:
-        short = obstacle.shortfalls[0]
-        quota = f" in {obstacle.subject}" if obstacle.code == "quota-exceeded" else ""
-        return f"{describe_amount(short.resource, short.short)} short{quota}"
-    if obstacle.code == "pod-refused":
-        return f"the API server refuses {obstacle.subject}"
-    return f"no node for {obstacle.subject}"
+def outcome_of(result: Result, summary: str, *, with_steady: bool = False) -> Outcome:
+    """`summary` is for a pass. It names the steady state's own victims only `with_steady`."""
+    verdict, run, proof = result
+    if run is None:
+        return failure(proof.obstacles) if proof.obstacles else unknown(Undecided(proof.unknown))
+    nodes = run.state.table.nodes
+    described = [eviction for eviction in run.victims() if nodes[eviction.node].approximate]
+    if verdict == "fail":
+        return _failed(run, proof)
+    if described and (preemptor := described[0].preemptor):
+        return unknown(Undecided("needs-preemption", preemptor.workload))
+    if verdict == "unknown":
+        return _undecided(run, proof)
+    victims = list(run.victims(only_new=not with_steady))
+    findings = list(_preemption_findings(run, victims, with_steady))
+    evicted = sum(eviction.pods for eviction in victims)
+    return Outcome("pass", summaries.after_evicting(summary, evicted), findings, state=run.state)
 
 
-def doubt(reason: Doubt, subject: str = "pods", detail: str = "") -> Outcome:
-    message, remedy = _DOUBTS[reason]
-    finding = Finding(reason, "warning", subject, f"{message} {detail}".strip(), remedy)
-    return Outcome("unknown", message[0].lower() + message[1:-1], [finding])
+def _failed(run: Run, proof: Proof) -> Outcome:
+    stranded = _stranded(run)
+    evicted = {eviction.pod_class for eviction in run.victims()}
+    stuck = [roll.workload for roll in run.stuck_rolls()]
+    waits = stuck or any(group.pod_class not in evicted for group in run.unplaced())
+    if stranded and not (waits and proof.obstacles):
+        totals = [short for obstacle in proof.obstacles for short in obstacle.shortfalls]
+        return replace(failure([stranded]), shortfalls=totals or stranded.shortfalls)
+    outcome = failure([*proof.obstacles, *([stranded] if stranded else [])])
+    return replace(outcome, blocked=stuck or outcome.blocked)
 
 
-def unplaced(proof: Proof, state: ClusterState, left: PodGroup) -> Outcome:
-    """The outcome when some order of scheduling ended in this state, with these pods left."""
-    if proof.obstacles:
-        return failure(proof.obstacles)
-    detail = f"In one order it has no node: {rejection(state, left)[0]}."
-    blocked = [left.pod_class.workload] if left.pod_class.workload else []
-    return replace(doubt(proof.doubt, str(left.pod_class), detail), blocked=blocked)
+def _undecided(run: Run, proof: Proof) -> Outcome:
+    if stuck := run.stuck_rolls():
+        roll = next((roll for roll in stuck if roll.workload is proof.workload), stuck[0])
+        cause = Undecided(proof.unknown, roll.workload, StuckInOneOrder(no_room(run, roll)))
+        return replace(unknown(cause), blocked=[roll.workload for roll in stuck])
+    if stranded := _stranded(run):
+        return unknown(Undecided(proof.unknown, stranded.blocked, stranded))
+    left = run.unplaced()[0]
+    example = NoNodeInOneOrder(rejection(run.state, left))
+    return unknown(Undecided(proof.unknown, left.pod_class.workload, example))
+
+
+def no_room(run: Run, roll: Roll) -> NoRoom:
+    """Why the roll's next pod is not created, or has no node."""
+    group = roll.next_pods(run.state)
+    if roll.uncreated and not roll.pending(run.state):
+        for obstacle in run.state.quotas.obstacles([PodGroup(group.pod_class, 1)]):
+            if isinstance(obstacle, QuotaExceeded):
+                return obstacle
+    return rejection(run.state, group)
+
+
+def _stranded(run: Run) -> VictimsStranded | None:
+    evictions = run.stranded_victims()
+    if not evictions:
+        return None
+    waiting = (group for group in run.unplaced() if group.pod_class is evictions[0].pod_class)
+    why = next((rejection(run.state, group) for group in waiting), None)
+    return VictimsStranded(_preemptors(evictions), _victims(run.state, evictions), why)
+
+
+def _preemption_findings(run: Run, victims: list[Eviction], with_steady: bool) -> Iterator[Finding]:
+    if victims:
+        disrupts = any(eviction.pod_class.required for eviction in victims)
+        fact = Preempts(_preemptors(victims), _victims(run.state, victims))
+        yield fact.finding("warning" if disrupts else "info")
+    evicted = {eviction.pod_class for eviction in victims}
+    left = [g for g in run.state.pending if g.pod_class.shape.priority < 0] if with_steady else []
+    if left := [group for group in left if group.pod_class not in evicted]:
+        workloads = tuple(dict.fromkeys(group.pod_class.workload for group in left))
+        yield PlaceholdersPending(workloads, sum(group.pods for group in left)).finding()
+
+
+def _preemptors(evictions: Iterable[Eviction]) -> tuple[Workload, ...]:
+    return tuple(dict.fromkeys(e.preemptor.workload for e in evictions if e.preemptor))
+
+
+def _victims(state: ClusterState, evictions: Iterable[Eviction]) -> tuple[Victims, ...]:
+    found: dict[tuple[Workload, int], Counter[str]] = defaultdict(Counter)
+    for pod_class, node, pods, _ in evictions:
+        found[pod_class.workload, pod_class.shape.priority][state.table.nodes[node].name] += pods
+    return tuple(Victims(*key, nodes.total(), tuple(nodes)) for key, nodes in found.items())

@@ -3,9 +3,10 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from kuberoom.findings.unknowns import AssumedOverlap
 from kuberoom.kube.rules.cron import parse_schedule
 from kuberoom.model.name_patterns import values_for
-from kuberoom.model.report import Finding, some
+from kuberoom.model.report import Finding
 from kuberoom.model.workload import Batch, Workload
 from kuberoom.quantity import divide_up
 from kuberoom.scenarios.peaks import Load, Replicas
@@ -45,21 +46,10 @@ def job_overlap(workloads: Iterable[Workload], settings: JobSettings) -> Overlap
             always.append(Replicas(workload, workload.replicas * runs))
         else:
             timed.append((workload, batch, seconds))
-    findings = [_assumed_overlap(unknown)] if unknown else []
+    findings = [AssumedOverlap(tuple(unknown)).finding()] if unknown else []
     if not timed:
         return Overlap([always], findings)
     from kuberoom.scenarios.timetable import fullest_moments  # needs numpy
 
     moments, notes = fullest_moments(timed)
     return Overlap([always + moment for moment in moments], findings + notes)
-
-
-def _assumed_overlap(names: list[str]) -> Finding:
-    return Finding(
-        "assumed-overlap",
-        "info",
-        "CronJobs",
-        f"No duration is known for {some(names)}, so one run of each is assumed to overlap "
-        "all other jobs.",
-        "Set [jobs.durations] in kuberoom.toml, or use a cluster with finished Jobs.",
-    )

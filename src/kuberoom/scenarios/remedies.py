@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 
 from msgspec.structs import replace
 
+from kuberoom.findings.rollout import NO_SURGE
 from kuberoom.kube.rules.selectors import is_eligible
 from kuberoom.model.cluster import HOSTNAME, Node, Release, Snapshot
 from kuberoom.model.report import Record, plural, some
@@ -13,7 +14,6 @@ from kuberoom.model.resources import Resources
 from kuberoom.model.workload import Autoscaler, Strategy, Workload, WorkloadKey
 from kuberoom.quantity import divide_up
 from kuberoom.scenarios.outcome import Outcome
-from kuberoom.scenarios.rollout import NO_SURGE
 
 _MOST_NEW_NODES = 20_000
 _MOST_TUNED_SINGLY = 6
@@ -135,7 +135,7 @@ class RemedySearch:
         usable = [
             node
             for node in snapshot.nodes
-            if node.name not in shared and node.ready and not node.cordoned
+            if node.name not in shared and node.schedulable
             if all(is_eligible(w.pod.constraints, node) for w in outcome.blocked[:1])
         ]
         if not usable:

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kuberoom.errors import InputError
+from kuberoom.findings.unknowns import AssumedUtc, SchedulesAssumedToCoincide
 from kuberoom.kube.rules.cron import Schedule, parse_schedule
 from kuberoom.model.report import Finding
 from kuberoom.model.workload import Batch, Workload
@@ -143,10 +144,7 @@ def _notes(timed: Sequence[Timed], exact: bool) -> list[Finding]:
     notes = []
     zones = {batch.time_zone for _, batch, _ in timed}
     if "" in zones and len(zones) > 1:
-        message = "Those without a timeZone are assumed to run on UTC."
-        notes.append(Finding("assumed-utc", "info", "CronJobs", message, "Set spec.timeZone."))
+        notes.append(AssumedUtc().finding())
     if not exact:
-        message = "The schedules combine in too many ways, so some are assumed to coincide."
-        remedy = "Judge one namespace at a time for the exact overlap."
-        notes.append(Finding("assumed-overlap", "info", "CronJobs", message, remedy))
+        notes.append(SchedulesAssumedToCoincide().finding())
     return notes

@@ -3,12 +3,15 @@
 from collections import defaultdict
 from collections.abc import Iterator, Set
 
+from kuberoom.findings import unknowns as facts
+from kuberoom.findings.fact import Fact
 from kuberoom.kube.build.findings import unknown_request_reasons
-from kuberoom.model.cluster import SCENARIOS, Release, Snapshot, UnknownReason
-from kuberoom.model.report import Finding, some
+from kuberoom.model.cluster import Release, Snapshot, UnknownReason
+from kuberoom.model.report import Finding
+from kuberoom.model.scenarios import MOVING_PODS, SCENARIOS
 from kuberoom.model.workload import Workload, WorkloadKey
 from kuberoom.simulator.state.nodes import STORAGE, has_unknown_storage
-from kuberoom.simulator.state.pod_classes import NAMESPACE_NAME
+from kuberoom.simulator.state.selector_index import NAMESPACE_NAME
 from kuberoom.simulator.state.setup import Member, Setup
 
 # What Helm calls a release that it renders without a name.
@@ -20,48 +23,29 @@ def placement_unknowns(setup: Setup) -> Iterator[UnknownReason]:
     scaled = {member.workload.key for member in setup.members if member.workload.autoscaler}
     users: dict[tuple[str, ...], list[str]] = {}
     for member in setup.members:
-        workload, scenarios = member.workload, _scenarios(member)
-        for reason in workload.pod.not_modelled:
-            message = f"We cannot tell where it goes: {reason}."
-            remedy = "Judge the other workloads without it, and try this one on a cluster."
-            yield UnknownReason(
-                Finding("not-modelled", "warning", str(workload), message, remedy), scenarios
-            )
+        workload, key, scenarios = member.workload, member.workload.key, _scenarios(member)
+        for feature in workload.pod.not_modelled:
+            yield _reason(facts.NotModelled(key, feature), scenarios)
         if not setup.policies.namespace_labels and _selects_namespaces(workload):
-            message = "Its pod affinity selects namespaces by label, and none is in the input."
-            remedy = "Add namespaces to the dump, or grant the right to list them."
-            yield UnknownReason(
-                Finding("not-modelled", "warning", str(workload), message, remedy), scenarios
-            )
-        if _scales_unseen(workload, scaled):
-            message = "Knative scales it out, and its ceiling is not in the input."
-            remedy = "Give its Knative Service, with a max-scale annotation, as SOURCE."
-            finding = Finding("not-modelled", "warning", str(workload), message, remedy)
-            yield UnknownReason(finding, ("autoscale",))
+            yield _reason(facts.NamespaceLabelsUnknown(key), scenarios)
+        if _has_knative_autoscaler(workload, scaled):
+            yield _reason(facts.KnativeCeilingUnknown(key), ("autoscale",))
         if member.judged and not member.running:
-            yield from (
-                UnknownReason(unknown.finding, scenarios)
-                for unknown in unknown_request_reasons([workload])
-            )
+            found = unknown_request_reasons([workload])
+            yield from (UnknownReason(unknown.finding, scenarios) for unknown in found)
         if unsized and workload.pod.requests.amount(STORAGE):
-            users.setdefault(scenarios, []).append(workload.key.name)
-        if workload.resident and (unseen := _unseen_volumes(setup, member)):
+            users.setdefault(scenarios, []).append(key.name)
+        if workload.resident and (claims := _claims_without_volumes(setup, member)):
             placing = any(group.pods for group in member.missing)
-            yield UnknownReason(
-                _volume_finding(workload, unseen), scenarios if placing else ("node-loss",)
-            )
+            yield _reason(facts.VolumeUnknown(key, claims), scenarios if placing else MOVING_PODS)
     if not setup.is_release and any(node.approximate for node in setup.table.nodes):
-        message = "Describe text does not say which pods have a controller, or how it upgrades."
-        remedy = "Add pods, deployments, statefulsets and daemonsets to the dump."
-        yield UnknownReason(
-            Finding("unknown-strategy", "warning", "cluster", message, remedy), ("rollout",)
-        )
+        yield _reason(facts.StrategiesUnknown(), ("rollout",))
     for scenarios, names in users.items():
-        message = f"The nodes' {STORAGE} is not given, and is requested by {some(names)}."
-        remedy = f"Add it to --node, as in {STORAGE}=50Gi."
-        yield UnknownReason(
-            Finding("unknown-storage", "warning", "nodes", message, remedy), scenarios
-        )
+        yield _reason(facts.StorageUnknown(tuple(names)), scenarios)
+
+
+def _reason(fact: Fact, scenarios: tuple[str, ...]) -> UnknownReason:
+    return UnknownReason(fact.finding(), scenarios)
 
 
 def lacks_controllers(snapshot: Snapshot) -> bool:
@@ -78,10 +62,7 @@ def dump_unknowns(snapshot: Snapshot) -> Iterator[UnknownReason]:
     if snapshot.coverage.pods_left_out:
         yield from (UnknownReason(f) for f in snapshot.findings if f.code == "pods-not-listed")
     elif lacks_controllers(snapshot):
-        message = "The input lacks its pods' controllers, so it may lack autoscalers and jobs too."
-        remedy = "Add deployments, statefulsets, jobs, cronjobs and hpa to the dump."
-        finding = Finding("events-not-listed", "warning", "cluster", message, remedy)
-        yield UnknownReason(finding, ("autoscale", "jobs"))
+        yield _reason(facts.ControllersNotListed(), ("autoscale", "jobs"))
 
 
 def second_install_findings(snapshot: Snapshot, release: Release) -> Iterator[Finding]:
@@ -105,13 +86,7 @@ def second_install_findings(snapshot: Snapshot, release: Release) -> Iterator[Fi
                 for twin in keys
             ]
         if twins:
-            yield Finding(
-                "second-install",
-                "info",
-                str(workload),
-                f"It is judged as new, beside {some(map(str, twins))}.",
-                "To judge an upgrade, give the -n and --release that it was installed with.",
-            )
+            yield facts.SecondInstall(key, tuple(twins)).finding()
             return
 
 
@@ -128,12 +103,12 @@ def _scenarios(member: Member) -> tuple[str, ...]:
     takes_part = {
         "rollout": member.judged and bool(member.running) and workload.strategy.type != "OnDelete",
         "autoscale": workload.autoscaler is not None,
-        "node-loss": bool(member.running) and workload.behaviour != "daemonset",
+        **dict.fromkeys(MOVING_PODS, bool(member.running) and workload.behaviour != "daemonset"),
     }
     return tuple(name for name, applies in takes_part.items() if applies)
 
 
-def _scales_unseen(workload: Workload, scaled: Set[WorkloadKey]) -> bool:
+def _has_knative_autoscaler(workload: Workload, scaled: Set[WorkloadKey]) -> bool:
     """A Knative revision has no autoscaler object; only its Service says how far it goes."""
     labels, key = workload.pod_labels, workload.key
     service = WorkloadKey("Service", key.namespace, labels.get("serving.knative.dev/service", ""))
@@ -145,25 +120,15 @@ def _selects_namespaces(workload: Workload) -> bool:
     return any(r.key != NAMESPACE_NAME for term in terms for r in term.namespace_selector or ())
 
 
-def _unseen_volumes(setup: Setup, member: Member) -> list[str]:
+def _claims_without_volumes(setup: Setup, member: Member) -> tuple[str, ...]:
     """Claims that are bound, or in use, and whose volumes' node affinity is not in the input."""
     policies, namespace = setup.policies, member.workload.key.namespace
     in_use = {name for pod_class in member.running for name in pod_class.claims}
     wanted = {name for group in member.missing for name in group.pod_class.claims}
-    unseen = []
+    found = []
     for name in sorted(in_use | wanted):
         claim = policies.claims.get((namespace, name))
         volume = claim.volume if claim else ""
         if (volume or name in in_use) and volume not in policies.volumes:
-            unseen.append(name)
-    return unseen
-
-
-def _volume_finding(workload: Workload, claims: list[str]) -> Finding:
-    return Finding(
-        "unknown-volume",
-        "warning",
-        str(workload),
-        f"The volume behind {some(claims)} is not in the input, and may tie it to some nodes.",
-        "Add persistentvolumeclaims and persistentvolumes to the dump.",
-    )
+            found.append(name)
+    return tuple(found)

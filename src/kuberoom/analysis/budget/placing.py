@@ -11,6 +11,7 @@ from kuberoom.analysis.budget.demand import charged
 from kuberoom.analysis.budget.ledger import SCENARIO_OF, Ledger, add_up, lack, left
 from kuberoom.analysis.budget.report import Ceiling, Sheet
 from kuberoom.analysis.budget.settings import AUTOSCALER, CRONJOBS, STEADY, SURGE
+from kuberoom.findings.placement import Undecided
 from kuberoom.kube.rules.pod_resources import pod_resources
 from kuberoom.model.cluster import Release, Snapshot
 from kuberoom.model.constraints import Constraints, NodeTerm, Requirement, Toleration
@@ -20,9 +21,10 @@ from kuberoom.model.workload import Autoscaler, Hook, Workload, WorkloadKey
 from kuberoom.quantity import divide_up
 from kuberoom.scenarios import peaks
 from kuberoom.scenarios.judge import SMALL_CLUSTER, judge
-from kuberoom.scenarios.outcome import Outcome, doubt
+from kuberoom.scenarios.more_pods import add_pods, groups_of
+from kuberoom.scenarios.outcome import Outcome, unknown
 from kuberoom.scenarios.remedies import Inputs, RemedySearch
-from kuberoom.scenarios.steady import Trials, groups_of, place_beside_steady
+from kuberoom.simulator.driver import Simulation
 
 CONCURRENT, SERIALIZED = "concurrent", "serialized"
 
@@ -71,7 +73,7 @@ class Placing:
         steady = self.outcomes.get("steady")
         self._has_room = bool(snapshot.nodes) and not (steady and steady.verdict == "fail")
         if self._has_room and self._events:
-            self._place_together(Trials(self._setup))
+            self._place_together(Simulation(self._setup))
 
     @property
     def judged(self) -> dict[str, Outcome]:
@@ -83,10 +85,10 @@ class Placing:
         if not (self._has_room and any(event.line == AUTOSCALER for event in self._events)):
             return []
         scaled = [workload for workload in self._ledger.proposed.workloads if workload.autoscaler]
-        trials = Trials(self._setup, prove=False)
+        simulation = Simulation(self._setup, prove=False)
         search = RemedySearch(
             Inputs(Snapshot(workloads=tuple(scaled)), None),
-            lambda inputs: self._with_ceilings(trials, sheets, inputs.snapshot.workloads),
+            lambda inputs: self._with_ceilings(simulation, sheets, inputs.snapshot.workloads),
             _MOST_ATTEMPTS if is_small(self._ledger) else _FEWEST_ATTEMPTS,
         )
         remedy = next(search.remedies("autoscale", Outcome("fail", ""), scaled), None)
@@ -99,7 +101,7 @@ class Placing:
         ]
 
     def _with_ceilings(
-        self, trials: Trials, sheets: Sequence[Sheet], scaled: Sequence[Workload]
+        self, simulation: Simulation, sheets: Sequence[Sheet], scaled: Sequence[Workload]
     ) -> Outcome:
         load = peaks.autoscale_load(scaled)
         charges = self._ledger.proposed.moment(load).charges
@@ -113,31 +115,33 @@ class Placing:
                 return Outcome("fail", "")
         pods = [Counter({workload.key: count for workload, count in load})]
         events = (e._replace(moments=pods) if e.line == AUTOSCALER else e for e in self._events)
-        return self._worst(trials, _one_of_each_group(events))
+        return self._worst(simulation, _one_of_each_group(events))
 
-    def _place_together(self, trials: Trials) -> None:
-        outcome = self._worst(trials, [event.moments for event in self._events])
+    def _place_together(self, simulation: Simulation) -> None:
+        outcome = self._worst(simulation, [event.moments for event in self._events])
         surge = [event.moments for event in self._events if event.line == SURGE]
         if outcome.verdict != "pass" and surge:
-            alone = outcome if len(self._events) == 1 else self._worst(trials, surge)
+            alone = outcome if len(self._events) == 1 else self._worst(simulation, surge)
             # Such a release goes in waves or is stuck, which `rollout` has judged.
             if alone.verdict != "pass":
                 self.in_waves = alone
                 self._events = [event for event in self._events if event.line != SURGE]
-                outcome = self._worst(trials, [event.moments for event in self._events])
+                outcome = self._worst(simulation, [event.moments for event in self._events])
         if any(event.line != SURGE for event in self._events):
             self.outcomes[CONCURRENT] = outcome
             if outcome.verdict != "pass":
-                self.outcomes[SERIALIZED] = self._worst(trials, _one_of_each_group(self._events))
+                self.outcomes[SERIALIZED] = self._worst(
+                    simulation, _one_of_each_group(self._events)
+                )
 
-    def _worst(self, trials: Trials, choices: Sequence[list[Pods]]) -> Outcome:
+    def _worst(self, simulation: Simulation, choices: Sequence[list[Pods]]) -> Outcome:
         """The worst outcome of placing one of each list of choices beside the steady pods."""
         combinations = list(islice(product(*choices), _MOST_COMBINATIONS + 1))
-        outcomes = [doubt("too-many-pods")] if len(combinations) > _MOST_COMBINATIONS else []
+        outcomes = [unknown(Undecided("too-many-pods"))] * (len(combinations) > _MOST_COMBINATIONS)
         for chosen in combinations:
             pods = sum(chosen, Pods())
             load = [peaks.Replicas(self._workloads[key], count) for key, count in pods.items()]
-            outcomes.append(place_beside_steady(trials, groups_of(self._setup, load)))
+            outcomes.append(add_pods(simulation, groups_of(self._setup, load)))
         worst = min(outcomes, key=lambda one: ("fail", "unknown", "pass").index(one.verdict))
         if worst.verdict == "pass" and len(outcomes) > 1:
             return replace(worst, summary=f"each of {len(outcomes)} combinations is placed")

@@ -1,42 +1,18 @@
 """The nodes that a budget can spend, by pool, and the pools that a workload's pods go to."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
+from itertools import compress
 
 from kuberoom.analysis.budget.settings import RESOURCES
-from kuberoom.kube.rules.selectors import is_eligible
 from kuberoom.model.cluster import Node, Snapshot
 from kuberoom.model.constraints import Constraints
 from kuberoom.model.resources import Resources
 from kuberoom.model.workload import Workload
+from kuberoom.simulator.state.nodes import NodeTable
 
-DEFAULT_POOL = "default"
 NO_POOL = ""
-
-_POOL_LABELS = (
-    "karpenter.sh/nodepool",
-    "cloud.google.com/gke-nodepool",
-    "eks.amazonaws.com/nodegroup",
-    "alpha.eksctl.io/nodegroup-name",
-    "kubernetes.azure.com/agentpool",
-    "agentpool",
-    "doks.digitalocean.com/node-pool",
-    "kops.k8s.io/instancegroup",
-    "node-pool",
-    "nodepool",
-    "pool",
-)
-_CONTROL_PLANE = "node-role.kubernetes.io/control-plane"
-_INSTANCE_TYPE = "node.kubernetes.io/instance-type"
-
-
-def pool_name(node: Node, label: str | None) -> str:
-    if label is not None:
-        return node.labels.get(label) or DEFAULT_POOL
-    named = (node.labels[key] for key in _POOL_LABELS if node.labels.get(key))
-    by_role = "control-plane" if _CONTROL_PLANE in node.labels else None
-    return next(named, None) or by_role or node.labels.get(_INSTANCE_TYPE) or DEFAULT_POOL
 
 
 class Pools:
@@ -44,12 +20,13 @@ class Pools:
 
     def __init__(self, snapshot: Snapshot, label: str | None) -> None:
         self._snapshot = snapshot
-        self.nodes = [node for node in snapshot.nodes if node.ready and not node.cordoned]
-        self.of_node = {node.name: pool_name(node, label) for node in self.nodes}
-        members: dict[str, list[Node]] = defaultdict(list)
-        for node in self.nodes:
-            members[self.of_node[node.name]].append(node)
-        self.members = dict(sorted(members.items()))
+        self.nodes = [node for node in snapshot.nodes if node.schedulable]
+        self._table = NodeTable(self.nodes, (), snapshot.policies)
+        self._masks = self._table.pools(label)
+        self.members = {
+            name: list(compress(self.nodes, mask.tolist())) for name, mask in self._masks.items()
+        }
+        self.of_node = {node.name: name for name, nodes in self.members.items() for node in nodes}
         self.eligible = cache(self._eligible)
         self._listed = {node.name for node in snapshot.nodes}
         self._is_partial = bool(self._listed) and any(
@@ -66,11 +43,9 @@ class Pools:
         return bool(self.eligible(workload.pod.constraints))
 
     def _eligible(self, constraints: Constraints) -> dict[str, int]:
-        return {
-            name: len(nodes)
-            for name, nodes in self.members.items()
-            if any(is_eligible(constraints, node) for node in nodes)
-        }
+        allowed = self._table.selected(constraints) & self._table.tolerated(constraints)
+        pools = (name for name, mask in self._masks.items() if (mask & allowed).any())
+        return {name: len(self.members[name]) for name in pools}
 
     def share_out(self, workload: Workload, pods: int) -> Mapping[str, int]:
         """New pods go where the workload's pods are now, or else to the pools that take it.

@@ -19,7 +19,7 @@ def explain_fit(setup: Setup, outcomes: Mapping[str, Outcome]) -> Iterator[Deriv
     if not nodes:
         return
     allocatable = Resources.total(node.allocatable.only(*_SHOWN) for node in nodes)
-    free = setup.cleared[0].total_free()
+    free = setup.cleared.total_free()
     bases = {node.basis for node in nodes}
     basis = "assumed" if "assumed" in bases else min(bases)
     steps = [

@@ -15,11 +15,11 @@ from kuberoom.model.report import (
     worst_verdict,
 )
 from kuberoom.model.resources import Amounts, unknown_amounts
+from kuberoom.model.shortfall import Shortfall
 from kuberoom.scenarios.judge import Judgement
 from kuberoom.scenarios.outcome import Outcome
 from kuberoom.scenarios.peaks import steady_load, total_requests
 from kuberoom.scenarios.remedies import Remedy
-from kuberoom.simulator.scheduler.rejection import Shortfall
 from kuberoom.simulator.state.cluster import ClusterState
 from kuberoom.simulator.state.setup import Setup
 
@@ -27,7 +27,10 @@ _SHOWN = ("cpu", "memory", "pods")
 
 
 class ScenarioResult(Record, frozen=True):
-    """A scenario that is not `judged` is shown, but has no say in the verdict."""
+    """A scenario that is not `judged` is shown, but has no say in the verdict.
+
+    For an unknown, `would_settle` says how to get a verdict.
+    """
 
     verdict: Verdict
     judged: bool
@@ -35,6 +38,7 @@ class ScenarioResult(Record, frozen=True):
     shortfalls: tuple[Shortfall, ...]
     remedies: tuple[Remedy, ...]
     worst_node: str | None
+    would_settle: str = ""
 
 
 class NodePlacement(Record, frozen=True):
@@ -80,6 +84,7 @@ def fit_report(
             tuple(outcome.shortfalls),
             tuple(remedies.get(name, ())),
             outcome.worst_node,
+            outcome.would_settle,
         )
         for name, outcome in outcomes.items()
     }
@@ -93,7 +98,7 @@ def fit_report(
         explanations=tuple(explain_fit(setup, outcomes)) if explain else (),
         scenarios=results,
         requested=requested.amounts("pods") if sized else unknown_amounts("pods"),
-        free=setup.cleared[0].total_free().amounts() if known else unknown_amounts("pods"),
+        free=setup.cleared.total_free().amounts() if known else unknown_amounts("pods"),
         placement=tuple(_placement(setup, state)) if state else (),
     )
 

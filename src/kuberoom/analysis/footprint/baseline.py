@@ -3,9 +3,10 @@
 from collections import Counter
 from collections.abc import Mapping
 
-from kuberoom.analysis.footprint.loads import SCENARIOS, Loads
+from kuberoom.analysis.footprint.loads import Loads
 from kuberoom.model.pod import Role, whole_amounts
 from kuberoom.model.resources import NOTHING, Resources
+from kuberoom.model.scenarios import WITH_TOTALS
 from kuberoom.model.settings import Section
 from kuberoom.model.workload import Workload, WorkloadKey
 from kuberoom.scenarios.peaks import Load
@@ -38,15 +39,15 @@ Baselines = Mapping[str, Baseline]
 
 def baseline_of(loads: Loads) -> Baseline:
     steady = _counts(loads.steady)
-    added: dict[str, Counter[WorkloadKey]] = {scenario: Counter() for scenario in SCENARIOS}
-    for scenario in SCENARIOS:
+    added: dict[str, Counter[WorkloadKey]] = {scenario: Counter() for scenario in WITH_TOTALS}
+    for scenario in WITH_TOTALS:
         for moment in loads.moments[scenario]:
             added[scenario] |= _counts(moment)
     return Baseline(
-        {name: loads.requests[name] + Resources(cpu=0, memory=0, pods=0) for name in SCENARIOS},
+        {name: loads.requests[name] + Resources(cpu=0, memory=0, pods=0) for name in WITH_TOTALS},
         tuple(sorted(map(str, loads.unbounded))),
         {
-            str(w): _entry(w, {name: steady[w.key] + added[name][w.key] for name in SCENARIOS})
+            str(w): _entry(w, {name: steady[w.key] + added[name][w.key] for name in WITH_TOTALS})
             for w in loads.release.workloads
         },
     )

@@ -3,11 +3,12 @@
 from collections.abc import Iterator, Mapping
 
 from kuberoom.analysis.footprint.baseline import Baseline, Baselines, Entry
-from kuberoom.analysis.footprint.loads import SCENARIOS, Loads
+from kuberoom.analysis.footprint.loads import Loads
 from kuberoom.analysis.footprint.renames import renamed, renames
 from kuberoom.model.changes import Change, Shift
 from kuberoom.model.report import Record
 from kuberoom.model.resources import NOTHING, Resources
+from kuberoom.model.scenarios import WITH_TOTALS
 from kuberoom.model.workload import Workload
 from kuberoom.quantity import in_order
 
@@ -73,7 +74,7 @@ def _share(entry: Entry, shift: Shift) -> int:
 def _shifts(profile: str, old: Baseline, new: Baseline) -> Iterator[Shift]:
     uncapped = not set(new.unbounded) <= set(old.unbounded)
     capped = bool(old.unbounded) and not new.unbounded
-    for scenario in SCENARIOS:
+    for scenario in WITH_TOTALS:
         before, after = old.ceilings[scenario], new.ceilings[scenario]
         scaling = scenario == "autoscale"
         for name in in_order({*before, *after}):

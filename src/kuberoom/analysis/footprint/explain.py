@@ -4,18 +4,19 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from kuberoom.analysis.footprint.loads import SCENARIOS, Loads
+from kuberoom.analysis.footprint.loads import Loads
 from kuberoom.kube.operators.derive import BUILT_IN
 from kuberoom.kube.rules.pod_resources import explain_resources
 from kuberoom.model.report import Basis, Derivation, Step, plural
 from kuberoom.model.resources import unknown_amounts
+from kuberoom.model.scenarios import WITH_TOTALS
 from kuberoom.model.workload import Workload
 from kuberoom.scenarios.peaks import Load, Replicas, total_requests
 
 
 def explain_totals(loads: Loads, prefix: str) -> Iterator[Derivation]:
     steady = Step("steady", total_requests(loads.steady).amounts("pods"))
-    for scenario in SCENARIOS:
+    for scenario in WITH_TOTALS:
         if scenario == "steady":
             steps = [_step(group, _why_at_rest(group, loads)) for group in loads.steady]
         else:

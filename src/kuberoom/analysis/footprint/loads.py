@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from kuberoom.model.cluster import Node, Release
 from kuberoom.model.report import Finding
 from kuberoom.model.resources import Resources
+from kuberoom.model.scenarios import WITH_TOTALS
 from kuberoom.model.workload import Workload
 from kuberoom.scenarios.overlap import job_overlap
 from kuberoom.scenarios.peaks import (
@@ -24,8 +25,6 @@ from kuberoom.scenarios.peaks import (
     without_ceiling,
 )
 from kuberoom.scenarios.settings import JobSettings
-
-SCENARIOS = ("steady", "rollout", "autoscale", "jobs")
 
 Total = Callable[[Load], Resources]
 
@@ -88,7 +87,7 @@ def loads_of(release: Release, nodes: Sequence[Node], jobs: JobSettings) -> Load
         added = {n: Resources.peak(map(total, m)) for n, m in moments.items() if n != "rollout"}
         added["rollout"] = upgrade.peak(total)
         base = total(steady)
-        return {name: base + added[name] for name in SCENARIOS}
+        return {name: base + added[name] for name in WITH_TOTALS}
 
     requests, limits = peaks(total_requests), peaks(total_limits)
     return Loads(release, nodes, steady, moments, requests, limits, unbounded, overlap.findings)

@@ -6,9 +6,8 @@ from itertools import islice
 from typing import NamedTuple
 
 from kuberoom.analysis.footprint.loads import Loads, Upgrade, as_running
-from kuberoom.kube.rules.rollout import pace
-from kuberoom.kube.rules.selectors import matches
-from kuberoom.model.cluster import HOSTNAME, Node
+from kuberoom.kube.rules.rollout import least_surge
+from kuberoom.model.cluster import Node
 from kuberoom.model.pod import PodShape
 from kuberoom.model.report import Record
 from kuberoom.model.resources import Amounts, Resources
@@ -130,7 +129,7 @@ def smallest_node(profiles: Iterable[Loads]) -> SmallestNode:
         resting.append(base)
         in_turn.append(base + Resources.peak(map(total_requests, _steps(workloads, steady))))
         at_once.append(base + Upgrade.of(workloads, ()).peak(total_requests))
-        obstacles |= dict.fromkeys(islice(_obstacles(steady), _MOST_OBSTACLES))
+        obstacles |= dict.fromkeys(islice(_obstacles(workloads), _MOST_OBSTACLES))
     rest, slow, fast = (Resources.peak(s).amounts("pods") for s in (resting, in_turn, at_once))
     return SmallestNode(rest, slow, fast, tuple(obstacles))
 
@@ -143,41 +142,12 @@ def _steps(workloads: Sequence[Workload], steady: Load) -> Iterator[Load]:
     for hooks in after:
         yield [*(group for group in left if group not in hooks), *hooks]
     for workload, pods in steady:
-        yield [*left, Replicas(workload, _needed_beside(workload, pods))]
+        yield [*left, Replicas(workload, least_surge(workload, pods))]
 
 
-def _needed_beside(workload: Workload, pods: int) -> int:
-    """A workload that may take a pod down first needs no spare room."""
-    surge, unavailable = pace(workload, pods)
-    if unavailable:
-        return 0
-    return surge if workload.strategy.all_at_once else min(surge, 1)
+def _obstacles(workloads: Sequence[Workload]) -> Iterator[str]:
+    rules = (workload.pod.constraints for workload in workloads)
+    if any(rule.host_ports or rule.anti_affinity for rule in rules):
+        from kuberoom.scenarios.one_node import conflicts_on_one_node  # needs numpy
 
-
-def _obstacles(steady: Load) -> Iterator[str]:
-    running = [group for group in steady if group.pods]
-    ports: dict[tuple[int, str], Workload] = {}
-    for workload, pods in running:
-        constraints = workload.pod.constraints
-        when = "" if pods > 1 else " during an upgrade"
-        doubled = pods + _needed_beside(workload, pods) > 1
-        for port in constraints.host_ports:
-            holder = ports.setdefault((port.port, port.protocol), workload)
-            if holder is not workload:
-                yield f"{holder} and {workload} both use host port {port.port}"
-            elif doubled:
-                yield f"each pod of {workload} needs host port {port.port}{when}"
-        for other in _repelled(workload, running):
-            if other is not workload:
-                yield f"{workload} must not share a node with {other}"
-            elif doubled:
-                yield f"the pods of {workload} must not share a node{when}"
-
-
-def _repelled(workload: Workload, running: Load) -> Iterator[Workload]:
-    for term in workload.pod.constraints.anti_affinity:
-        if term.topology_key == HOSTNAME and not (term.match_keys or term.mismatch_keys):
-            namespaces = term.namespaces or (workload.key.namespace,)
-            for other, _ in running:
-                if other.key.namespace in namespaces and matches(term.selector, other.pod_labels):
-                    yield other
+        yield from map(str, conflicts_on_one_node(workloads))

@@ -8,7 +8,7 @@ from kuberoom.analysis.footprint import gate
 from kuberoom.analysis.footprint.baseline import Baselines, baseline_of
 from kuberoom.analysis.footprint.changes import Comparison, compare
 from kuberoom.analysis.footprint.explain import explain_pod, explain_totals
-from kuberoom.analysis.footprint.loads import SCENARIOS, Loads, as_running
+from kuberoom.analysis.footprint.loads import Loads, as_running
 from kuberoom.analysis.footprint.needs import Quota, SmallestNode, has_limit, quotas, smallest_node
 from kuberoom.findings.footprint import (
     AutoscalerWithoutTarget,
@@ -19,6 +19,7 @@ from kuberoom.findings.footprint import (
 from kuberoom.kube.build.findings import refusal_findings, request_findings
 from kuberoom.model.report import Derivation, Finding, Record, Report, by_severity
 from kuberoom.model.resources import Amounts, Resources, unknown_amounts
+from kuberoom.model.scenarios import WITH_TOTALS
 from kuberoom.model.workload import Workload
 from kuberoom.scenarios.peaks import Load, Replicas, pods_at_rest, total_requests
 
@@ -178,8 +179,10 @@ def _judge_reserve(
 
 def _scenarios(every: list[Loads], *, limits: bool = False) -> dict[str, Amounts]:
     totals = [loads.limits if limits else loads.requests for loads in every]
-    peaks = {name: Resources.peak(total[name] for total in totals) for name in SCENARIOS}
-    pods = {name: max(loads.requests[name].amount("pods") for loads in every) for name in SCENARIOS}
+    peaks = {name: Resources.peak(total[name] for total in totals) for name in WITH_TOTALS}
+    pods = {
+        name: max(loads.requests[name].amount("pods") for loads in every) for name in WITH_TOTALS
+    }
     return {
         name: Resources(peak, pods=pods[name]).amounts()
         if all(loads.is_known(name) for loads in every)

@@ -6,6 +6,7 @@ from kuberoom.cli import options
 from kuberoom.cli.fleet import answer_for_each
 from kuberoom.cli.output import Output
 from kuberoom.load.inputs import Cluster, HelmOptions
+from kuberoom.model.scenarios import SCENARIOS
 
 
 @click.command(short_help="Will it schedule, roll out, scale out and survive a node loss?")
@@ -14,7 +15,7 @@ from kuberoom.load.inputs import Cluster, HelmOptions
     "--scenario",
     "scenarios",
     multiple=True,
-    type=click.Choice(["steady", "rollout", "autoscale", "jobs", "node-loss"]),
+    type=click.Choice(SCENARIOS),
     help="Run only this scenario, and judge by it. Repeatable.",
 )
 @options.helm_options

@@ -10,9 +10,10 @@ from kuberoom.kube.build.catalog import Catalog
 from kuberoom.kube.build.listing import Listing, MissingList, Scope
 from kuberoom.kube.schema import objects as schema
 from kuberoom.kube.schema import pod as pod_schema
-from kuberoom.model.cluster import SCENARIOS, Snapshot, UnknownReason
+from kuberoom.model.cluster import Snapshot, UnknownReason
 from kuberoom.model.coverage import InputCoverage
 from kuberoom.model.policies import Quota
+from kuberoom.model.scenarios import SCENARIOS
 
 
 class _Seen(NamedTuple):

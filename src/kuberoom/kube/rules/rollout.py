@@ -68,6 +68,14 @@ def pace(workload: Workload, replicas: int) -> Pace:
     return Pace(surge, unavailable if surge or unavailable else 1)
 
 
+def least_surge(workload: Workload, replicas: int) -> int:
+    """The extra pods without which an upgrade cannot start: none if a pod may stop first."""
+    surge, unavailable = pace(workload, replicas)
+    if unavailable:
+        return 0
+    return surge if workload.strategy.all_at_once else min(surge, 1)
+
+
 def _resolved(value: int | str, replicas: int, *, up: bool) -> int:
     if isinstance(value, int):
         return value

@@ -17,6 +17,7 @@ from kuberoom.model.constraints import (
 
 OPERATORS = frozenset({"In", "NotIn", "Exists", "DoesNotExist", "Gt", "Lt"})
 CORDON = Taint("node.kubernetes.io/unschedulable", "NoSchedule")
+UNREACHABLE = Taint("node.kubernetes.io/unreachable", "NoSchedule")
 NOT_READY = Taint("node.kubernetes.io/not-ready", "NoSchedule")
 
 _INTEGER = re.compile(r"[+-]?[0-9]{1,18}")

@@ -1,9 +1,10 @@
 """The page for `fit`."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from kuberoom.analysis.fit.report import FitReport, NodePlacement
-from kuberoom.model.report import Finding, plural, some
+from kuberoom.model.report import plural, some
+from kuberoom.model.scenarios import KINDS
 from kuberoom.quantity import describe, format_amount
 from kuberoom.render.page import VERDICT_TONES, Bar, Block, Cell, Column, Page, Table, Text
 
@@ -46,24 +47,8 @@ def _headline(report: FitReport) -> str:
         size = describe({resource: report.requested[resource] for resource in _MAIN})
         return f"It fits: {plural(pods, 'pod')} ({size})." if pods else "There are no pods at rest."
     if report.verdict == "unknown":
-        remedy = _what_settles(result.summary, report.findings)
-        return f"Cannot tell ({name}): {result.summary}. {remedy}".rstrip()
-    opening = {
-        "steady": "It does not fit:",
-        "rollout": "It cannot be upgraded:",
-        "autoscale": "It cannot scale out fully:",
-        "jobs": "Its jobs do not fit:",
-        "node-loss": "It does not survive a node loss:",
-    }
-    return f"{opening[name]} {result.summary}."
-
-
-def _what_settles(summary: str, findings: Iterable[Finding]) -> str:
-    """The remedy of the finding whose first sentence the summary quotes."""
-    for finding in findings:
-        if finding.message.partition(". ")[0].rstrip(".").casefold() in summary.casefold():
-            return finding.remedy
-    return ""
+        return f"Cannot tell ({name}): {result.summary}. {result.would_settle}".rstrip()
+    return f"{KINDS[name].failing}: {result.summary}."
 
 
 def _blocks(report: FitReport) -> Iterator[Block]:

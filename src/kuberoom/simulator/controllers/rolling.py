@@ -1,24 +1,25 @@
-"""Upgrades played out as the controllers drive them, until they finish or nothing can move."""
+"""Upgrades, as the Deployment, StatefulSet and DaemonSet controllers drive them."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
 
 from kuberoom.kube.rules.rollout import pace
 from kuberoom.model.workload import Workload
+from kuberoom.simulator.order import Order
 from kuberoom.simulator.scheduler.filters import rules_for
-from kuberoom.simulator.scheduler.scheduler import Scheduler
-from kuberoom.simulator.state.cluster import ClusterState, PodGroup, Spots
-from kuberoom.simulator.state.nodes import Mask
-from kuberoom.simulator.state.pod_classes import PodClass
-from kuberoom.simulator.state.quotas import QuotaUsage
+from kuberoom.simulator.state.cluster import ClusterState, Eviction
+from kuberoom.simulator.state.pod_classes import Mask, PodClass, PodGroup, one_on_each
 from kuberoom.simulator.state.setup import Member
-
-_ROUNDS_BEFORE_SKIPPING = 30
 
 
 class Roll:
-    """One workload on its way from the `old` cohorts to the `new` groups."""
+    """One workload on its way from the `old` classes to the `new` groups.
+
+    `ready` of the `created` new pods have a node. `leaving` are old pods that are terminating,
+    and still hold their room.
+    """
 
     def __init__(
         self,
@@ -28,9 +29,7 @@ class Roll:
         state: ClusterState,
     ) -> None:
         self.workload, self.new = workload, [group for group in new if group.pods]
-        self.old = {
-            pod_class: dict(spots) for pod_class in old if (spots := state.spots(pod_class))
-        }
+        self.old = {one: dict(spots) for one in old if (spots := state.spots(one))}
         self.replicas = sum(group.pods for group in self.new)
         self.old_count = sum(sum(spots.values()) for spots in self.old.values())
         self.surge, self.unavailable = pace(workload, self.replicas)
@@ -38,96 +37,136 @@ class Roll:
         self.recreates = workload.strategy.type != "RollingUpdate" or not self.replicas
         self.waits_for_exit = self.recreates or workload.behaviour == "statefulset"
         self.uncreated = list(self.new)
-        self.pending: list[PodGroup] = []
-        self.leaving: list[tuple[PodClass, Spots]] = []
+        self.leaving: list[tuple[PodClass, dict[int, int]]] = []
         self.created = self.ready = 0
         self.held_by_quota = False
         self.is_upgrade = bool(old)
-        # A Deployment whose replicas rise first scales its old ReplicaSet up, and only then rolls.
-        scales = workload.behaviour == "deployment" and self.old and not self.recreates
+        # A Deployment keeps its old ReplicaSet at size, and if its replicas rise scales that first.
+        self._keeps_old = workload.behaviour == "deployment" and not self.recreates
+        scales = self._keeps_old and self.old
         self.old_unplaced = max(0, self.replicas - self.old_count) if scales else 0
         self.old_count += self.old_unplaced
         self._old_pending = 0
+        self._started: dict[PodClass, None] = {}
 
     @property
     def finished(self) -> bool:
         return self.ready == self.replicas and not self.old_count and not self.leaving
+
+    @property
+    def required(self) -> bool:
+        return any(group.pod_class.required for group in self.new)
+
+    def pending(self, state: ClusterState) -> list[PodGroup]:
+        """Its new pods that wait for a node."""
+        return [group for group in state.pending if group.pod_class in self._started]
+
+    def next_pods(self, state: ClusterState) -> PodGroup:
+        """The new pods that it needs next."""
+        return (self.pending(state) or self.uncreated or self.new)[0]
 
     def first_wave(self) -> list[PodGroup]:
         """The pods that it creates before any old one is gone."""
         room = self.replicas + self.surge - self.old_count
         return _take(list(self.new), 0 if self.recreates and self.old_count else room)
 
-    def release(self, state: ClusterState, quotas: QuotaUsage) -> bool:
+    def release(self, state: ClusterState) -> bool:
         """Let the terminating pods go."""
         for pod_class, spots in self.leaving:
-            state.remove(pod_class, spots)
-            quotas.add(pod_class, -sum(spots.values()))
+            state.delete(pod_class, spots)
         released, self.leaving = bool(self.leaving), []
         return released
 
-    def advance(self, state: ClusterState, quotas: QuotaUsage, scheduler: Scheduler) -> bool:
-        """Create, schedule and scale down once. Says whether anything changed."""
-        before = self.created, self.ready, self.old_count, self.old_unplaced
-        self._fill(state, quotas, scheduler)
-        available = self.replicas - self.unavailable
-        self._drop_unplaced(self.old_count + self.ready - available, quotas)
-        self._retire_down_to(available, state, scheduler)
-        return before != (self.created, self.ready, self.old_count, self.old_unplaced)
+    def create(self, state: ClusterState) -> bool:
+        """Create the pods that the strategy and the quotas allow now."""
+        before = self.created, self._old_pending
+        if wanted := self.old_unplaced - self._old_pending:
+            pod_class = next(iter(self.old))
+            admitted = state.quotas.admits(pod_class, wanted)
+            state.create(PodGroup(pod_class, admitted))
+            self._old_pending += admitted
+        self._create(state)
+        return before != (self.created, self._old_pending)
 
-    def _fill(self, state: ClusterState, quotas: QuotaUsage, scheduler: Scheduler) -> None:
-        if self.old_unplaced:
-            self._add_old_pods(state, quotas, scheduler)
-        self._create(state, quotas)
-        waiting = sum(group.pods for group in self.pending)
-        left = (scheduler.place(state, group) for group in self.pending)
-        self.pending = [group for group in left if group.pods]
-        self.ready += waiting - sum(group.pods for group in self.pending)
+    def _create(self, state: ClusterState) -> None:
+        room = self.replicas + self.surge - self.old_count - self.created
+        if (self.waits_for_exit and self.leaving) or (self.recreates and self.old_count):
+            return
+        while self.uncreated and room > 0:
+            wanted = min(room, self.uncreated[0].pods)
+            admitted = state.quotas.admits(self.uncreated[0].pod_class, wanted)
+            for group in _take(self.uncreated, admitted):
+                self._start(state, group)
+            room -= admitted
+            if admitted < wanted:
+                self.held_by_quota = True
+                return
 
-    def _add_old_pods(self, state: ClusterState, quotas: QuotaUsage, scheduler: Scheduler) -> None:
-        pod_class = next(iter(self.old))
-        admitted = quotas.admits(pod_class, self.old_unplaced - self._old_pending)
-        quotas.add(pod_class, admitted)
-        waiting, before = self._old_pending + admitted, dict(state.spots(pod_class))
-        self._old_pending = scheduler.place(state, PodGroup(pod_class, waiting)).pods
-        self.old_unplaced -= waiting - self._old_pending
-        for node, pods in state.spots(pod_class).items():
-            if added := pods - before.get(node, 0):
-                self.old[pod_class][node] = self.old[pod_class].get(node, 0) + added
+    def _start(self, state: ClusterState, group: PodGroup) -> None:
+        state.create(group)
+        self.created += group.pods
+        self._started[group.pod_class] = None
 
-    def _drop_unplaced(self, most: int, quotas: QuotaUsage) -> None:
+    def observe(self, state: ClusterState, evictions: list[Eviction]) -> list[Eviction]:
+        """Catch up with the scheduler. Returns the evictions of pods that it is not rolling."""
+        if self._old_pending:
+            self._find_old_pods(state, evictions)
+        others = []
+        for eviction in evictions:
+            if eviction.pod_class in self._started:
+                self.created -= eviction.pods
+                self._create_again(state, eviction)
+            elif eviction.pod_class in self.old:
+                self._lose_old_pods(eviction)
+            else:
+                others.append(eviction)
+        if evictions or self.ready < self.created:
+            self.ready = sum(map(state.count, self._started))
+        return others
+
+    def _find_old_pods(self, state: ClusterState, evictions: list[Eviction]) -> None:
+        pod_class, held = next(iter(self.old.items()))
+        added = Counter(state.spots(pod_class))
+        for eviction in evictions:
+            added[eviction.node] += eviction.pods * (eviction.pod_class is pod_class)
+        for spots in (held, *(spots for one, spots in self.leaving if one is pod_class)):
+            added.subtract(spots)
+        for node, pods in (+added).items():
+            if pods := min(pods, self._old_pending):
+                held[node] = held.get(node, 0) + pods
+                self._old_pending -= pods
+                self.old_unplaced -= pods
+
+    def _create_again(self, state: ClusterState, eviction: Eviction) -> None:
+        self.uncreated.insert(0, PodGroup(eviction.pod_class, eviction.pods))
+
+    def _lose_old_pods(self, eviction: Eviction) -> None:
+        pod_class, node, pods, _ = eviction
+        for spots in (spots for one, spots in self.leaving if one is pod_class):
+            pods -= _subtract(spots, node, pods)
+        pods = _subtract(self.old[pod_class], node, pods)
+        if self._keeps_old:
+            self.old_unplaced += pods
+        else:
+            self.old_count -= pods
+
+    def retire(self, state: ClusterState, order: Order) -> bool:
+        """Stop the old pods that the ready new ones allow to go."""
+        before, available = self.old_count, self.replicas - self.unavailable
+        self._drop_unplaced(self.old_count + self.ready - available, state)
+        self._retire_down_to(available, state, order)
+        return self.old_count != before
+
+    def _drop_unplaced(self, most: int, state: ClusterState) -> None:
         """Old pods that have no node are the first to go."""
         dropped = max(0, min(most, self.old_unplaced))
         self.old_unplaced -= dropped
         self.old_count -= dropped
         if (deleted := self._old_pending - self.old_unplaced) > 0:
             self._old_pending -= deleted
-            quotas.add(next(iter(self.old)), -deleted)
+            state.delete_pending(next(iter(self.old)), deleted)
 
-    def _create(self, state: ClusterState, quotas: QuotaUsage) -> None:
-        room = self.replicas + self.surge - self.old_count - self.created
-        if (self.waits_for_exit and self.leaving) or (self.recreates and self.old_count):
-            return
-        while self.uncreated and room > 0:
-            wanted = min(room, self.uncreated[0].pods)
-            admitted = quotas.admits(self.uncreated[0].pod_class, wanted)
-            self._start(_take(self.uncreated, admitted), quotas)
-            room -= admitted
-            if admitted < wanted:
-                self.held_by_quota = True
-                return
-
-    def _start(self, groups: list[PodGroup], quotas: QuotaUsage) -> None:
-        for group in groups:
-            quotas.add(group.pod_class, group.pods)
-            self.created += group.pods
-            last = self.pending[-1] if self.pending else None
-            if last and last.pod_class is group.pod_class and group.each is None:
-                self.pending[-1] = last._replace(pods=last.pods + group.pods)
-            else:
-                self.pending.append(group)
-
-    def _retire_down_to(self, available: int, state: ClusterState, scheduler: Scheduler) -> None:
+    def _retire_down_to(self, available: int, state: ClusterState, order: Order) -> None:
         if self.workload.strategy.all_at_once and self.ready < self.replicas:
             return
         spare = self.old_count + self.ready - available
@@ -135,7 +174,7 @@ class Roll:
         if count <= 0:
             return
         chosen: dict[PodClass, dict[int, int]] = {}
-        for pod_class, node, pods in self._in_order_of_removal(state, scheduler, count):
+        for pod_class, node, pods in self._in_order_of_removal(state, order, count):
             chosen.setdefault(pod_class, {})[node] = min(pods, count)
             count -= pods
             if count <= 0:
@@ -144,48 +183,44 @@ class Roll:
             self._terminate(pod_class, spots)
 
     def _in_order_of_removal(
-        self, state: ClusterState, scheduler: Scheduler, count: int
+        self, state: ClusterState, order: Order, count: int
     ) -> list[tuple[PodClass, int, int]]:
         spots = [(c, node, pods) for c, held in self.old.items() for node, pods in held.items()]
         if count == self.old_count:
             return spots
-        scheduler.random.shuffle(spots)
+        order.random.shuffle(spots)
         if self.workload.behaviour == "statefulset":
             return sorted(spots, key=lambda spot: -_ordinal(spot[0]))
         # A ReplicaSet first removes the pods that share a node with others of their Deployment.
         fresh = [state.spots(group.pod_class) for group in self.new]
         return sorted(spots, key=lambda s: -s[2] - sum(held.get(s[1], 0) for held in fresh))
 
-    def _terminate(self, pod_class: PodClass, spots: Spots) -> None:
-        held = self.old[pod_class]
+    def _terminate(self, pod_class: PodClass, spots: dict[int, int]) -> None:
         for node, pods in spots.items():
-            held[node] -= pods
-            self.old_count -= pods
-            if not held[node]:
-                del held[node]
+            self.old_count -= _subtract(self.old[pod_class], node, pods)
         self.leaving.append((pod_class, spots))
 
-    def skip_ahead(self, state: ClusterState, quotas: QuotaUsage, scheduler: Scheduler) -> None:
+    def skip_ahead(self, state: ClusterState, order: Order) -> bool:
         """Finish in place a long upgrade that is not waiting and whose pods can only fit again."""
-        if self.old_unplaced:
-            return
-        self.release(state, quotas)
-        self._fill(state, quotas, scheduler)
-        self._retire_down_to(self.replicas, state, scheduler)
-        if self.pending or len(self.uncreated) != 1 or self.uncreated[0].pods != self.old_count:
-            return
-        pod_class = self.uncreated[0].pod_class
-        occupied = self._holding(state)
-        roomy = state.table.eligible(pod_class) & (state.free >= 0).all(axis=0)
-        if (occupied & ~roomy).any() or not all(_interchangeable(c, pod_class) for c in self.old):
-            return
-        if not self._can_swap(state, pod_class):
-            return
-        for old, spots in self.old.items():
-            state.remove(old, spots)
-            state.add(pod_class, spots)
-        self.old, self.uncreated, self.old_count = {}, [], 0
-        self.created = self.ready = self.replicas
+        if self.old_unplaced or self.ready < self.created or len(self.uncreated) != 1:
+            return False
+        self._retire_down_to(self.replicas, state, order)
+        pod_class, pods, *_ = self.uncreated[0]
+        roomy = state.eligible(pod_class) & (state.free >= 0).all(axis=0)
+        if (
+            pods == self.old_count
+            and not (self._holding(state) & ~roomy).any()
+            and all(_interchangeable(old, pod_class) for old in self.old)
+            and self._can_swap(state, pod_class)
+        ):
+            for old, spots in self.old.items():
+                state.remove(old, spots)
+                state.add(pod_class, spots)
+            self.old, self.uncreated, self.old_count = {old: {} for old in self.old}, [], 0
+            self.created = self.ready = self.replicas
+            self._started[pod_class] = None
+            return True
+        return False
 
     def _holding(self, state: ClusterState) -> Mask:
         """The nodes of the old pods that are not yet terminating."""
@@ -209,29 +244,34 @@ class DaemonRoll(Roll):
     def first_wave(self) -> list[PodGroup]:
         return _take(list(self.new), self.surge)
 
-    def _create(self, state: ClusterState, quotas: QuotaUsage) -> None:
+    def _create(self, state: ClusterState) -> None:
         if not self.uncreated:
             return
-        pod_class, pods, nodes, *_ = self.uncreated[0]
+        pod_class, _, nodes, *_ = self.uncreated[0]
         assert nodes is not None
         busy = self._holding(state)
         for _, spots in () if self.surge else self.leaving:
             busy[list(spots)] = True
         surging = np.flatnonzero(nodes & busy)[: max(0, self.surge - self.created + self.ready)]
         wanted = np.concatenate([np.flatnonzero(nodes & ~busy), surging])
-        admitted = wanted[: quotas.admits(pod_class, len(wanted))]
+        admitted = wanted[: state.quotas.admits(pod_class, len(wanted))]
         self.held_by_quota |= len(admitted) < len(wanted)
         if len(admitted):
-            chosen = ~state.table.everywhere
-            chosen[admitted] = True
-            self._start([PodGroup(pod_class, len(admitted), chosen)], quotas)
-            rest = PodGroup(pod_class, pods - len(admitted), nodes & ~chosen)
+            chosen = state.table.mask(admitted.tolist())
+            self._start(state, one_on_each(pod_class, chosen))
+            rest = one_on_each(pod_class, nodes & ~chosen)
             self.uncreated = [rest] if rest.pods else []
 
-    def _retire_down_to(self, available: int, state: ClusterState, scheduler: Scheduler) -> None:
+    def _create_again(self, state: ClusterState, eviction: Eviction) -> None:
+        nodes = state.table.mask([eviction.node])
+        for group in self.uncreated:
+            nodes |= group.each if group.each is not None else False
+        self.uncreated = [one_on_each(eviction.pod_class, nodes)]
+
+    def _retire_down_to(self, available: int, state: ClusterState, order: Order) -> None:
         holding = self._holding(state)
         awaited = ~state.table.everywhere
-        for group in (*self.uncreated, *self.pending):
+        for group in (*self.uncreated, *self.pending(state)):
             awaited |= group.each if group.each is not None else False
         down = int(np.count_nonzero(awaited & ~holding))
         allowance = self.replicas if self.recreates else max(0, self.replicas - available - down)
@@ -258,29 +298,12 @@ def start_upgrade(member: Member, state: ClusterState) -> Roll:
     return start_roll(member.workload, old, member.upgraded, state)
 
 
-def play(
-    rolls: Sequence[Roll], state: ClusterState, quotas: QuotaUsage, scheduler: Scheduler
-) -> list[Roll]:
-    """Drive the rolls together, and return those that are stuck.
-
-    In run 0 old pods are gone at once; in later runs they may hold their room for a while.
-    """
-    active, lingering = list(rolls), (0.0, 0.8, 0.4)[scheduler.run % 3]
-    moved, rounds = True, 0
-    while active := [roll for roll in active if not roll.finished]:
-        rounds += 1
-        scheduler.random.shuffle(active)
-        due = [r for r in active if not moved or scheduler.random.random() >= lingering]
-        released = [roll.release(state, quotas) for roll in due]
-        advanced = [roll.advance(state, quotas, scheduler) for roll in active]
-        if not (moved or any(released) or any(advanced)):
-            break
-        moved = any(released) or any(advanced)
-        if rounds % _ROUNDS_BEFORE_SKIPPING == 0:
-            for roll in active:
-                roll.skip_ahead(state, quotas, scheduler)
-            moved = True
-    return sorted(active, key=lambda roll: roll.workload.key)
+def _subtract(spots: dict[int, int], node: int, most: int) -> int:
+    """Take up to so many pods off the node, and return how many that was."""
+    if spots.get(node, 0) <= most:
+        return spots.pop(node, 0)
+    spots[node] -= most
+    return most
 
 
 def _take(groups: list[PodGroup], count: int) -> list[PodGroup]:

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from kuberoom.model.report import plural, some
-from kuberoom.model.resources import describe_amount
-from kuberoom.quantity import format_amount
+from kuberoom.findings.placement import InsufficientResources, Obstacle, Unschedulable
+from kuberoom.model.shortfall import Shortfall, shortfall
+from kuberoom.simulator.order import Order, TooMuchWorkError
 from kuberoom.simulator.proof.relaxation import Demand, node_caps
 from kuberoom.simulator.scheduler.filters import (
     PodAffinity,
@@ -15,17 +15,11 @@ from kuberoom.simulator.scheduler.filters import (
     TopologySpread,
     by_domain,
 )
-from kuberoom.simulator.scheduler.rejection import (
-    Obstacle,
-    Shortfall,
-    constraint_remedy,
-    rejection,
-    shortfall,
-)
-from kuberoom.simulator.scheduler.scheduler import Scheduler, TooMuchWorkError
+from kuberoom.simulator.scheduler.rejection import lacks_declared_label, rejection
+from kuberoom.simulator.scheduler.scheduler import place
 from kuberoom.simulator.state.cluster import ClusterState
-from kuberoom.simulator.state.nodes import Ints, Mask
-from kuberoom.simulator.state.pod_classes import PodClass
+from kuberoom.simulator.state.nodes import Ints
+from kuberoom.simulator.state.pod_classes import Mask, PodClass
 
 _MOST_NODE_SETS = 40
 _MOST_EXPLAINED = 50
@@ -73,23 +67,11 @@ def _most_under(rule: Rule, caps: Ints) -> int:
 def _too_few_nodes(state: ClusterState, demand: Demand, most: int) -> Obstacle:
     group, filled = demand.group, state.fork()
     try:
-        rest = Scheduler(0).place(filled, group._replace(allowed=None))
-        why, shortfalls = rejection(filled, rest)
+        why = rejection(filled, place(filled, group._replace(allowed=None), Order(0)))
     except TooMuchWorkError:
-        why, shortfalls = "its constraints admit no more", ()
-    if group.pods == 1:
-        count = "Its pod has no node"
-    else:
-        count = (
-            f"{f'Only {most:,}' if most else 'None'} of {plural(group.pods, 'pod')} can be placed"
-        )
-    remedy = "Lower its requests, or add a node with room for it."
-    if not shortfalls:
-        remedy = constraint_remedy(state, group.pod_class)
-    subject = str(group.pod_class)
-    return Obstacle(
-        "unschedulable", subject, f"{count}: {why}.", remedy, shortfalls, group.pod_class
-    )
+        why = None
+    lacks_label = lacks_declared_label(state, group.pod_class)
+    return Unschedulable(group.pod_class.workload, group.pods, most, why, lacks_label)
 
 
 def _sum_obstacles(state: ClusterState, demands: Sequence[Demand]) -> Iterator[list[Obstacle]]:
@@ -125,17 +107,6 @@ def _shortfalls(state: ClusterState, demands: Sequence[Demand], nodes: Mask) -> 
 def _too_little(demands: Sequence[Demand], nodes: Mask, short: Shortfall) -> Obstacle:
     name = short.resource
     largest = sorted(demands, key=lambda d: -d.group.pods * d.group.pod_class.requests.amount(name))
-    users = [d.group.pod_class for d in largest if d.group.pod_class.requests.amount(name)]
-    names = dict.fromkeys(pod_class.workload.key.name for pod_class in users if pod_class.workload)
-    where = plural(int(np.count_nonzero(nodes)), "eligible node")
-    where = "the machine that the nodes share" if short.within == "machine" else where
-    needs = f"{short.needed:,} pod slots" if name == "pods" else describe_amount(name, short.needed)
-    return Obstacle(
-        "insufficient-resources",
-        name,
-        f"The pods need {needs}, and {format_amount(name, short.free)} is free on {where}: "
-        f"{format_amount(name, short.short)} short. Most of it goes to {some(names)}.",
-        f"Free or add {describe_amount(name, short.short)}.",
-        (short,),
-        users[0],
-    )
+    users = (d.group.pod_class for d in largest if d.group.pod_class.requests.amount(name))
+    workloads = tuple(dict.fromkeys(pod_class.workload for pod_class in users))
+    return InsufficientResources(short, int(np.count_nonzero(nodes)), workloads)

@@ -19,9 +19,8 @@ from kuberoom.simulator.controllers.rolling import Roll, start_upgrade
 from kuberoom.simulator.proof.preemption import eviction_threshold, preempts_below
 from kuberoom.simulator.proof.refute import Proof, refute, without
 from kuberoom.simulator.proof.relaxation import Problem
-from kuberoom.simulator.state.cluster import ClusterState, PodGroup
-from kuberoom.simulator.state.nodes import Mask
-from kuberoom.simulator.state.pod_classes import PodClass
+from kuberoom.simulator.state.cluster import ClusterState
+from kuberoom.simulator.state.pod_classes import Mask, PodClass, PodGroup
 from kuberoom.simulator.state.setup import Member, Setup
 
 _MOST_PROOFS = 60
@@ -41,11 +40,9 @@ class _Moments:
     def __init__(self, setup: Setup, rolling: Sequence[Member], frozen: set[Member]) -> None:
         self._setup, self._rolling = setup, rolling
         self._movers = [member for member in rolling if member not in frozen]
-        self._vague = {pod_class for member in self._movers for pod_class in _cohorts(member)}
+        self._vague = {pod_class for member in self._movers for pod_class in _classes(member)}
         leaving = [pod_class for member in self._movers for pod_class in member.running]
-        self._state, self._quota_usage = without(setup.state, leaving), setup.quotas.copy()
-        for pod_class in leaving:
-            self._quota_usage.add(pod_class, -setup.state.count(pod_class))
+        self._state = without(setup.state, leaving)
         moving = set(rolling)
         # What the release adds without rolling it is there by the time that a new workload rolls.
         self._fixtures = [
@@ -64,17 +61,16 @@ class _Moments:
         others += [] if member.running else self._fixtures
         vague = self._vague | {group.pod_class for group in self._fixtures if member.running}
         if not member.running:
-            vague = vague - _cohorts(member)
-        if obstacles := self._quota_usage.obstacles([*others, *groups]):
+            vague = vague - _classes(member)
+        if obstacles := self._state.quotas.obstacles([*_required(others), *groups]):
             return Proof(obstacles)
-        upgraded = _cohorts_in(member.upgraded)
+        upgraded = _classes_in(member.upgraded)
         new = [group for group in groups if group.pod_class in upgraded]
         pods = sum(group.pods for group in new)
         if pods == sum(group.pods for group in member.upgraded):
             vague = vague - upgraded
-        problem = Problem(
-            self._state, [*others, *groups], vague, new[0].pod_class if pods == 1 else None
-        )
+        last = new[0].pod_class if pods == 1 else None
+        problem = Problem(self._state, [*others, *groups], vague, last, is_final=False)
         threshold = max(self._threshold, preempts_below(new[0]))
         proof = refute(problem, thorough=thorough, threshold=threshold)
         safe = [
@@ -83,10 +79,10 @@ class _Moments:
             if group.pod_class in upgraded or group.pod_class.shape.priority >= threshold
         ]
         if proof.obstacles and len(safe) < len(problem.groups):
-            evicted = _cohorts_in(problem.groups) - _cohorts_in(safe)
+            evicted = _classes_in(problem.groups) - _classes_in(safe)
             evicting = problem._replace(groups=safe, vague=vague | evicted)
             if not refute(evicting, thorough=thorough, threshold=threshold).obstacles:
-                return Proof(doubt="needs-preemption")
+                return Proof()
         return proof
 
     @cached_property
@@ -97,9 +93,9 @@ class _Moments:
 
 
 def find_deadlocks(
-    setup: Setup, rolling: Sequence[Member], stuck: Sequence[Roll]
+    setup: Setup, rolling: Sequence[Member], stuck: Sequence[Roll], end: ClusterState
 ) -> list[Deadlock]:
-    """A proof, or the reason for the lack of one, for each of the first stuck rolls."""
+    """A proof, or the reason for the lack of one, for the first rolls that were stuck in `end`."""
     members = {member.workload: member for member in rolling}
     # One that got stuck while it was being installed never reached its upgrade.
     suspects = [
@@ -107,13 +103,13 @@ def find_deadlocks(
         for roll in stuck
         if (member := members.get(roll.workload))
     ][:_MOST_PROOFS]
-    proofs = _frozen_in_place(setup, rolling, suspects)
+    proofs = _frozen_in_place(setup, rolling, suspects, end)
     moments = None
     for number, (member, roll) in enumerate(suspects):
         if member not in proofs:
             moments = moments or _Moments(setup, rolling, set())
             thorough = number < _MOST_SOLVER_PROOFS
-            for groups in _unavoidable(setup.state, member, roll):
+            for groups in _unavoidable(setup.state, member, roll, end):
                 proofs[member] = moments.refute(member, groups, thorough)
                 if proofs[member].obstacles:
                     break
@@ -121,7 +117,10 @@ def find_deadlocks(
 
 
 def _frozen_in_place(
-    setup: Setup, rolling: Sequence[Member], suspects: Sequence[tuple[Member, Roll]]
+    setup: Setup,
+    rolling: Sequence[Member],
+    suspects: Sequence[tuple[Member, Roll]],
+    end: ClusterState,
 ) -> dict[Member, Proof]:
     """The largest set of running workloads of which none can start while none has moved."""
     frozen = {
@@ -133,7 +132,7 @@ def _frozen_in_place(
     while frozen:
         moments = _Moments(setup, rolling, set(frozen))
         proofs = {
-            member: moments.refute(member, [_first_pod(roll)], number < _MOST_SOLVER_PROOFS)
+            member: moments.refute(member, [_first_pod(roll, end)], number < _MOST_SOLVER_PROOFS)
             for number, (member, roll) in enumerate(frozen.items())
         }
         if all(proof.obstacles for proof in proofs.values()):
@@ -142,18 +141,20 @@ def _frozen_in_place(
     return {}
 
 
-def _first_pod(roll: Roll) -> PodGroup:
+def _first_pod(roll: Roll, end: ClusterState) -> PodGroup:
     """One new pod; for a DaemonSet, the one on a node where it waited."""
-    group = (roll.pending or roll.uncreated or roll.new)[0]
+    group = roll.next_pods(end)
     each = None if group.each is None else group.each & (np.cumsum(group.each) == 1)
     return PodGroup(group.pod_class, 1, each)
 
 
-def _unavoidable(state: ClusterState, member: Member, roll: Roll) -> Iterator[list[PodGroup]]:
+def _unavoidable(
+    state: ClusterState, member: Member, roll: Roll, end: ClusterState
+) -> Iterator[list[PodGroup]]:
     """The workload's own pods at its first and its last step."""
     if not roll.new:
         return
-    first, kept = _first_pod(roll), roll.replicas - roll.unavailable
+    first, kept = _first_pod(roll, end), roll.replicas - roll.unavailable
     if first.each is not None:
         old = _old_pods(state, member, 1 if roll.surge else 0, first.each)
         yield [*old, first]
@@ -174,7 +175,7 @@ def _old_pods(
         if only is not None:
             return [PodGroup(member.current, count, only)]
         whole = count >= sum(group.pods for group in member.to_replace)
-        loose = PodGroup(member.current, count, allowed=state.table.eligible(member.current))
+        loose = PodGroup(member.current, count, allowed=state.eligible(member.current))
         return list(member.to_replace) if whole else [loose]
     nodes = state.per_node(member.running) > 0
     nodes = nodes if only is None else nodes & only
@@ -182,7 +183,7 @@ def _old_pods(
     pod_class, *others = member.running
     one_each = nodes if state.per_node(member.running).max() == 1 else None
     if _scales_up(state, member):
-        nodes, one_each = nodes | state.table.eligible(pod_class), None
+        nodes, one_each = nodes | state.eligible(pod_class), None
     return [
         PodGroup(_smallest(member.running) if others else pod_class, count, one_each, allowed=nodes)
     ]
@@ -244,9 +245,13 @@ def _smallest(pod_classes: Sequence[PodClass]) -> PodClass:
     return replace(model, shape=shape, requests=least([c.requests for c in pod_classes]), claims=())
 
 
-def _cohorts_in(groups: Iterable[PodGroup]) -> set[PodClass]:
+def _required(groups: Iterable[PodGroup]) -> list[PodGroup]:
+    return [group for group in groups if group.pod_class.required]
+
+
+def _classes_in(groups: Iterable[PodGroup]) -> set[PodClass]:
     return {group.pod_class for group in groups}
 
 
-def _cohorts(member: Member) -> set[PodClass]:
-    return {*member.running, member.current} | _cohorts_in([*member.missing, *member.upgraded])
+def _classes(member: Member) -> set[PodClass]:
+    return {*member.running, member.current} | _classes_in([*member.missing, *member.upgraded])

@@ -6,8 +6,9 @@ from functools import cached_property
 import numpy as np
 
 from kuberoom.simulator.scheduler.filters import rules_for
-from kuberoom.simulator.state.cluster import ClusterState, PodGroup
-from kuberoom.simulator.state.nodes import Ints, Mask
+from kuberoom.simulator.state.cluster import ClusterState
+from kuberoom.simulator.state.nodes import Ints
+from kuberoom.simulator.state.pod_classes import Mask, PodGroup
 
 NO_EVICTION = -(2**32)
 # Beyond these, a pod is taken to be able to run out of room, which only loosens a proof.
@@ -46,8 +47,8 @@ class _Crowd:
 
     def _nodes(self, group: PodGroup) -> Mask:
         stated = group.each if group.allowed is None else group.allowed
-        nodes = self._state.table.eligible(group.pod_class) if stated is None else stated
-        return nodes & self._state.alive
+        nodes = self._state.eligible(group.pod_class) if stated is None else stated
+        return nodes & self._state.reachable
 
     def _most(self, group: PodGroup) -> Ints:
         most = group.pods if group.each is None else 1

@@ -1,58 +1,84 @@
-"""Turning "the scheduler did not manage" into a proof that nothing would, or into a doubt."""
+"""Turning "the scheduler did not manage" into a proof that nothing would."""
 
 from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
-from kuberoom.model.report import plural
+from kuberoom.findings.placement import NoPacking, Obstacle, UnknownCause
+from kuberoom.model.workload import Workload
+from kuberoom.simulator.controllers.replacement import is_replaced
+from kuberoom.simulator.order import TooMuchWorkError
 from kuberoom.simulator.proof.bounds import bound_obstacles
 from kuberoom.simulator.proof.preemption import eviction_threshold
 from kuberoom.simulator.proof.relaxation import Problem, relax
 from kuberoom.simulator.proof.solver import solve
-from kuberoom.simulator.scheduler.rejection import Obstacle, rejection
-from kuberoom.simulator.scheduler.scheduler import Scheduler, TooMuchWorkError
-from kuberoom.simulator.state.cluster import ClusterState, PodGroup
-from kuberoom.simulator.state.pod_classes import PodClass
+from kuberoom.simulator.scheduler.rejection import rejection
+from kuberoom.simulator.scheduler.scheduler import pack
+from kuberoom.simulator.state.cluster import ClusterState
+from kuberoom.simulator.state.pod_classes import PodClass, PodGroup
 
-Doubt = Literal[
-    "order-dependent", "needs-preemption", "proof-timed-out", "too-many-pods", "unknown-strategy"
-]
+# Beyond this many classes, victims are taken to need no room, which only loosens a proof.
+_MOST_MOVING_VICTIMS = 300
 
 
 class Proof(NamedTuple):
-    """Obstacles if no placement exists; otherwise why that could not be shown."""
+    """Obstacles if no placement exists; otherwise why that could not be shown, and for whom."""
 
     obstacles: Sequence[Obstacle] = ()
-    doubt: Doubt = "order-dependent"
+    unknown: UnknownCause = "order-dependent"
+    workload: Workload | None = None
 
 
 def refute(problem: Problem, *, thorough: bool = True, threshold: int | None = None) -> Proof:
     """Without `thorough`, only bounds are tried. Pods of a priority below `threshold` may go."""
+    state, arrivals = problem.state, [*problem.groups, *problem.outgoing]
+    optional = {group.pod_class for group in problem.groups if not group.pod_class.required}
+    required = [group for group in problem.groups if group.pod_class.required]
+    problem = problem._replace(groups=required, vague={*problem.vague, *optional})
     proof = _refute(problem, thorough)
     if not proof.obstacles:
         return proof
-    state = problem.state
-    if threshold is None:
-        threshold = eviction_threshold(state, [*problem.groups, *problem.outgoing])
-    victims = [
-        c for c in state.index.pod_classes if c.shape.priority < threshold and state.spots(c)
-    ]
-    if not victims:
+    threshold = eviction_threshold(state, arrivals) if threshold is None else threshold
+    lower = [c for c in state.index.pod_classes if c.shape.priority < threshold and state.spots(c)]
+    if not lower:
         return proof
-    emptied = without(state, victims)
-    evicting = problem._replace(state=emptied, vague={*problem.vague, *victims})
-    return proof if _refute(evicting, thorough).obstacles else Proof(doubt="needs-preemption")
+    # With the victims out of the way, the obstacles say what is short even then.
+    return _refute(_after_preemption(problem, lower), thorough)
 
 
-def still_running(state: ClusterState, pod_classes: Sequence[PodClass]) -> list[PodGroup]:
-    """The cohorts' pods, each on any of the nodes that they have in this state."""
-    nodes = state.per_node(pod_classes) > 0
-    return [PodGroup(pod_class, state.count(pod_class), allowed=nodes) for pod_class in pod_classes]
+def _after_preemption(problem: Problem, lower: Sequence[PodClass]) -> Problem:
+    """Where the victims may be in a run that succeeds.
+
+    One that nothing replaces must stay, and in the end a daemon's must be back on its node. Any
+    other may move, or be without a node for a while. Describe text does not tell which is which.
+    """
+    state = problem.state
+    described = state.table.mask(i for i, node in enumerate(state.table.nodes) if node.approximate)
+    leaving, moving = [], []
+    for pod_class in lower:
+        may_wait = not pod_class.required or (is_replaced(pod_class) and not problem.is_final)
+        if may_wait or described[list(state.spots(pod_class))].any():
+            leaving.append(pod_class)
+        elif is_replaced(pod_class) and pod_class.workload.behaviour != "daemonset":
+            moving.append(pod_class)
+    groups = list(problem.groups)
+    for pod_class in moving if len(moving) <= _MOST_MOVING_VICTIMS else ():
+        held = state.per_node([pod_class]) * state.reachable
+        nodes = state.eligible(pod_class) | (held > 0)
+        groups.append(PodGroup(pod_class, int(held.sum()), allowed=nodes))
+    emptied = without(state, [*leaving, *moving])
+    return problem._replace(state=emptied, groups=groups, vague={*problem.vague, *lower})
 
 
-def without(state: ClusterState, pod_classes: Sequence[PodClass]) -> ClusterState:
+def still_running(state: ClusterState, classes: Sequence[PodClass]) -> list[PodGroup]:
+    """The classes' pods, each on any of the nodes that they have in this state."""
+    nodes = state.per_node(classes) > 0
+    return [PodGroup(pod_class, state.count(pod_class), allowed=nodes) for pod_class in classes]
+
+
+def without(state: ClusterState, classes: Sequence[PodClass]) -> ClusterState:
     fork = state.fork()
-    for pod_class in pod_classes:
-        fork.remove(pod_class)
+    for pod_class in classes:
+        fork.delete(pod_class)
     return fork
 
 
@@ -63,23 +89,16 @@ def _refute(problem: Problem, thorough: bool) -> Proof:
     answer = solve(problem.state, demands) if thorough and demands else "undecided"
     if answer == "none":
         return Proof([_no_packing(problem)])
-    return Proof(doubt="order-dependent" if answer == "exists" else "proof-timed-out")
+    return Proof(unknown="order-dependent" if answer == "exists" else "proof-timed-out")
 
 
-def _no_packing(problem: Problem) -> Obstacle:
+def _no_packing(problem: Problem) -> NoPacking:
     """The solver gives no reason, so show where a largest-first packing stops."""
-    pods = sum(group.pods for group in problem.groups)
-    message = f"The totals fit, but no arrangement of the {plural(pods, 'pod')} does."
-    remedy = "Add a node, or make the largest pods smaller."
-    filled = problem.state.fork()
+    pods, filled = sum(group.pods for group in problem.groups), problem.state.fork()
     try:
-        left = Scheduler(0).schedule(filled, problem.groups)
+        left = pack(filled, problem.groups)
     except TooMuchWorkError:
         left = []
     if not left:
-        return Obstacle("no-packing", "pods", message, remedy)
-    why, shortfalls = rejection(filled, left[0])
-    message += f" Placing the largest first leaves this one without a node: {why}."
-    return Obstacle(
-        "no-packing", str(left[0].pod_class), message, remedy, shortfalls, left[0].pod_class
-    )
+        return NoPacking(pods)
+    return NoPacking(pods, left[0].pod_class.workload, rejection(filled, left[0]))

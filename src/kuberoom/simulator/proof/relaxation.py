@@ -15,16 +15,17 @@ from kuberoom.simulator.scheduler.filters import (
     TopologySpread,
     rules_for,
 )
-from kuberoom.simulator.state.cluster import ClusterState, PodGroup
-from kuberoom.simulator.state.nodes import Ints, Mask
-from kuberoom.simulator.state.pod_classes import PodClass
+from kuberoom.simulator.state.cluster import ClusterState
+from kuberoom.simulator.state.nodes import Ints
+from kuberoom.simulator.state.pod_classes import Mask, PodClass, PodGroup
 
 
 class Problem(NamedTuple):
-    """Can the groups join the state? `vague` cohorts have further pods at places unknown.
+    """Can the groups join the state? `vague` classes have further pods at places unknown.
 
-    `last` is the cohort of a single pod that is known to come after all the others. `outgoing`
-    pods are gone in the end, but may still be there while the groups are placed.
+    `last` is the class of a single pod that is known to come after all the others. `outgoing`
+    pods are gone in the end, but may still be there while the groups are placed. A problem that
+    `is_final` describes the end of a run, and any other a moment on the way.
     """
 
     state: ClusterState
@@ -32,6 +33,7 @@ class Problem(NamedTuple):
     vague: Set[PodClass] = frozenset()
     last: PodClass | None = None
     outgoing: Sequence[PodGroup] = ()
+    is_final: bool = True
 
 
 class Demand(NamedTuple):
@@ -51,20 +53,23 @@ def relax(problem: Problem) -> list[Demand]:
 
 
 def _joined(groups: Sequence[PodGroup]) -> list[PodGroup]:
-    """One group for each cohort, so that a rule about a cohort's own pods sees them all."""
+    """One group for each class, so that a rule about a class's own pods sees them all."""
     joined: dict[PodClass, PodGroup] = {}
     for group in groups:
         if group.pods:
             before = joined[group.pod_class].pods if group.pod_class in joined else 0
-            joined[group.pod_class] = group._replace(pods=before + group.pods, home=None)
+            each = group.each
+            if before and each is not None and (more := joined[group.pod_class].each) is not None:
+                each = each | more
+            joined[group.pod_class] = group._replace(pods=before + group.pods, each=each, home=None)
     return list(joined.values())
 
 
 def _demand(problem: Problem, group: PodGroup, moving: Set[PodClass]) -> Demand:
     state, pod_class = problem.state, group.pod_class
     if group.allowed is not None:
-        return Demand(group, group.allowed & state.alive, [])
-    eligible = state.alive & (state.table.eligible(pod_class) if group.each is None else group.each)
+        return Demand(group, group.allowed & state.reachable, [])
+    eligible = state.reachable & (state.eligible(pod_class) if group.each is None else group.each)
     eligible = eligible & state.table.with_runtime(pod_class)
     rules: list[Rule] = []
     for rule in rules_for(state, pod_class):
@@ -85,7 +90,7 @@ def _demand(problem: Problem, group: PodGroup, moving: Set[PodClass]) -> Demand:
 def _may_meet(pod_class: PodClass, other: PodClass) -> bool:
     """Under Recreate, a workload's old pods are gone before its first new one is made."""
     workload = pod_class.workload
-    return not (workload and workload is other.workload and workload.strategy.type == "Recreate")
+    return not (workload is other.workload and workload.strategy.type == "Recreate")
 
 
 def node_caps(state: ClusterState, demand: Demand) -> Ints:

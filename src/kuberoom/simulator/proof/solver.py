@@ -10,8 +10,8 @@ import numpy as np
 from kuberoom.simulator.proof.relaxation import Demand, node_caps
 from kuberoom.simulator.scheduler.filters import PodAffinity, PodAntiAffinity, Rule, TopologySpread
 from kuberoom.simulator.state.cluster import ClusterState
-from kuberoom.simulator.state.nodes import Domains, Mask
-from kuberoom.simulator.state.pod_classes import PodClass
+from kuberoom.simulator.state.nodes import Domains
+from kuberoom.simulator.state.pod_classes import Mask, PodClass
 
 MOST_VARIABLES = 20_000
 # The search limit makes the answer repeatable; the time limit is only a backstop.
@@ -29,7 +29,7 @@ def solve(state: ClusterState, demands: Sequence[Demand]) -> Answer:
 
 
 class _Model:
-    """One integer for each cohort and node: how many of its pods go there."""
+    """One integer for each class and node: how many of its pods go there."""
 
     def __init__(self, state: ClusterState, demands: Sequence[Demand]) -> None:
         self._state = state
@@ -120,7 +120,7 @@ class _Model:
     def _bound_alike(
         self, pod_class: PodClass, rule: PodAffinity | TopologySpread
     ) -> list[PodClass]:
-        """The cohort, and those that the rule counts and binds too, such as other ordinals."""
+        """The class, and those that the rule counts and binds too, such as other ordinals."""
         twins = (
             other
             for other in (rule.others if rule.includes_self else ())
@@ -158,7 +158,7 @@ class _Model:
             used, before = self._any_of(columns, total), int(rule.counts[domain])
             own = columns if rule.includes_self else []
             present = _weighted(peers.get(domain, []) if is_last else own)
-            # The bound gives way by `ceiling` in a domain that the cohort does not use.
+            # The bound gives way by `ceiling` in a domain that the class does not use.
             terms = [*present, (used, before + ceiling), (least, -1)]
             self._at_most(terms, rule.max_skew + ceiling)
 

@@ -1,13 +1,18 @@
-"""The scheduler's filters that depend on other pods. Each follows one cohort as it is placed."""
+"""The scheduler's filters that depend on other pods. Each follows one class as it is placed.
+
+`others` are the classes that a filter counts. For preemption, `allows_without` says whether the
+pod would pass on a node if so many of those pods were taken off it.
+"""
 
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from kuberoom.findings import rejections
 from kuberoom.model.constraints import Spread
 from kuberoom.simulator.state.cluster import ClusterState, SharedResource
-from kuberoom.simulator.state.nodes import Domains, Ints, Mask
-from kuberoom.simulator.state.pod_classes import PodClass
+from kuberoom.simulator.state.nodes import Domains, Ints
+from kuberoom.simulator.state.pod_classes import Mask, PodClass
 
 
 def by_domain(domains: Domains, per_node: Ints) -> Ints:
@@ -16,25 +21,28 @@ def by_domain(domains: Domains, per_node: Ints) -> Ints:
 
 
 class PodAntiAffinity:
-    """No rival in the same domain: anti-affinity, a host port, or a volume for one pod only."""
+    """No peer in the same domain. Host ports and volumes for one pod only work the same way."""
 
     def __init__(
         self,
         state: ClusterState,
         pod_class: PodClass,
-        reason: str,
+        reason: rejections.Reason,
         domains: Domains,
         peers: Sequence[PodClass],
     ) -> None:
         self.reason, self.domains, self.others = reason, domains, peers
         self.includes_self = pod_class in peers
-        self._taken = state.pods_by_node(peers).by_domain(domains) > 0
+        self._counts = state.pods_by_node(peers).by_domain(domains)
 
     def allowed(self) -> Mask:
-        return ~(self._taken[self.domains.codes] & self.domains.labelled)
+        return ~((self._counts > 0)[self.domains.codes] & self.domains.labelled)
+
+    def allows_without(self, node: int, gone: int) -> bool:
+        return not self.domains.labelled[node] or self._counts[self.domains.codes[node]] <= gone
 
     def placed(self, node: int) -> None:
-        self._taken[self.domains.codes[node]] |= self.includes_self
+        self._counts[self.domains.codes[node]] += self.includes_self
 
 
 class PodAffinity:
@@ -44,13 +52,13 @@ class PodAffinity:
         terms = pod_class.shape.constraints.affinity
         first, *rest = (state.index.selected_by(term, pod_class) for term in terms)
         common = set(first).intersection(*rest)
-        self.reason = f"pod affinity on {terms[0].topology_key}"
-        self.others = [friend for friend in first if friend in common]
+        self.reason = rejections.AffinityUnmet(terms[0].topology_key)
+        self.others = [peer for peer in first if peer in common]
         self.includes_self = pod_class in common
         self.all_domains = [state.table.domains(term.topology_key) for term in terms]
         self.labelled: Mask = np.all([domains.labelled for domains in self.all_domains], axis=0)
-        friends = state.per_node(self.others)
-        self.present = [by_domain(d, friends * d.labelled) > 0 for d in self.all_domains]
+        peers = state.per_node(self.others)
+        self.present = [by_domain(d, peers * d.labelled) for d in self.all_domains]
 
     @property
     def may_be_first(self) -> bool:
@@ -60,12 +68,18 @@ class PodAffinity:
         allowed = self.labelled
         if not self.may_be_first:
             for domains, present in zip(self.all_domains, self.present, strict=True):
-                allowed = allowed & present[domains.codes]
+                allowed = allowed & (present > 0)[domains.codes]
         return allowed
+
+    def allows_without(self, node: int, gone: int) -> bool:
+        pairs = zip(self.all_domains, self.present, strict=True)
+        is_first = self.includes_self and all(present.sum() <= gone for present in self.present)
+        has_company = all(present[domains.codes[node]] > gone for domains, present in pairs)
+        return bool(self.labelled[node]) and (is_first or has_company)
 
     def placed(self, node: int) -> None:
         for domains, present in zip(self.all_domains, self.present, strict=True):
-            present[domains.codes[node]] |= self.includes_self
+            present[domains.codes[node]] += self.includes_self
 
 
 class TopologySpread:
@@ -73,7 +87,7 @@ class TopologySpread:
 
     def __init__(self, state: ClusterState, pod_class: PodClass, spread: Spread) -> None:
         table, constraints = state.table, pod_class.shape.constraints
-        self.reason = f"topology spread on {spread.topology_key}"
+        self.reason = rejections.MaxSkewExceeded(spread.topology_key)
         self.domains = table.domains(spread.topology_key)
         self.labelled, self.max_skew = self.domains.labelled, spread.max_skew
         self.others = state.index.spread_peers(spread, pod_class)
@@ -85,16 +99,24 @@ class TopologySpread:
         if spread.honor_affinity:
             self.counted &= table.selected(constraints)
         if spread.honor_taints:
-            self.counted &= table.tolerated(constraints)
-        self.counts = state.pods_by_node(self.others, self.counted).by_domain(self.domains)
+            self.counted &= state.tolerated(constraints)
+        running = state.pods_by_node(self.others, self.counted & state.reachable)
+        self.counts = running.by_domain(self.domains)
         self.competing = np.zeros(self.domains.size, np.bool_)
         self.competing[self.domains.codes[self.counted]] = True
         self.too_few_domains = np.count_nonzero(self.competing) < max(1, spread.min_domains)
 
+    def _least(self) -> int:
+        return 0 if self.too_few_domains else int(self.counts[self.competing].min())
+
     def allowed(self) -> Mask:
-        least = 0 if self.too_few_domains else self.counts[self.competing].min()
-        within = self.counts + self.includes_self - least <= self.max_skew
+        within = self.counts + self.includes_self - self._least() <= self.max_skew
         return self.labelled & within[self.domains.codes]
+
+    def allows_without(self, node: int, gone: int) -> bool:
+        here = int(self.counts[self.domains.codes[node]]) - gone * bool(self.counted[node])
+        skew = here + self.includes_self - min(here, self._least())
+        return bool(self.labelled[node]) and skew <= self.max_skew
 
     def placed(self, node: int) -> None:
         self.counts[self.domains.codes[node]] += self.includes_self and self.counted[node]
@@ -106,18 +128,18 @@ class SharedMachine:
     includes_self = True
     others: Sequence[PodClass] = ()
 
-    def __init__(self, state: ClusterState, shared_resource: SharedResource, wanted: int) -> None:
-        self.reason = f"the shared machine's {state.table.resources[shared_resource.row]}"
-        self._members, self._left = (
-            shared_resource.members,
-            state.shared_free(shared_resource) // wanted,
-        )
+    def __init__(self, state: ClusterState, shared: SharedResource, wanted: int) -> None:
+        self.reason = rejections.SharedMachineFull(state.table.resources[shared.row])
+        self._members, self.room = shared.members, state.shared_free(shared) // wanted
 
     def allowed(self) -> Mask:
-        return ~self._members | (self._left > 0)
+        return ~self._members | (self.room > 0)
+
+    def allows_without(self, node: int, gone: int) -> bool:
+        return not self._members[node] or self.room > 0
 
     def placed(self, node: int) -> None:
-        self._left -= bool(self._members[node])
+        self.room -= bool(self._members[node])
 
 
 Rule = PodAntiAffinity | PodAffinity | TopologySpread | SharedMachine
@@ -126,11 +148,11 @@ Rule = PodAntiAffinity | PodAffinity | TopologySpread | SharedMachine
 def rules_for(state: ClusterState, pod_class: PodClass) -> Iterator[Rule]:
     table, index, constraints = state.table, state.index, pod_class.shape.constraints
     for port in constraints.host_ports:
-        reason = f"host port {port.port}/{port.protocol} in use"
-        yield PodAntiAffinity(state, pod_class, reason, table.hosts, index.port_users(port))
-    for shared_resource in state.shared:
-        if wanted := pod_class.requests.amount(table.resources[shared_resource.row]):
-            yield SharedMachine(state, shared_resource, wanted)
+        in_use = rejections.HostPortInUse(port.port, port.protocol)
+        yield PodAntiAffinity(state, pod_class, in_use, table.hosts, index.port_users(port))
+    for shared in state.shared:
+        if wanted := pod_class.requests.amount(table.resources[shared.row]):
+            yield SharedMachine(state, shared, wanted)
     # The kubelet checks the above again; a pod that names its node skips the rest.
     if constraints.node_name:
         return
@@ -139,13 +161,10 @@ def rules_for(state: ClusterState, pod_class: PodClass) -> Iterator[Rule]:
         if claim and claim.single_pod:
             cluster = Domains(np.zeros(len(table.nodes), np.int64), {"": 0}, table.everywhere)
             users = index.claim_users(pod_class.namespace, name)
-            yield PodAntiAffinity(
-                state, pod_class, f"ReadWriteOncePod claim {name} in use", cluster, users
-            )
-    for key, peers in index.peers(pod_class).items():
-        yield PodAntiAffinity(
-            state, pod_class, f"pod anti-affinity on {key}", table.domains(key), peers
-        )
+            yield PodAntiAffinity(state, pod_class, rejections.ClaimInUse(name), cluster, users)
+    for key, peers in index.anti_affinity_peers(pod_class).items():
+        conflict = rejections.AntiAffinityConflict(key)
+        yield PodAntiAffinity(state, pod_class, conflict, table.domains(key), peers)
     if constraints.affinity:
         yield PodAffinity(state, pod_class)
     for spread in constraints.spread:

@@ -16,7 +16,7 @@ _UNSPREAD_KINDS = {"Pod", "Job", "CronJob", "DaemonSet"}
 
 
 class _Tally:
-    """Pods by domain, which grows as the cohort is placed if it counts itself."""
+    """Pods by domain, which grows as the class is placed if it counts itself."""
 
     def __init__(self, domains: Domains, counts: Ints, includes_self: bool, weight: int) -> None:
         self.domains, self.counts = domains, counts
@@ -49,7 +49,7 @@ class Scorer:
             if not spread.required
         )
         self._crowds = [_Tally(s.domains, s.counts, s.includes_self, s.max_skew) for s in soft]
-        kind = pod_class.workload.key.kind if pod_class.workload else "Pod"
+        kind = pod_class.workload.key.kind
         if not constraints.spread and kind not in _UNSPREAD_KINDS:
             keys = {key: skew for key, skew in _DEFAULT_SPREAD.items() if table.domains(key).values}
             self._crowds = self._tallies(keys, state.index.siblings(pod_class), pod_class)

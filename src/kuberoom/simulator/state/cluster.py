@@ -1,40 +1,36 @@
-"""Where pods are, and what is left on each node."""
+"""A cluster at one moment: its nodes, the pods on them, the pods that wait, and the quotas."""
 
 from __future__ import annotations
 
 import copy
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
-from kuberoom.model.cluster import Machine
+from kuberoom.kube.rules.selectors import CORDON, UNREACHABLE, tolerates
+from kuberoom.model.cluster import Machine, Node
+from kuberoom.model.constraints import Constraints, Taint
 from kuberoom.model.pod import PodShape
 from kuberoom.model.resources import Resources
 from kuberoom.quantity import MI
-from kuberoom.simulator.state.nodes import Domains, Floats, Ints, Mask, NodeTable
-from kuberoom.simulator.state.pod_classes import PodClass, SelectorIndex
-
-Spots = Mapping[int, int]
-"""How many pods are on each node, by the node's position."""
+from kuberoom.simulator.state.nodes import Domains, Floats, Ints, NodeTable
+from kuberoom.simulator.state.pod_classes import Mask, PodClass, PodGroup, Spots
+from kuberoom.simulator.state.quotas import QuotaUsage
+from kuberoom.simulator.state.selector_index import SelectorIndex
 
 # For scoring only, the scheduler takes a container that states no request to want this much.
 _UNSTATED = {"cpu": 100, "memory": 200 * MI}
 
 
-class PodGroup(NamedTuple):
-    """Pods to be placed. With `each`, one goes to each of those nodes, as for a DaemonSet.
-
-    `home` is where they can stay, having only shrunk. A proof takes pods with `allowed` to be
-    running already, on any of those nodes, so that only their size matters.
-    """
+class Eviction(NamedTuple):
+    """So many pods were taken off a node, to make room for `preemptor` if there is one."""
 
     pod_class: PodClass
+    node: int
     pods: int
-    each: Mask | None = None
-    home: Spots | None = None
-    allowed: Mask | None = None
+    preemptor: PodClass | None = None
 
 
 class PodsByNode(NamedTuple):
@@ -70,23 +66,53 @@ def shared_resources(machines: Iterable[Machine], table: NodeTable) -> tuple[Sha
     return tuple(shared)
 
 
+class _Layer:
+    """The classes whose pods changed since a fork. A fork shares all earlier layers."""
+
+    def __init__(self, spots: dict[PodClass, dict[int, int]]) -> None:
+        self.spots = spots
+        self._by_node: dict[int, dict[PodClass, None]] | None = None
+
+    def seen_on(self, node: int) -> Iterable[PodClass]:
+        """Indexed when first needed. It may include classes that have since left the node."""
+        if self._by_node is None:
+            self._by_node = {}
+            for pod_class, spots in self.spots.items():
+                self.arrived(pod_class, spots)
+        return self._by_node.get(node, ())
+
+    def arrived(self, pod_class: PodClass, nodes: Iterable[int]) -> None:
+        if self._by_node is not None:
+            for node in nodes:
+                self._by_node.setdefault(node, {})[pod_class] = None
+
+
 class ClusterState:
-    """A branch shares its parent's placements, so the parent must not change afterwards."""
+    """A fork shares what it has not changed, so its parent must not change while it is in use.
+
+    `alive` are the nodes that are still listed, and `reachable` those of them that have not
+    failed. `pending` is the scheduler's queue, and `evictions` all that have happened so far.
+    """
 
     def __init__(
-        self, table: NodeTable, index: SelectorIndex, placed: Mapping[PodClass, Spots]
+        self,
+        table: NodeTable,
+        index: SelectorIndex,
+        placed: dict[PodClass, dict[int, int]],
+        quotas: QuotaUsage,
     ) -> None:
-        self.table, self.index = table, index
-        self.alive = table.everywhere
+        self.table, self.index, self.quotas = table, index, quotas
+        self.alive = self.reachable = table.everywhere
+        self.added_taints: Mapping[Taint, Mask] = {}
         self.shared: tuple[SharedResource, ...] = ()
+        self.pending: list[PodGroup] = []
+        self.evictions: list[Eviction] = []
+        # Whether anything has changed since the scheduler last went through its queue.
+        self.worth_retrying = False
         self.padding = cache(_padding)
-        other_requests = np.array(
-            [table.demand(node.other_requests) for node in table.nodes], np.int64
-        )
-        self.free: Ints = table.allocatable - other_requests.reshape(-1, len(table.resources)).T
+        self.free = _free_when_empty(table)
         self.padded: Floats = np.zeros((2, len(table.nodes)))
-        self._inherited: tuple[Mapping[PodClass, Spots], ...] = (placed,)
-        self._own: dict[PodClass, dict[int, int]] = {}
+        self._layers: tuple[_Layer, ...] = (_Layer({}), _Layer(placed))
         self._charge_all(placed)
 
     def _charge_all(self, placed: Mapping[PodClass, Spots]) -> None:
@@ -103,23 +129,137 @@ class ClusterState:
     def fork(self) -> ClusterState:
         fork = copy.copy(self)
         fork.free, fork.padded = self.free.copy(), self.padded.copy()
-        fork._inherited = (self._own, *self._inherited) if self._own else self._inherited
-        fork._own = {}
+        fork.quotas = self.quotas.fork()
+        fork.pending, fork.evictions = list(self.pending), list(self.evictions)
+        fork._layers = (_Layer({}), *self._layers[not self._layers[0].spots :])
         return fork
 
-    def without_node(self, node: int) -> ClusterState:
-        """A branch in which the node takes no pods, and those on it no longer count."""
-        fork = self.fork()
-        fork.alive = self.alive.copy()
-        fork.alive[node] = False
-        return fork
+    def add_nodes(self, nodes: Sequence[Node]) -> Mask:
+        """List these nodes after the others, and return their mask. They start with no pods."""
+        count, known = len(nodes), len(self.table.nodes)
+
+        def widened(mask: Mask, value: bool = False) -> Mask:
+            return np.append(mask, np.full(count, value))
+
+        old = self.table
+        self.table = NodeTable([*old.nodes, *nodes], old.resources, old.policies)
+        self.free = np.hstack([self.free, _free_when_empty(self.table)[:, known:]])
+        self.padded = np.hstack([self.padded, np.zeros((2, count))])
+        self.alive, self.reachable = widened(self.alive, True), widened(self.reachable, True)
+        self.added_taints = {taint: widened(mask) for taint, mask in self.added_taints.items()}
+        self.shared = tuple(one._replace(members=widened(one.members)) for one in self.shared)
+        self.pending = [
+            g if g.each is None else g._replace(each=widened(g.each)) for g in self.pending
+        ]
+        self.worth_retrying = True
+        return widened(~old.everywhere, True)
+
+    def cordon(self, nodes: Mask) -> None:
+        """The pods there stay, and only those that tolerate a cordon can join them."""
+        self._taint(nodes, CORDON)
+
+    def fail_nodes(self, nodes: Mask) -> None:
+        """They stay listed, and so stay topology domains. Their pods count as terminating."""
+        self._taint(nodes, UNREACHABLE)
+        self.reachable = self.reachable & ~nodes
+
+    def remove_nodes(self, nodes: Mask) -> None:
+        """They take no pods, and those on them no longer count."""
+        self.alive, self.reachable = self.alive & ~nodes, self.reachable & ~nodes
+        self.worth_retrying = True
+
+    def _taint(self, nodes: Mask, taint: Taint) -> None:
+        tainted = nodes | self.added_taints.get(taint, False)
+        self.added_taints = {**self.added_taints, taint: tainted}
+        self.worth_retrying = True
+
+    def tolerated(self, constraints: Constraints) -> Mask:
+        return self._past_added_taints(constraints, self.table.tolerated(constraints))
+
+    def eligible(self, pod_class: PodClass) -> Mask:
+        """The nodes that its selectors, tolerations and volumes allow, whatever runs there."""
+        return self._past_added_taints(pod_class.shape.constraints, self.table.eligible(pod_class))
+
+    def _past_added_taints(self, constraints: Constraints, allowed: Mask) -> Mask:
+        for taint, nodes in self.added_taints.items():
+            if not tolerates(constraints.tolerations, taint):
+                allowed = allowed & ~nodes
+        return allowed
+
+    def create(self, group: PodGroup) -> None:
+        """Charge the quotas for these pods, and queue them."""
+        self.quotas.add(group.pod_class, group.pods)
+        self.enqueue(group)
+
+    def enqueue(self, group: PodGroup) -> None:
+        if group.pods:
+            self.pending.append(group)
+            self.worth_retrying = True
+
+    def delete_pending(self, pod_class: PodClass, most: int) -> None:
+        """Take up to so many of the class's pods out of the queue and out of the quotas."""
+        for position, group in enumerate(self.pending):
+            if group.pod_class is pod_class and (taken := min(most, group.pods)):
+                self.pending[position] = group._replace(pods=group.pods - taken)
+                self.quotas.add(pod_class, -taken)
+                most -= taken
+        self.pending = [group for group in self.pending if group.pods]
+
+    def evict(self, eviction: Eviction) -> None:
+        """The pods are gone at once. Replacing them is up to their controller."""
+        self.delete(eviction.pod_class, {eviction.node: eviction.pods})
+        self.evictions.append(eviction)
+
+    def delete(self, pod_class: PodClass, spots: Spots | None = None) -> None:
+        """Take these pods of the class, or all of them, off their nodes and out of the quotas."""
+        spots = self.spots(pod_class) if spots is None else spots
+        self.quotas.add(pod_class, -sum(spots.values()))
+        self.remove(pod_class, spots)
+
+    def add(self, pod_class: PodClass, spots: Spots, sign: int = 1) -> None:
+        """Bind pods to nodes, with no check. The quotas are not touched."""
+        if not spots:
+            return
+        demand, padding = self.table.demand(pod_class.requests), self.padding(pod_class.shape)
+        if len(spots) == 1:
+            ((node, pods),) = spots.items()
+            self.free[:, node] -= demand * (sign * pods)
+            self.padded[:, node] += padding * (sign * pods)
+        else:
+            nodes, counts = np.array(list(spots)), np.array(list(spots.values())) * sign
+            self.free[:, nodes] -= demand[:, None] * counts
+            self.padded[:, nodes] += padding[:, None] * counts
+        layer = self._layers[0]
+        if pod_class not in layer.spots:
+            layer.spots[pod_class] = dict(self.spots(pod_class))
+        layer.arrived(pod_class, spots)
+        own = layer.spots[pod_class]
+        for node, pods in list(spots.items()):
+            own[node] = own.get(node, 0) + sign * pods
+            if not own[node]:
+                del own[node]
+        self.worth_retrying = True
+
+    def remove(self, pod_class: PodClass, spots: Spots | None = None) -> None:
+        """Unbind these pods of the class, or all of them."""
+        self.add(pod_class, self.spots(pod_class) if spots is None else spots, -1)
+
+    def pods_on(self, node: int) -> dict[PodClass, int]:
+        found = {}
+        for layer in reversed(self._layers):
+            for pod_class in layer.seen_on(node):
+                if pods := self.spots(pod_class).get(node):
+                    found[pod_class] = pods
+        return found
+
+    def changed_classes(self) -> set[PodClass]:
+        """Those that have gained or lost pods since the state was made from its input."""
+        return {pod_class for layer in self._layers[:-1] for pod_class in layer.spots}
 
     def spots(self, pod_class: PodClass) -> Spots:
-        if pod_class in self._own:
-            return self._own[pod_class]
-        for layer in self._inherited:
-            if pod_class in layer:
-                return layer[pod_class]
+        for layer in self._layers:
+            if pod_class in layer.spots:
+                return layer.spots[pod_class]
         return {}
 
     def count(self, pod_class: PodClass) -> int:
@@ -128,7 +268,7 @@ class ClusterState:
     def pods_by_node(
         self, pod_classes: Iterable[PodClass], among: Mask | None = None
     ) -> PodsByNode:
-        """The cohorts' pods on these nodes, or on all that are alive."""
+        """The classes' pods on these nodes, or on all that are alive."""
         nodes: list[int] = []
         pods: list[int] = []
         for pod_class in pod_classes:
@@ -144,34 +284,10 @@ class ClusterState:
         np.add.at(counts, *self.pods_by_node(pod_classes))
         return counts
 
-    def add(self, pod_class: PodClass, spots: Spots, sign: int = 1) -> None:
-        if not spots:
-            return
-        demand, padding = self.table.demand(pod_class.requests), self.padding(pod_class.shape)
-        if len(spots) == 1:
-            ((node, pods),) = spots.items()
-            self.free[:, node] -= demand * (sign * pods)
-            self.padded[:, node] += padding * (sign * pods)
-        else:
-            nodes, counts = np.array(list(spots)), np.array(list(spots.values())) * sign
-            self.free[:, nodes] -= demand[:, None] * counts
-            self.padded[:, nodes] += padding[:, None] * counts
-        if pod_class not in self._own:
-            self._own[pod_class] = dict(self.spots(pod_class))
-        own = self._own[pod_class]
-        for node, pods in list(spots.items()):
-            own[node] = own.get(node, 0) + sign * pods
-            if not own[node]:
-                del own[node]
-
-    def remove(self, pod_class: PodClass, spots: Spots | None = None) -> None:
-        """These pods of the cohort, or all of them."""
-        self.add(pod_class, self.spots(pod_class) if spots is None else spots, -1)
-
     def fits(self, pod_class: PodClass) -> Mask:
         """A request of zero passes even on a node that is overcommitted."""
         demand = self.table.demand(pod_class.requests).tolist()
-        fitting = self.alive
+        fitting = self.reachable
         for row, wanted in enumerate(demand):
             if wanted:
                 fitting = fitting & (self.free[row] >= wanted)
@@ -181,7 +297,7 @@ class ClusterState:
         """How many more such pods each node has the resources for."""
         demand = self.table.demand(pod_class.requests)
         counts: Ints = (self.free[demand > 0] // demand[demand > 0, None]).min(axis=0)
-        return np.where(self.alive, counts.clip(0, 2**31), 0)
+        return np.where(self.reachable, counts.clip(0, 2**31), 0)
 
     def shared_free(self, shared_resource: SharedResource) -> int:
         members = shared_resource.members & self.alive
@@ -193,7 +309,7 @@ class ClusterState:
 
     def total_free(self) -> Resources:
         """CPU, memory and pod slots on the nodes that take pods, within any shared machine."""
-        open_nodes = [node.ready and not node.cordoned for node in self.table.nodes]
+        open_nodes = [node.schedulable for node in self.table.nodes]
         free = self.free[:3].clip(0) * open_nodes
         totals = [sum(row) for row in free.tolist()]
         for shared_resource in self.shared:
@@ -203,6 +319,11 @@ class ClusterState:
                     0, claimed - max(0, self.shared_free(shared_resource))
                 )
         return Resources(dict(zip(self.table.resources, totals, strict=False)))
+
+
+def _free_when_empty(table: NodeTable) -> Ints:
+    taken = np.array([table.demand(node.other_requests) for node in table.nodes], np.int64)
+    return table.allocatable - taken.reshape(-1, len(table.resources)).T
 
 
 def _padding(shape: PodShape) -> Floats:

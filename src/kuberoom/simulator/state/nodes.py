@@ -7,14 +7,15 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from kuberoom.kube.rules.pools import pool_name
 from kuberoom.kube.rules.selectors import holds, repelling_taint, tolerates
 from kuberoom.model.cluster import Node
 from kuberoom.model.constraints import Constraints, NodeTerm, Requirement, Selector, Taint
 from kuberoom.model.policies import Policies
-from kuberoom.model.resources import Resources, in_order
-from kuberoom.simulator.state.pod_classes import PodClass
+from kuberoom.model.resources import Resources
+from kuberoom.quantity import in_order
+from kuberoom.simulator.state.pod_classes import Mask, PodClass
 
-Mask = NDArray[np.bool_]
 Ints = NDArray[np.int64]
 Floats = NDArray[np.float64]
 
@@ -53,17 +54,25 @@ class NodeTable:
         )
         # CPU and memory, for scoring to take shares of.
         self.divisors: Floats = np.maximum(self.allocatable[:2], 1).astype(np.float64)
+        self._largest = np.maximum(self.allocatable.max(axis=1, initial=0), 1)
         self._by_taints: dict[tuple[Taint, ...], list[int]] = {}
         for index, node in enumerate(nodes):
             self._by_taints.setdefault(node.taints, []).append(index)
-        # Caches that last as long as this grid. Callers must not change what they return.
+        # Caches that last as long as this table. Callers must not change what they return.
         self.demand = cache(self._demand)
+        self.share_of_largest = cache(self._share_of_largest)
         self.domains = cache(self._domains)
         self.selected = cache(self._selected)
         self.tolerated = cache(self._tolerated)
         self.soft_taints = cache(self._soft_taints)
         self.in_any = cache(self._in_any)
+        self.pools = cache(self._pools)
         self._holding = cache(self._holds)
+
+    def mask(self, positions: Iterable[int]) -> Mask:
+        chosen = ~self.everywhere
+        chosen[list(positions)] = True
+        return chosen
 
     def eligible(self, pod_class: PodClass) -> Mask:
         constraints = pod_class.shape.constraints
@@ -85,12 +94,23 @@ class NodeTable:
         amounts = [min(requests.amount(name), BOUNDLESS + 1) for name in self.resources]
         return np.array(amounts, np.int64)
 
+    def _share_of_largest(self, requests: Resources) -> float:
+        """A pod's size, as its greatest share of what the largest node has of a resource."""
+        return float((self.demand(requests) / self._largest).max())
+
     def _domains(self, key: str) -> Domains:
         found = [n.name if key == _NODE_NAME else n.labels.get(key) for n in self.nodes]
         distinct = dict.fromkeys(value for value in found if value is not None)
         values = {value: code for code, value in enumerate(distinct)}
         codes = np.array([len(values) if v is None else values[v] for v in found], np.int64)
         return Domains(codes, values, codes < len(values))
+
+    def _pools(self, label: str | None = None) -> dict[str, Mask]:
+        """The nodes of each pool, by name. `label` names the pools, where no known label does."""
+        members: dict[str, list[int]] = {}
+        for index, node in enumerate(self.nodes):
+            members.setdefault(pool_name(node, label), []).append(index)
+        return {name: self.mask(members[name]) for name in sorted(members)}
 
     @property
     def hosts(self) -> Domains:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
+from math import inf
 
 import numpy as np
 from msgspec import Struct
@@ -14,10 +15,17 @@ from kuberoom.model.constraints import Constraints, Toleration
 from kuberoom.model.pod import Pod, PodShape
 from kuberoom.model.resources import Resources
 from kuberoom.model.workload import Workload, WorkloadKey
-from kuberoom.simulator.state.cluster import ClusterState, PodGroup, shared_resources
-from kuberoom.simulator.state.nodes import Mask, NodeTable
-from kuberoom.simulator.state.pod_classes import REVISION_LABELS, PodClass, SelectorIndex
+from kuberoom.simulator.state.cluster import ClusterState, shared_resources
+from kuberoom.simulator.state.nodes import NodeTable
+from kuberoom.simulator.state.pod_classes import (
+    REVISION_LABELS,
+    Mask,
+    PodClass,
+    PodGroup,
+    one_on_each,
+)
 from kuberoom.simulator.state.quotas import QuotaUsage
+from kuberoom.simulator.state.selector_index import SelectorIndex
 
 
 class Member(Struct, frozen=True, eq=False):
@@ -57,11 +65,16 @@ class Setup:
         self.policies = release.policies if release else snapshot.policies
         self.is_release = release is not None
         defaults_known = "limitranges" not in snapshot.coverage.refused
-        self.quotas = QuotaUsage(self.policies.quotas, snapshot.pods, defaults_known)
+        self._quotas = QuotaUsage(self.policies.quotas, snapshot.pods, defaults_known)
         pairs = list(_paired(snapshot, release, namespace))
-        shapes = {id(p.requests): p.requests for p in snapshot.pods if not p.node}
+        unbound = [pod for pod in snapshot.pods if not pod.node]
+        shapes = {id(pod.requests): pod.requests for pod in unbound}
         wanted = {n for w, _, _ in pairs for n in w.pod.requests} | set().union(*shapes.values())
         self.table = NodeTable(snapshot.nodes, wanted, self.policies)
+        self._nominations: dict[str, int] = {}
+        for pod in filter(self._is_nominated, unbound):
+            highest = self._nominations.get(pod.nominated, pod.shape.priority)
+            self._nominations[pod.nominated] = max(highest, pod.shape.priority)
         self.placed: dict[PodClass, dict[int, int]] = {}
         self.members = [self._member(*pair) for pair in pairs]
         pod_classes = dict.fromkeys(self.placed)
@@ -69,7 +82,7 @@ class Setup:
             groups = (*member.missing, *member.upgraded)
             pod_classes |= dict.fromkeys([member.current, *(group.pod_class for group in groups)])
         index = SelectorIndex(list(pod_classes), self.policies.namespace_labels)
-        self.state = ClusterState(self.table, index, self.placed)
+        self.state = ClusterState(self.table, index, self.placed, self._quotas)
         self.state.shared = shared_resources(
             (self._in_view(m, snapshot) for m in machines), self.table
         )
@@ -87,47 +100,47 @@ class Setup:
         return [member for member in self.members if member.judged]
 
     @cached_property
-    def cleared(self) -> tuple[ClusterState, QuotaUsage]:
+    def cleared(self) -> ClusterState:
         """The cluster without the pods that the release replaces."""
-        state, quotas = self.state.fork(), self.quotas.copy()
+        state = self.state.fork()
         for member in self.members:
             for pod_class in member.running if member.changed else ():
-                quotas.add(pod_class, -state.count(pod_class))
-                state.remove(pod_class)
-        return state, quotas
+                state.delete(pod_class)
+        return state
 
     @cached_property
     def missing(self) -> list[PodGroup]:
         return [group for member in self.members for group in member.missing if group.pods]
 
     def _member(self, workload: Workload, installed: Workload | None, judged: bool) -> Member:
-        pods = installed.pods if installed else ()
+        pods = self._with_nominations(installed.pods) if installed else ()
         held_back = [pod for pod in pods if _is_below_partition(workload, pod)]
-        self._settle(workload, held_back)
-        running = self._settle(workload, (p for p in pods if not _is_below_partition(workload, p)))
-        current = self._cohort(workload, "current", running)
+        self._settle(workload, held_back, judged)
+        rolled = (pod for pod in pods if not _is_below_partition(workload, pod))
+        running = self._settle(workload, rolled, judged)
+        current = self._new_class(workload, "current", running)
         member = Member(workload, judged, running, False, current, [], [])
         if not (judged and workload.resident):
             return member
         unbound = [pod for pod in pods if not pod.node and not pod.deleted]
         for pod in unbound:
-            self.quotas.add(pod, -1)
+            self._quotas.add(pod, -1)
         # Pods on nodes that are out of view are taken to stay there.
         elsewhere = [
             p for p in pods if p.node and p.node not in self.table.position and not p.deleted
         ]
         elsewhere += [pod for pod in held_back if pod.node in self.table.position]
-        upgraded = self._groups(self._cohort(workload, "next"), elsewhere)
+        upgraded = self._groups(self._new_class(workload, "next"), elsewhere)
         member = replace(member, upgraded=upgraded)
         if self.is_release and installed and self._differs(workload, installed, running, upgraded):
-            groups = self._groups(self._cohort(workload, "current"), elsewhere)
+            groups = self._groups(self._new_class(workload, "current"), elsewhere)
             home = self._home(workload, installed, running, groups)
             missing = [group._replace(home=home) for group in groups]
             current = groups[0].pod_class if groups else current
             return replace(member, changed=True, current=current, missing=missing)
         if workload.from_pods and not self.is_release:
             return replace(
-                member, missing=[PodGroup(_cohort_of(workload, pod), 1) for pod in unbound]
+                member, missing=[PodGroup(_class_of(workload, pod, judged), 1) for pod in unbound]
             )
         staying = [pod for pod in pods if pod.node and not pod.deleted]
         missing = self._groups(current, staying)
@@ -138,44 +151,63 @@ class Setup:
         upgraded = _lowest_ordinals(upgraded, below)[1]
         return replace(member, missing=[*lowest, *rest], upgraded=upgraded, held_back=lowest)
 
-    def _settle(self, workload: Workload, pods: Iterable[Pod]) -> list[PodClass]:
-        """Put bound pods on their nodes, and return the cohorts of those that are not leaving."""
-        pod_classes: dict[object, PodClass] = {}
+    def _is_nominated(self, pod: Pod) -> bool:
+        waits = not (pod.node or pod.deleted or pod.finished)
+        return waits and pod.nominated in self.table.position
+
+    def _with_nominations(self, pods: Sequence[Pod]) -> Sequence[Pod]:
+        """Nominated pods on their nodes, in place of the victims that are still leaving them."""
+        if not self._nominations:
+            return pods
+        return [
+            replace(pod, node=pod.nominated) if self._is_nominated(pod) else pod
+            for pod in pods
+            if not (pod.deleted and pod.shape.priority < self._nominations.get(pod.node, -inf))
+        ]
+
+    def _settle(self, workload: Workload, pods: Iterable[Pod], judged: bool) -> list[PodClass]:
+        """Put bound pods on their nodes, and return the classes of those that are not leaving."""
+        classes: dict[object, PodClass] = {}
         for pod in pods:
             node = self.table.position.get(pod.node)
             if node is not None:
-                key = (
-                    id(pod.shape),
-                    id(pod.requests),
-                    pod.claims,
-                    not pod.deleted,
-                    *pod.labels.items(),
-                )
-                if key not in pod_classes:
-                    pod_classes[key] = _cohort_of(workload, pod)
-                    self.placed[pod_classes[key]] = {}
-                spots = self.placed[pod_classes[key]]
+                stage = not pod.deleted, not pod.nominated
+                key = (id(pod.shape), id(pod.requests), pod.claims, *stage, *pod.labels.items())
+                pod_class = classes.get(key)
+                if pod_class is None:
+                    pod_class = classes[key] = _class_of(workload, pod, judged)
+                    self.placed[pod_class] = {}
+                pod_class.pods.append(pod)
+                spots = self.placed[pod_class]
                 spots[node] = spots.get(node, 0) + 1
-        return [pod_class for pod_class in pod_classes.values() if not pod_class.terminating]
+        return [pod_class for pod_class in classes.values() if not pod_class.terminating]
 
-    def _cohort(self, workload: Workload, revision: str, like: Sequence[PodClass] = ()) -> PodClass:
+    def _new_class(
+        self, workload: Workload, revision: str, like: Sequence[PodClass] = ()
+    ) -> PodClass:
         label = REVISION_LABELS[workload.behaviour != "deployment"]
         revision = like[0].labels.get(label, revision) if like else revision
         labels = {**workload.pod_labels, label: revision}
         shape = _as_scheduled(workload.pod)
-        namespace = workload.key.namespace
-        return PodClass(workload, namespace, labels, shape, shape.requests, workload.claims)
+        return PodClass(
+            workload,
+            workload.key.namespace,
+            labels,
+            shape,
+            shape.requests,
+            workload.claims,
+            required=shape.priority >= 0,
+        )
 
     def _groups(self, pod_class: PodClass, present: Sequence[Pod]) -> list[PodGroup]:
-        """The cohort's pods that bring its workload from those present up to its replicas."""
+        """The class's pods that bring its workload from those present up to its replicas."""
         workload = pod_class.workload
-        assert workload is not None
         if workload.behaviour == "daemonset":
             nodes = self.daemon_nodes(pod_class).copy()
             nodes[
                 [self.table.position[p.node] for p in present if p.node in self.table.position]
             ] = False
-            return [PodGroup(pod_class, int(np.count_nonzero(nodes)), nodes)]
+            return [one_on_each(pod_class, nodes)]
         count, groups = max(0, workload.replicas - len(present)), list[PodGroup]()
         taken = {claim for pod in present for claim in pod.claims}
         for claims in self._bound_ordinals(workload):
@@ -185,8 +217,8 @@ class Setup:
 
     def daemon_nodes(self, pod_class: PodClass) -> Mask:
         workload = pod_class.workload
-        if workload is None or not workload.from_pods:
-            return self.table.eligible(pod_class) & bool(workload and workload.replicas)
+        if not workload.from_pods:
+            return self.table.eligible(pod_class) & bool(workload.replicas)
         occupied = {pod.node for pod in workload.pods}
         return np.array([node.name in occupied for node in self.table.nodes], np.bool_)
 
@@ -247,7 +279,7 @@ def _is_below_partition(workload: Workload, pod: Pod) -> bool:
 def _lowest_ordinals(
     groups: Sequence[PodGroup], count: int
 ) -> tuple[list[PodGroup], list[PodGroup]]:
-    """So many pods from the end, in cohorts of their own, and the rest."""
+    """So many pods from the end, in classes of their own, and the rest."""
     lowest, rest = list[PodGroup](), list[PodGroup]()
     for group in reversed(groups):
         taken = min(count, group.pods)
@@ -257,10 +289,18 @@ def _lowest_ordinals(
     return lowest, rest
 
 
-def _cohort_of(workload: Workload, pod: Pod) -> PodClass:
-    shape = _as_scheduled(pod.shape)
+def _class_of(workload: Workload, pod: Pod, judged: bool) -> PodClass:
+    shape, nominated = _as_scheduled(pod.shape), bool(pod.nominated) and pod.phase == "Pending"
     return PodClass(
-        workload, pod.namespace, pod.labels, shape, pod.requests, pod.claims, bool(pod.deleted)
+        workload,
+        pod.namespace,
+        pod.labels,
+        shape,
+        pod.requests,
+        pod.claims,
+        terminating=bool(pod.deleted),
+        nominated=nominated,
+        required=shape.priority >= 0 and not pod.deleted and (judged or not nominated),
     )
 
 

@@ -1,0 +1,29 @@
+"""Which pods come back after they are taken off a node, and as what."""
+
+from kuberoom.simulator.state.cluster import ClusterState, Eviction
+from kuberoom.simulator.state.pod_classes import PodClass, PodGroup, one_on_each
+
+
+def is_replaced(pod_class: PodClass) -> bool:
+    """Whether a controller makes such a pod again. A nominated pod only goes back to the queue."""
+    has_owner = pod_class.workload.key.kind != "Pod"
+    return pod_class.nominated or (has_owner and not pod_class.terminating)
+
+
+def replacement(state: ClusterState, eviction: Eviction) -> PodGroup:
+    pod_class = eviction.pod_class
+    if pod_class.workload.behaviour == "daemonset":
+        return one_on_each(pod_class, state.table.mask([eviction.node]) & state.reachable)
+    return PodGroup(pod_class, eviction.pods)
+
+
+def needs_another_node(pod_class: PodClass, node_name: str) -> bool:
+    """Whether the pod must run elsewhere once its node is gone.
+
+    Daemons, static pods and pods that name the node go down with it, and jobs are not steady.
+    """
+    workload = pod_class.workload
+    if pod_class.terminating or pod_class.shape.constraints.node_name:
+        return False
+    static = workload.key.kind == "Pod" and workload.key.name.endswith(f"-{node_name}")
+    return workload.resident and workload.behaviour != "daemonset" and not static

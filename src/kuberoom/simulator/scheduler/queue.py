@@ -1,0 +1,54 @@
+"""The order in which new pods reach the scheduler, and in which it takes them from its queue."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from kuberoom.quantity import divide_up
+from kuberoom.simulator.order import Order
+from kuberoom.simulator.state.cluster import ClusterState
+from kuberoom.simulator.state.pod_classes import PodGroup, one_on_each
+
+_INTERLEAVED_PIECES = 400
+
+
+def as_they_arrive(state: ClusterState, groups: Sequence[PodGroup], order: Order) -> list[PodGroup]:
+    """Order 0 has the largest pods first and order 1 the smallest; later orders shuffle them."""
+    if order.number < 2:
+        size = state.table.share_of_largest
+        ordered = sorted(
+            groups, key=lambda g: (g.each is not None, size(g.pod_class.requests)), reverse=True
+        )
+        return ordered[::-1] if order.number else ordered
+    pieces = max(1, _INTERLEAVED_PIECES // max(1, len(groups))) if order.number % 2 else 1
+    queue = [piece for group in groups for piece in _split(group, pieces)]
+    order.random.shuffle(queue)
+    return queue
+
+
+def by_priority(queue: Sequence[PodGroup]) -> list[PodGroup]:
+    return sorted(queue, key=lambda group: -group.pod_class.shape.priority)
+
+
+def merged(groups: Sequence[PodGroup]) -> list[PodGroup]:
+    found: dict[tuple[int, int], PodGroup] = {}
+    for group in groups:
+        if group.pods:
+            key = id(group.pod_class), id(group.each)
+            before = found[key].pods if key in found else 0
+            found[key] = group._replace(pods=before + group.pods)
+    return list(found.values())
+
+
+def _split(group: PodGroup, pieces: int) -> list[PodGroup]:
+    """A DaemonSet's pods too arrive one by one, and others are scored between them."""
+    if pieces == 1 or not group.pods:
+        return [group]
+    size = divide_up(group.pods, min(pieces, 16))
+    if group.each is not None:
+        piece = (np.cumsum(group.each) - 1) // size
+        masks = (group.each & (piece == n) for n in range(divide_up(group.pods, size)))
+        return [one_on_each(group.pod_class, mask) for mask in masks]
+    return [
+        group._replace(pods=min(size, group.pods - done)) for done in range(0, group.pods, size)
+    ]

@@ -1,0 +1,68 @@
+"""Each event on a small cluster, through the one loop. Nodes have 4 CPUs."""
+
+import pytest
+from msgspec.structs import replace
+
+from kuberoom.formats.settings import Settings
+from kuberoom.load.cluster import load_cluster
+from kuberoom.load.inputs import Cluster
+from kuberoom.simulator.driver import Scenario, Simulation
+from kuberoom.simulator.events import AddNodes, Cordon, EvictPods, FailNodes, RemoveNodes
+from kuberoom.simulator.state.cluster import Eviction
+from kuberoom.simulator.state.export import as_snapshot
+from kuberoom.simulator.state.setup import Setup
+from tests.scenarios.scenes import running, spread
+from tests.support.objects import ZONE, node, pod_spec, save
+
+ZONED = [node(name, labels={ZONE: name}) for name in "abc"]
+
+
+def simulate(*objects):
+    snapshot = load_cluster(Cluster(paths=[save("c.json", *objects)]), None, settings=Settings())
+    return snapshot, Simulation(Setup(snapshot, None))
+
+
+def cpu_used(state):
+    return (state.table.allocatable[0] - state.free[0]).tolist()
+
+
+@pytest.mark.parametrize(("cordoned", "verdict"), [([0], "pass"), ([0, 1], "fail")])
+def test_an_evicted_pod_is_replaced_on_a_node_that_is_not_cordoned(cordoned, verdict):
+    _, simulation = simulate(node("a"), node("b"), *running("web", pod_spec("3"), ["a"]))
+    (web,) = simulation.setup.members[0].running
+
+    result = simulation.decide(Scenario([Cordon(cordoned), EvictPods([Eviction(web, 0, 1)])], 3))
+
+    assert result.verdict == verdict
+    assert cpu_used(result.run.state) == [0, 3000 if verdict == "pass" else 0]
+    assert cpu_used(simulation.setup.state) == [3000, 0]
+
+
+@pytest.mark.parametrize(
+    ("event", "policy", "verdict"),
+    [(FailNodes, "Ignore", "fail"), (FailNodes, "Honor", "pass"), (RemoveNodes, "Ignore", "pass")],
+)
+def test_a_failed_node_stays_a_spread_domain_until_it_is_removed(event, policy, verdict):
+    spec = pod_spec("1", topologySpreadConstraints=spread("web", ZONE, nodeTaintsPolicy=policy))
+    _, simulation = simulate(*ZONED, *running("web", spec, list("aabbcc")))
+
+    assert simulation.decide(Scenario([event([0])], 3)).verdict == verdict
+
+
+def test_an_added_node_gets_its_daemon_and_takes_the_pods_that_wait():
+    web, agent = (
+        running("web", pod_spec("3"), ["a"]),
+        running("agent", pod_spec("1"), ["a"], "DaemonSet"),
+    )
+    snapshot, simulation = simulate(node("a"), *web, *agent)
+    daemons = [m for m in simulation.setup.members if m.workload.behaviour == "daemonset"]
+    events = [RemoveNodes([0]), AddNodes([replace(snapshot.nodes[0], name="new")], daemons)]
+
+    result = simulation.decide(Scenario(events, 3))
+
+    after = as_snapshot(snapshot, simulation.setup, result.run.state)
+    assert (result.verdict, [one.name for one in after.nodes]) == ("pass", ["new"])
+    assert sorted((pod.node, pod.requests.cpu) for pod in after.pods) == [
+        ("new", 1000),
+        ("new", 3000),
+    ]
