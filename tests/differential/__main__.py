@@ -11,7 +11,7 @@ from tests.differential.observe import MIXES, kept, lacking_repeats, observe
 from tests.differential.summary import summarize
 from tests.support.kubelab import LabError, running_lab
 
-REPEATS = 4
+REPEATS = 16
 
 
 def main():
@@ -26,7 +26,7 @@ def main():
     parser.add_argument(
         "--repeats",
         type=natural,
-        help=f"further tries of each install with an unknown ({REPEATS}, or none with --rejudge)",
+        help=f"most further tries of an install with an unknown ({REPEATS}, or none with --rejudge)",
     )
     parser.add_argument("--keep", type=Path, metavar="DIR", help="keep each case as JSON here")
     parser.add_argument(

@@ -4,6 +4,7 @@ import http.client
 import json
 import ssl
 import threading
+import time
 from urllib.parse import urlsplit
 
 PLURALS = {"RuntimeClass": "runtimeclasses", "PriorityClass": "priorityclasses"}
@@ -83,11 +84,20 @@ class Client:
 
     def watch(self, kind):
         """Yield each change as (type, object), for as long as the lab runs."""
-        connection = self._connect(timeout=None)
-        connection.request("GET", path_of(kind) + "?watch=true&timeoutSeconds=86400")
-        for line in connection.getresponse():
-            event = json.loads(line)
-            yield event["type"], event["object"]
+        since = ""
+        while True:  # a busy server closes watches, and the next goes on from the last change
+            connection = self._connect(timeout=None)
+            connection.request("GET", f"{path_of(kind)}?watch=true&timeoutSeconds=86400{since}")
+            reply = connection.getresponse()
+            if reply.status != 200:
+                time.sleep(1)
+                continue
+            for line in reply:
+                event = json.loads(line)
+                if event["type"] == "ERROR":
+                    raise ApiError(event["object"]["code"], event["object"]["message"])
+                since = f"&resourceVersion={event['object']['metadata']['resourceVersion']}"
+                yield event["type"], event["object"]
 
     def scheduler_metrics(self):
         # The scheduler signs its own certificate, and listens only inside the lab.

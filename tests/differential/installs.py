@@ -114,6 +114,7 @@ class Trial:
         """It fails once several retries in a row, spread over `patience`, have changed nothing."""
         for workload in workloads:
             self.api.apply(workload)
+            time.sleep(self.install.delays[2])
         wanted = sum(
             item["spec"].get("replicas", len(self.install.site.nodes)) for item in workloads
         )

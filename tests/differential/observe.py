@@ -11,10 +11,11 @@ from tests.differential.installs import Installer
 from tests.differential.judging import judge_cost, judge_install
 from tests.differential.ordinary import ordinary_install
 from tests.differential.random_releases import REPEAT, case_name, random_install
-from tests.differential.summary import undecided
+from tests.differential.summary import unexcused
 from tests.support.kubelab import LabError
 from tests.support.kubelab.folder import PROJECT
 
+REPEATS_AT_A_TIME = 4
 MIXES = {"tight": random_install, "ordinary": ordinary_install}
 
 
@@ -32,9 +33,12 @@ def observe(lab, folder, draws, *, seed=0, costs=0, patience=0, repeats=0):
 
 
 def lacking_repeats(tries, repeats):
-    """By mix, the (seed, number, repeat) that the installs with an `unknown` have not had yet."""
+    """By mix, the (seed, number, repeat) that the installs with an `unknown` have not had yet.
+
+    One that has already gone both ways needs no more.
+    """
     names, lacking = {case["name"] for case in tries}, {}
-    for case in undecided([case for case in tries if REPEAT not in case["name"]]):
+    for case in unexcused([case for case in tries if REPEAT not in case["name"]], tries):
         seed, letter, number = re.fullmatch(r"s(\d+)-(\D)(\d+)", case["name"]).groups()
         for repeat in range(1, repeats + 1):
             if case_name(seed, letter + number, repeat) in names:
@@ -74,8 +78,9 @@ def _main(kubeconfig, folder, draws, patience, repeats, seed, costs):
             yield case
 
     for mix, numbers in draws.items():
-        lacking = lacking_repeats(list(run(mix, numbers)), repeats)
-        list(run(mix, lacking.get(mix, [])))
+        tries = list(run(mix, numbers))
+        for most in range(REPEATS_AT_A_TIME, repeats + REPEATS_AT_A_TIME, REPEATS_AT_A_TIME):
+            tries += run(mix, lacking_repeats(tries, min(most, repeats)).get(mix, []))
 
 
 if __name__ == "__main__":

@@ -77,12 +77,15 @@ def restarted(workloads):
 
 
 def order_and_delays(rng, site, repeat, *releases):
-    """Shuffle the releases of a repeat, and return how long pods take to start and to stop."""
+    """Shuffle the releases of a repeat, and return the seconds that a pod takes to start, that it
+    takes to stop, and that pass between applying two workloads.
+    """
     if repeat:
         rng = random.Random(site.name)
         for workloads in releases:
             rng.shuffle(workloads)
-    return rng.uniform(0.1, 0.8), rng.uniform(0.1, 1.5)
+        return rng.choice((0.05, 0.5, 2)), rng.choice((0, 0.5, 3)), rng.choice((0, 0.1, 0.5))
+    return rng.uniform(0.1, 0.8), rng.uniform(0.1, 1.5), 0
 
 
 def bare_workload(site, kind, name):
