@@ -26,7 +26,7 @@ def main():
     parser.add_argument(
         "--repeats",
         type=natural,
-        help=f"most further tries of an install with an unknown ({REPEATS}, or none with --rejudge)",
+        help=f"most repeats of an install with an unknown ({REPEATS}, or none with --rejudge)",
     )
     parser.add_argument("--keep", type=Path, metavar="DIR", help="keep each case as JSON here")
     parser.add_argument(

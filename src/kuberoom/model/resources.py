@@ -19,10 +19,11 @@ class Resources(Mapping[str, int]):
     A name that is absent reads as zero through `amount`, and stays distinct from a stated zero.
     """
 
-    __slots__ = ("_amounts",)
+    __slots__ = ("_amounts", "_hash")
 
     def __init__(self, amounts: Mapping[str, int] | None = None, **named: int) -> None:
         self._amounts: dict[str, int] = {**amounts, **named} if amounts else named
+        self._hash = 0
 
     @classmethod
     def parse(cls, quantities: Mapping[str, Scalar], parser: Parser = parse_amount) -> Resources:
@@ -110,7 +111,9 @@ class Resources(Mapping[str, int]):
         return self._amounts == (other._amounts if isinstance(other, Resources) else other)
 
     def __hash__(self) -> int:
-        return hash(frozenset(self._amounts.items()))
+        if not self._hash:
+            self._hash = hash(frozenset(self._amounts.items()))
+        return self._hash
 
     def __repr__(self) -> str:
         return f"Resources({self._amounts!r})"

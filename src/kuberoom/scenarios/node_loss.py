@@ -16,22 +16,23 @@ from kuberoom.simulator.state.cluster import ClusterState
 
 def outcome(question: Question) -> Outcome:
     simulation = question.simulation
+    nodes, shortcut = simulation.setup.table.nodes, SkipSurePods(simulation)
     try:
         steady = simulation.steady(0)
+        pods = int((steady.table.allocatable[2] - steady.free[2]).sum())
+        orders = order_count(4 * pods) if pods < MANY_PODS else 1
+        unsure = [node for node in range(len(nodes)) if not shortcut.is_sure(node, orders)] or [0]
     except TooMuchWorkError:
         return unknown(Undecided("too-many-pods"))
-    table, shortcut = steady.table, SkipSurePods(simulation)
-    pods = int((table.allocatable[2] - steady.free[2]).sum())
-    orders = order_count(4 * pods) if pods < MANY_PODS else 1
-    losses = [Scenario([RemoveNodes([node]), shortcut], orders) for node in range(len(table.nodes))]
-    (node, result), *others = simulation.decide_each(losses)
-    tightest = table.nodes[_tightest(steady)].name
+    losses = [Scenario([RemoveNodes([node]), shortcut], orders) for node in unsure]
+    (worst, result), *others = simulation.decide_each(losses)
+    tightest = nodes[_tightest(steady)].name
     found = replace(outcome_of(result, summaries.survives_node_loss(tightest)), state=None)
     if not (found.cause and result.run):
         return replace(found, worst_node=tightest if found.verdict == "pass" else None)
-    name = table.nodes[node].name
+    name = nodes[unsure[worst]].name
     stranded = result.run.stranded_pods()
-    cause = NodeLoss(name, stranded, len(others), len(table.nodes) == 1, found.cause)
+    cause = NodeLoss(name, stranded, len(others), len(nodes) == 1, found.cause)
     return replace(found.because(cause), worst_node=name)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from kuberoom.model.cluster import Node
-from kuberoom.simulator.controllers.replacement import needs_another_node
+from kuberoom.simulator.controllers.replacement import displaced
 from kuberoom.simulator.controllers.rolling import start_roll, start_upgrade
 from kuberoom.simulator.run import Run, all_pods_run
 from kuberoom.simulator.scheduler.queue import as_they_arrive
@@ -103,10 +103,8 @@ class RemoveNodes(NamedTuple):
 
 def _queue_elsewhere(run: Run, nodes: Sequence[int]) -> None:
     """Each replacement takes over its pod's share of the quotas."""
-    state, moving = run.state, list[PodGroup]()
-    for node in nodes:
-        name, pods = state.table.nodes[node].name, state.pods_on(node)
-        moving += (PodGroup(one, pods[one]) for one in pods if needs_another_node(one, name))
+    state = run.state
+    moving = [group for node in nodes for group in displaced(state, node)]
     # A daemon's pod that waited for one of these nodes is no longer wanted.
     waiting, state.pending = state.pending, []
     for group in waiting:

@@ -4,10 +4,11 @@ from functools import cache
 
 import numpy as np
 
+from kuberoom.simulator.controllers.replacement import displaced
 from kuberoom.simulator.driver import Simulation
 from kuberoom.simulator.run import Run
 from kuberoom.simulator.scheduler.filters import PodAntiAffinity, rules_for
-from kuberoom.simulator.state.pod_classes import PodClass
+from kuberoom.simulator.state.pod_classes import PodClass, PodGroup
 
 
 class SkipSurePods:
@@ -22,10 +23,22 @@ class SkipSurePods:
         self._choices = cache(self._count_choices)
 
     def apply(self, run: Run) -> None:
-        waiting, order = run.state.pending, run.order.number
-        crowd = sum(group.pods for group in waiting)
-        if all(g.each is None and self._choices(order, g.pod_class)[0] > crowd for g in waiting):
-            run.state.pending = [g for g in waiting if not self._choices(order, g.pod_class)[1]]
+        run.state.pending = self._unsure(run.order.number, run.state.pending)
+
+    def is_sure(self, node: int, orders: int) -> bool:
+        """Whether losing this node would leave nothing to place, in each of so many orders."""
+        states = enumerate(map(self._simulation.steady, range(orders)))
+        return not any(self._unsure(n, [*displaced(s, node), *s.pending]) for n, s in states)
+
+    def _unsure(self, order: int, waiting: list[PodGroup]) -> list[PodGroup]:
+        crowd, unsure = sum(group.pods for group in waiting), []
+        for group in waiting:
+            nodes, is_simple = self._choices(order, group.pod_class)
+            if nodes <= crowd or group.each is not None:
+                return waiting
+            if not is_simple:
+                unsure.append(group)
+        return unsure
 
     def _count_choices(self, order: int, pod_class: PodClass) -> tuple[int, bool]:
         """The nodes with room for such a pod, and whether its rules look at one node only."""

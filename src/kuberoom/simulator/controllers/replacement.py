@@ -17,6 +17,12 @@ def replacement(state: ClusterState, eviction: Eviction) -> PodGroup:
     return PodGroup(pod_class, eviction.pods)
 
 
+def displaced(state: ClusterState, node: int) -> list[PodGroup]:
+    """The pods that must run elsewhere once this node is gone."""
+    name, pods = state.table.nodes[node].name, state.pods_on(node)
+    return [PodGroup(one, pods[one]) for one in pods if needs_another_node(one, name)]
+
+
 def needs_another_node(pod_class: PodClass, node_name: str) -> bool:
     """Whether the pod must run elsewhere once its node is gone.
 
