@@ -18,7 +18,7 @@ class Retries:
     """Nothing here changes what can be placed or admitted."""
 
     def __init__(self, api):
-        self._api, self._marks = api, count(1)
+        self._api, self._marks, self._remade = api, count(1), set()
         # Every pod is refused here for a taint, so a new toleration puts it back in the queue.
         api.create(node("closed", taints=[{"key": "closed", "effect": "NoSchedule"}]))
         self._markers = [
@@ -65,6 +65,8 @@ class Retries:
         # A daemon's pod is tried on one node only, and again only after an event that could help.
         # A new pod shows at least that the scheduler has caught up with those.
         daemons = [p for p in waiting if p["metadata"]["ownerReferences"][0]["kind"] == "DaemonSet"]
+        for pod in daemons:
+            self._remake_if_overlooked(pod)
         markers = [self._api.create(self._marker_pod())] if daemons else []
         for pod in (pod for pod in waiting if pod not in daemons):
             # With the version, a pod that was bound meanwhile is left alone.
@@ -77,6 +79,17 @@ class Retries:
             self._await(pod, lambda now: now["status"].get("conditions"))
         for pod in markers:
             self._api.call("DELETE", address(pod))
+
+    def _remake_if_overlooked(self, pod):
+        """When a pod whose own anti-affinity kept this one out is gone, the scheduler takes minutes
+        to try again. A new pod is tried at once. Only one is made, or nothing would stand still.
+        """
+        meta, conditions = pod["metadata"], pod["status"].get("conditions", [])
+        place = repr((meta["ownerReferences"], meta["labels"], pod["spec"]["affinity"]))
+        is_kept_out = any("existing pods anti-affinity" in c.get("message", "") for c in conditions)
+        if is_kept_out and place not in self._remade:
+            self._remade.add(place)
+            self._api.call("DELETE", address(pod), ignore=[404])
 
     def _marker_pod(self):
         return api_object("v1", "Pod", f"marker-{next(self._marks)}", "default", spec=NOWHERE)

@@ -16,8 +16,9 @@ pytestmark = pytest.mark.cluster
 def cases(control_plane, tmp_path_factory):
     """No verdict of these cases hangs on a race, so a busy machine gives the same ones."""
     folder = tmp_path_factory.mktemp("cases")
-    numbers = {"tight": range(11), "ordinary": (5, 8, 15)}
+    numbers = {"tight": range(11), "ordinary": (5, 15)}
     draws = {mix: [(4, number, 0) for number in own] for mix, own in numbers.items()}
+    draws["tight"] += [(31, 8, 0), (31, 18, 0)]
     return observe(control_plane, folder, draws, seed=4, costs=60)
 
 
@@ -33,14 +34,14 @@ def test_verdicts_are_what_the_control_plane_does(cases):
     assert errors(installs, install_errors) == []
     outcomes = {outcome for case in installs for outcome in case["real"].items()}
     assert outcomes == {(s, v) for s in ("steady", "rollout") for v in ("pass", "fail")}
-    assert undecided([case for case in installs if case["mix"] == "tight"]) == []
+    assert undecided([case for case in installs if case["name"].startswith("s4-c")]) == []
 
 
 @pytest.mark.parametrize(
     ("name", "real", "victims"),
     [
         ("s4-o5", {"steady": "fail"}, {(0, False)}),
-        ("s4-o8", {"steady": "fail"}, {(0, True)}),
+        ("s31-c18", {"steady": "fail"}, {(0, True)}),
         ("s4-o15", {"rollout": "fail"}, {(-10, True)}),
     ],
     ids=["a bare pod", "a replica left without a node", "a placeholder"],
@@ -50,6 +51,12 @@ def test_an_eviction_fails_the_install_unless_it_is_of_a_placeholder(cases, name
     (case,) = (case for case in cases[1] if case["name"] == name)
     assert case["real"] == real
     assert {(v["priority"], bool(v["controller"])) for v in case["evicted"]["install"]} == victims
+
+
+def test_a_daemon_that_evicted_the_pod_which_kept_it_out_is_tried_again(cases):
+    (case,) = (case for case in cases[1] if case["name"] == "s31-c8")
+    assert [victim["priority"] for victim in case["evicted"]["upgrade"]] == [100]
+    assert case["real"] == {"steady": "pass", "rollout": "pass"}
 
 
 def test_the_hand_written_refusals_are_the_api_servers(control_plane):
