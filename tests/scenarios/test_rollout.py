@@ -222,6 +222,15 @@ def test_a_surge_evicts_a_pod_that_comes_back_when_the_old_one_goes():
     assert "ReplicaSet/default/b" in result.finding("preempts-pods")["message"]
 
 
+def test_an_upgrade_that_the_scheduler_always_blocks_fails_without_a_proof():
+    """With both small pods on the large node, the other would take the surge. They are spread."""
+    small = controller("StatefulSet", "s", CORE, replicas=2, updateStrategy={"type": "OnDelete"})
+    nodes = [node("n1", "5"), node("n2", "3")]
+    result = fit([small, deployment("large", pod_spec("3"))], nodes, "rollout")
+    assert result.code == 1
+    assert "orders tried" in result.finding("rollout-stuck")["message"]
+
+
 def test_a_deadlock_that_rests_on_an_assumed_strategy_is_unknown():
     pods_only = [item for item in installed("3") if item["kind"] != "Deployment"]
     result = fit([], pods_only, "rollout")

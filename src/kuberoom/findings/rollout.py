@@ -24,25 +24,32 @@ def _clause(why: NoRoom) -> str:
 
 
 class RolloutStuck(Obstacle, frozen=True):
-    """With `waits_for_old`, the new pod would fit if an old one were allowed to stop first."""
+    """With `waits_for_old`, the new pod would fit if an old one were allowed to stop first.
+
+    `orders_tried` is given where that, and no proof, is the evidence.
+    """
 
     code = "rollout-stuck"
     workload: Workload
     why: NoRoom
     waits_for_old: bool
+    orders_tried: int = 0
 
     def words(self) -> Words:
         why = _clause(self.why)
+        opening = "The upgrade cannot finish"
+        if self.orders_tried:
+            opening = f"The upgrade finished in none of the {self.orders_tried} orders tried"
         if not self.waits_for_old:
-            message = f"The upgrade cannot finish, as a new pod has no room: {why}."
+            message = f"{opening}, as a new pod has no room: {why}."
             remedy = "Add room, or make the new pods smaller." if self.shortfalls else RELAX
             return Words(str(self.workload), message, remedy)
         more = "add room for one more pod" if self.shortfalls else "add a node that can take it"
         more = "raise the quota" if isinstance(self.why, QuotaExceeded) else more
         return Words(
             str(self.workload),
-            "The upgrade cannot finish. No old pod may stop before a new one is ready, and the "
-            f"new one has no room: {why}.",
+            f"{opening}. No old pod may stop before a new one is ready, and the new one has no "
+            f"room: {why}.",
             f"Set {NO_SURGE}, or {more}.",
         )
 

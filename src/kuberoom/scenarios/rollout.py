@@ -16,7 +16,7 @@ from kuberoom.scenarios.outcome import Outcome, failure, no_room, outcome_of
 from kuberoom.scenarios.peaks import Replicas
 from kuberoom.scenarios.question import Question
 from kuberoom.simulator.controllers.rolling import Roll, start_roll
-from kuberoom.simulator.driver import Scenario
+from kuberoom.simulator.driver import Result, Scenario, Simulation
 from kuberoom.simulator.events import CreatePods, Upgrade, WaitUntilDone
 from kuberoom.simulator.order import Order, order_count
 from kuberoom.simulator.proof.deadlock import find_deadlocks
@@ -24,6 +24,9 @@ from kuberoom.simulator.proof.refute import Proof, without
 from kuberoom.simulator.run import Event, Run
 from kuberoom.simulator.scheduler.scheduler import place
 from kuberoom.simulator.state.setup import Member, Setup
+
+# To fail with no proof, an upgrade gets this many times the usual orders, and at least so many.
+_MORE_ORDERS, _FEWEST_ORDERS = 4, 48
 
 
 def outcome(question: Question) -> Outcome:
@@ -36,7 +39,10 @@ def outcome(question: Question) -> Outcome:
     if hooks.verdict == "fail":
         return hooks
     slow: list[Fact] = []
-    result = simulation.decide(_upgrade_all(setup, rolling, slow))
+    scenario = _upgrade_all(setup, rolling, slow)
+    result = simulation.decide(scenario)
+    if result.verdict == "unknown" and simulation.prove:
+        result = _stuck_in_every_order(simulation, scenario) or result
     found = outcome_of(result, summaries.upgraded(len(rolling), in_waves=bool(slow)))
     if found.verdict == "pass" and hooks.verdict == "unknown":
         return hooks
@@ -100,6 +106,18 @@ def _deadlocks(setup: Setup, rolling: list[Member], run: Run) -> Proof:
     if proven:
         return Proof(unknown="unknown-strategy", workload=proven[0].workload)
     return deadlocks[0].proof if deadlocks else Proof()
+
+
+def _stuck_in_every_order(simulation: Simulation, scenario: Scenario) -> Result | None:
+    """A proof looks at one moment at a time, and so misses upgrades that block each other."""
+    orders = _MORE_ORDERS * scenario.orders
+    runs = simulation.failures(scenario, orders) if orders >= _FEWEST_ORDERS else []
+    stuck = [(run, rolls) for run in runs if (rolls := run.stuck_rolls())]
+    if not stuck or any(roll.workload.from_pods for _, rolls in stuck for roll in rolls):
+        return None
+    run, rolls = stuck[0]
+    obstacles = [replace(_stuck(run, roll), orders_tried=orders) for roll in rolls]
+    return Result("fail", run, Proof(obstacles))
 
 
 def _stuck(run: Run, roll: Roll) -> RolloutStuck:

@@ -1,6 +1,7 @@
 """From a scenario to a verdict: try it in many orders, and if one fails, look for a proof."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple
 
@@ -121,13 +122,19 @@ class Simulation:
 
     def _always_strands_victims(self, scenario: Scenario, failed: Run) -> bool:
         """An arrangement that would suit all pods is no help if preemption never finds it."""
-        try:
-            runs = (self._play(scenario, Order(n)) for n in range(1, scenario.orders))
-            return _strands_victims(failed) and all(
-                not scenario.done(run) and any(run.victims()) for run in runs
-            )
-        except TooMuchWorkError:
-            return False
+        runs = self.failures(scenario, scenario.orders) if _strands_victims(failed) else []
+        return bool(runs) and all(any(run.victims()) for run in runs)
+
+    def failures(self, scenario: Scenario, orders: int) -> list[Run]:
+        """The runs of so many orders, or none at all if any succeeds or is too much work."""
+        runs = []
+        with suppress(TooMuchWorkError):
+            for number in range(orders):
+                runs.append(self._play(scenario, Order(number)))
+                if scenario.done(runs[-1]):
+                    return []
+            return runs
+        return []
 
     def _cut_short(self, scenario: Scenario) -> Result:
         can_bound = self.prove and not scenario.refute

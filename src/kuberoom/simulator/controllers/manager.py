@@ -34,7 +34,7 @@ class Controllers:
         chance.shuffle(self.rolls)
         released = [roll.release(state) for roll in self.rolls if chance.random() >= lingering]
         waiting, state.pending = state.pending, []
-        created = [roll.create(state) for roll in self.rolls]
+        created = [roll.create(state, self._order) for roll in self.rolls]
         # A pod that has waited is in back-off, and so may come before or after the new ones.
         for group in waiting:
             state.pending.insert(chance.randint(0, len(state.pending)), group)

@@ -13,6 +13,8 @@ from kuberoom.simulator.state.cluster import ClusterState, Eviction
 from kuberoom.simulator.state.pod_classes import Mask, PodClass, PodGroup, one_on_each
 from kuberoom.simulator.state.setup import Member
 
+_NEW_BEFORE_OLD = 0.25
+
 
 class Roll:
     """One workload on its way from the `old` classes to the `new` groups.
@@ -77,9 +79,13 @@ class Roll:
         released, self.leaving = bool(self.leaving), []
         return released
 
-    def create(self, state: ClusterState) -> bool:
+    def create(self, state: ClusterState, order: Order) -> bool:
         """Create the pods that the strategy and the quotas allow now."""
         before = self.created, self._old_pending
+        # The old and the new ReplicaSet make their pods side by side, so either may be first.
+        new_first = self.old_unplaced and order.random.random() < _NEW_BEFORE_OLD
+        if new_first and order.number:
+            self._create(state)
         if wanted := self.old_unplaced - self._old_pending:
             pod_class = next(iter(self.old))
             admitted = state.quotas.admits(pod_class, wanted)
