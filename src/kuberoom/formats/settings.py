@@ -21,7 +21,7 @@ from kuberoom.model.resources import Resources, parse_resources
 from kuberoom.model.settings import Bytes, Millicores, Seconds, Section, parse_duration
 from kuberoom.quantity import parse_amount
 from kuberoom.review.settings import ReviewSettings
-from kuberoom.scenarios.settings import JobSettings
+from kuberoom.scenarios.settings import JobSettings, PoolSettings
 
 DEFAULT_FILE = Path("kuberoom.toml")
 FORMAT_VERSION = 1
@@ -37,6 +37,12 @@ class Settings(Section, frozen=True):
     rightsize: RightsizeSettings = RightsizeSettings()
     budget: BudgetSettings = BudgetSettings()
     review: ReviewSettings = ReviewSettings()
+    pool: tuple[PoolSettings, ...] = ()
+
+    def __post_init__(self) -> None:
+        names = [pool.name for pool in self.pool]
+        for name in (name for name in names if names.count(name) > 1):
+            raise InputError(f"pool: {name!r} is given twice")
 
 
 def settings_path(config: PathLike | None) -> Path | None:

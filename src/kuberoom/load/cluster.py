@@ -24,6 +24,7 @@ from kuberoom.load.collector import collector_paused
 from kuberoom.load.declared_nodes import declared_cluster
 from kuberoom.load.inputs import Cluster, as_paths
 from kuberoom.load.machines import parse_vm
+from kuberoom.load.pools import with_pool_settings
 from kuberoom.model.cluster import Snapshot
 from kuberoom.model.progress import Progress, silent
 from kuberoom.model.resources import Resources
@@ -110,6 +111,7 @@ def load_cluster(
         else:
             batches = _batches(cluster, namespace, settings, progress, scope)
             snapshot, saved = _assembled(batches, namespace, scope)
+    snapshot = with_pool_settings(snapshot, settings.pool)
     return _selected(shared_machines(snapshot, vm, settings.topology), _selector(cluster, saved))
 
 
@@ -134,7 +136,7 @@ def record_cluster(
         objects = [item for batch in batches for item in batch.objects]
         redact(objects, _named_annotations(settings))
         snapshot, saved = _assembled(batches, namespace, scope)
-    selector = _selector(cluster, saved)
+    snapshot, selector = with_pool_settings(snapshot, settings.pool), _selector(cluster, saved)
     return Recording(
         _selected(shared_machines(snapshot, vm, settings.topology), selector),
         replace(saved, objects=objects, selector=selector),

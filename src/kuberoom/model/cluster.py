@@ -55,6 +55,16 @@ class Node(Struct, frozen=True, eq=False):
         return self.ready and not self.cordoned
 
 
+class NodePool(Struct, frozen=True):
+    """What an autoscaler or the settings say of the nodes that `pool_name` gives this name.
+
+    A pool that neither mentions has no such entry, and keeps its size.
+    """
+
+    name: str
+    max_nodes: int | None = None
+
+
 class Machine(Struct, frozen=True):
     """Nodes that share one machine, and the most that their pods can have together.
 
@@ -99,6 +109,7 @@ class Snapshot(Struct, frozen=True, eq=False):
     unknowns: tuple[UnknownReason, ...] = ()
     findings: tuple[Finding, ...] = ()
     usage: bytes | None = None
+    pools: tuple[NodePool, ...] = ()
 
 
 class Release(Struct, frozen=True, eq=False):

@@ -1,4 +1,8 @@
-"""The `[jobs]` settings."""
+"""The `[jobs]` and `[[pool]]` settings."""
+
+from typing import Annotated
+
+from msgspec import Meta
 
 from kuberoom.model.settings import Seconds, Section
 
@@ -8,3 +12,10 @@ class JobSettings(Section, frozen=True):
 
     durations: dict[str, Seconds] = {}
     default_duration: Seconds | None = None
+
+
+class PoolSettings(Section, frozen=True):
+    """What the cluster does not say of one node pool."""
+
+    name: Annotated[str, Meta(pattern=r"\S")]
+    max_nodes: Annotated[int, Meta(ge=0)] | None = None
