@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from kuberoom.errors import KuberoomError
-from kuberoom.formats.files import write_file, write_files
+from kuberoom.formats.writing import write_file, write_files
 from tests.support.command import kuberoom
 
 

@@ -15,10 +15,11 @@ from kuberoom.analysis.vm.settings import node_minimum, standing_overhead
 from kuberoom.errors import InputError
 from kuberoom.findings.installers import NoRecords
 from kuberoom.findings.machines import resize_advice
-from kuberoom.formats.files import MAX_TEXT_BYTES, write_files
+from kuberoom.formats.files import MAX_TEXT_BYTES
 from kuberoom.formats.installer import Figures, installer_block
 from kuberoom.formats.settings import Settings, load_settings
 from kuberoom.formats.text import decode, encode_like
+from kuberoom.formats.writing import write_files
 from kuberoom.load.inputs import PathLike, as_paths
 from kuberoom.load.machines import daemons_of, maybe_charged_twice
 from kuberoom.load.reservations import load_reservations

@@ -15,8 +15,9 @@ from kuberoom.analysis.reserve.settings import NodeType, ReserveSettings
 from kuberoom.analysis.reserve.values import kubelet_values
 from kuberoom.clients import cgroups
 from kuberoom.errors import InputError
-from kuberoom.formats.files import STDIN, write_file
+from kuberoom.formats.files import STDIN
 from kuberoom.formats.settings import Settings, load_settings
+from kuberoom.formats.writing import write_file
 from kuberoom.kube.kubelet.config import Values
 from kuberoom.load.emission import Emission, emission
 from kuberoom.load.inputs import Cluster, PathLike, as_paths

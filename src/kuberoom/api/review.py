@@ -11,13 +11,14 @@ from kuberoom.analysis.budget.verdict import budget_report
 from kuberoom.analysis.rightsize.policies import chosen_policy
 from kuberoom.analysis.rightsize.usage import encode_usage
 from kuberoom.errors import InputError
-from kuberoom.formats.files import display_name, read_chunks, read_text, write_file
+from kuberoom.formats.files import display_name, read_chunks, read_text
 from kuberoom.formats.objects import REVIEW_SNAPSHOT
 from kuberoom.formats.review import evidence
 from kuberoom.formats.review.exchange import Exchange
 from kuberoom.formats.review.folder import REPORTS, check_folder, write_folder
 from kuberoom.formats.settings import Settings, parse_settings, settings_path
 from kuberoom.formats.snapshot import decode_snapshot, encode_snapshot
+from kuberoom.formats.writing import write_file
 from kuberoom.kube.build.listing import WITH_KUBELETS
 from kuberoom.load.budget import check_usage_flags, ledger_of, proposal_for
 from kuberoom.load.cluster import load_cluster, record_cluster, require_nodes

@@ -18,9 +18,9 @@ from kuberoom.clients.kubernetes.kubeconfig import find_target
 from kuberoom.errors import InputError
 from kuberoom.findings.inputs import NoCluster
 from kuberoom.findings.proposal import NoPatch, NothingWritten, NotInFiles, NotWritten
-from kuberoom.formats.files import write_files
 from kuberoom.formats.settings import Settings, load_settings
 from kuberoom.formats.usage_csv import read_traces
+from kuberoom.formats.writing import write_files
 from kuberoom.load.cluster import load_cluster
 from kuberoom.load.flags import with_sizing_flags
 from kuberoom.load.inputs import Cluster, HelmOptions, PathLike, as_paths

@@ -8,8 +8,9 @@ from msgspec.structs import replace
 
 from kuberoom.analysis.rightsize.usage import encode_usage
 from kuberoom.errors import InputError
-from kuberoom.formats.files import STDIN, write_file
+from kuberoom.formats.files import STDIN
 from kuberoom.formats.settings import load_settings
+from kuberoom.formats.writing import write_file
 from kuberoom.kube.build.listing import Listing
 from kuberoom.kube.schema import objects as schema
 from kuberoom.load.cluster import record_cluster

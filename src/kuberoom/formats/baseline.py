@@ -10,8 +10,9 @@ import msgspec
 
 from kuberoom.analysis.footprint.baseline import Baseline, Baselines, Entry
 from kuberoom.errors import InputError
-from kuberoom.formats.files import STDIN, read_text, write_file
+from kuberoom.formats.files import STDIN, read_text
 from kuberoom.formats.settings import decode_setting, located_cause
+from kuberoom.formats.writing import write_file
 from kuberoom.model.resources import Resources, is_resource_name
 from kuberoom.model.scenarios import WITH_TOTALS
 from kuberoom.model.settings import Section

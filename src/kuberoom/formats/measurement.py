@@ -17,9 +17,10 @@ from kuberoom.analysis.reserve.record import (
 from kuberoom.analysis.reserve.samples import PHASES, Phase, Sample
 from kuberoom.errors import InputError
 from kuberoom.formats.csv import Sheet, parse_sheet
-from kuberoom.formats.files import PathLike, display_name, read_text, write_file
+from kuberoom.formats.files import PathLike, display_name, read_text
 from kuberoom.formats.kubelet.config import checked_layer
 from kuberoom.formats.settings import located_cause
+from kuberoom.formats.writing import write_file
 
 FIGURE_COLUMNS = (
     "node_working_set_bytes",

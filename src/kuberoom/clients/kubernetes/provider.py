@@ -21,7 +21,8 @@ from kuberoom.clients.kubernetes.errors import ClusterError
 from kuberoom.clients.kubernetes.kubeconfig import Provider, ResolvedContext, Server, stored_user
 from kuberoom.clients.kubernetes.transport import Reply, Transport, is_loopback
 from kuberoom.errors import InputError
-from kuberoom.formats.files import read_text, write_file
+from kuberoom.formats.files import read_text
+from kuberoom.formats.writing import write_file
 
 Parsed = TypeVar("Parsed")
 

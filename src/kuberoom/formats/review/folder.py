@@ -9,7 +9,8 @@ from pathlib import Path, PurePosixPath
 import msgspec
 
 from kuberoom.errors import InputError
-from kuberoom.formats.files import STDIN, PathLike, write_files
+from kuberoom.formats.files import STDIN, PathLike
+from kuberoom.formats.writing import write_files
 from kuberoom.model.report import API_VERSION, Record, some
 
 REPORTS = ("report.html", "report.md", "report.json")
