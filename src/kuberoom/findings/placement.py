@@ -89,7 +89,10 @@ class Unschedulable(Obstacle, frozen=True):
         if self.shortfalls:
             remedy = "Lower its requests, or add a node with room for it."
         elif self.lacks_declared_label:
-            remedy = "A --node has no such label: give Node objects that have it with --cluster."
+            remedy = (
+                "No --node has that label. Give it with zone=, arch= (amd64 is assumed) or "
+                "label:KEY=, or give Node objects with --cluster."
+            )
         else:
             remedy = RELAX
         why = self.why or "its constraints admit no more"
