@@ -91,5 +91,4 @@ def _judged(
         *request_findings(target.workload for target in judgement.setup.judged),
         *reservation_findings(snapshot),
     ]
-    pods_known = snapshot.coverage.pods_known
-    return fit_report(judgement, judged_by, findings, pods_known=pods_known, explain=explain)
+    return fit_report(judgement, judged_by, findings, coverage=snapshot.coverage, explain=explain)

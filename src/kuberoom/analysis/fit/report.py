@@ -6,6 +6,7 @@ from typing import ClassVar
 from msgspec.structs import replace
 
 from kuberoom.analysis.fit.explain import explain_fit
+from kuberoom.model.coverage import InputCoverage
 from kuberoom.model.report import (
     Finding,
     Record,
@@ -17,6 +18,7 @@ from kuberoom.model.report import (
 from kuberoom.model.resources import Amounts, unknown_amounts
 from kuberoom.model.shortfall import Shortfall
 from kuberoom.scenarios.judge import Judgement
+from kuberoom.scenarios.not_checked import not_checked
 from kuberoom.scenarios.outcome import Outcome
 from kuberoom.scenarios.peaks import steady_load, total_requests
 from kuberoom.scenarios.remedies import Remedy
@@ -56,7 +58,10 @@ class ProfileFit(Record, frozen=True):
 
 
 class FitReport(Report, frozen=True):
-    """`requested` is the judged workloads at rest, and `free` the room before their new pods."""
+    """`requested` is the judged workloads at rest, and `free` the room before their new pods.
+
+    `not_checked` is what could stop these pods, and the input says nothing about.
+    """
 
     kind: ClassVar[str] = "Fit"
 
@@ -65,6 +70,7 @@ class FitReport(Report, frozen=True):
     free: Amounts
     placement: tuple[NodePlacement, ...]
     profiles: dict[str, ProfileFit] = {}
+    not_checked: tuple[str, ...] = ()
 
 
 def fit_report(
@@ -72,7 +78,7 @@ def fit_report(
     judged_by: Sequence[str],
     findings: Iterable[Finding],
     *,
-    pods_known: bool,
+    coverage: InputCoverage,
     explain: bool,
 ) -> FitReport:
     setup, outcomes, remedies = judgement
@@ -90,8 +96,8 @@ def fit_report(
     }
     state = outcomes["steady"].state if "steady" in outcomes else None
     requested = total_requests(steady_load((t.workload for t in setup.judged), setup.table.nodes))
-    sized = setup.is_release or pods_known
-    known = pods_known and setup.table.nodes
+    sized = setup.is_release or coverage.pods_known
+    known = coverage.pods_known and setup.table.nodes
     return FitReport(
         verdict=worst_verdict(outcomes[name].verdict for name in judged_by),
         findings=by_severity([*_scenario_findings(outcomes, judged_by), *findings]),
@@ -100,6 +106,7 @@ def fit_report(
         requested=requested.amounts("pods") if sized else unknown_amounts("pods"),
         free=setup.cleared.total_free().amounts() if known else unknown_amounts("pods"),
         placement=tuple(_placement(setup, state)) if state else (),
+        not_checked=not_checked(setup, coverage),
     )
 
 
@@ -122,6 +129,7 @@ def worst_profile(reports: Mapping[str, FitReport]) -> FitReport:
         scenarios=scenarios,
         findings=by_severity(f for report in (worst, *reports.values()) for f in report.findings),
         profiles={name: ProfileFit(r.verdict, r.scenarios) for name, r in reports.items()},
+        not_checked=tuple(dict.fromkeys(w for r in reports.values() for w in r.not_checked)),
     )
 
 

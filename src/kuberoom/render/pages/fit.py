@@ -65,6 +65,8 @@ def _blocks(report: FitReport) -> Iterator[Block]:
         yield Text(
             "Those in brackets do not decide the verdict; --scenario NAME looks closer.", "dim"
         )
+    if report.not_checked:
+        yield Text(f"Not in the input, so not checked: {'; '.join(report.not_checked)}.", "dim")
     profiles: list[list[Cell]] = [
         [name, *(Text(r.verdict, VERDICT_TONES[r.verdict]) for r in profile.scenarios.values())]
         for name, profile in report.profiles.items()

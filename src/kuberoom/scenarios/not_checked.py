@@ -1,0 +1,56 @@
+"""What could stop a pod, and was not checked because the input says nothing about its kind."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from kuberoom.model.coverage import InputCoverage
+from kuberoom.model.workload import Workload
+from kuberoom.simulator.state.setup import Setup
+
+
+class _Check(NamedTuple):
+    """What goes unchecked without a kind, and whether that matters to a workload."""
+
+    what: str
+    matters: Callable[[Workload, Setup], bool]
+
+
+def _on_real_nodes(_: Workload, setup: Setup) -> bool:
+    """Declared nodes have no objects but those of SOURCE."""
+    return not all(node.hypothetical for node in setup.table.nodes)
+
+
+def _names_unseen_priority_class(workload: Workload, setup: Setup) -> bool:
+    name = workload.pod.priority_class
+    unseen = bool(name) and name not in setup.policies.priority_classes
+    return unseen and not name.startswith("system-") and not workload.pods
+
+
+def _mounts_unseen_claim(workload: Workload, setup: Setup) -> bool:
+    claims = ((workload.key.namespace, name) for name in workload.claims)
+    return not workload.pods and any(claim not in setup.policies.claims for claim in claims)
+
+
+# By API resource. A row should matter only to pods that ask for something of its kind, or the
+# line would stand under every answer and go unread.
+_CHECKS = {
+    "resourcequotas": _Check("quotas", _on_real_nodes),
+    "limitranges": _Check("LimitRanges", _on_real_nodes),
+    "priorityclasses": _Check("whether the PriorityClass exists", _names_unseen_priority_class),
+    "persistentvolumeclaims": _Check("whether volume claims exist", _mounts_unseen_claim),
+}
+
+
+def not_checked(setup: Setup, coverage: InputCoverage) -> tuple[str, ...]:
+    """One phrase for each check that the judged workloads needed and could not have."""
+    workloads = [member.workload for member in setup.judged]
+    found = (
+        check.what
+        for resource, check in _CHECKS.items()
+        if any(
+            coverage.of(resource, workload.key.namespace) != "listed"
+            and check.matters(workload, setup)
+            for workload in workloads
+        )
+    )
+    return tuple(dict.fromkeys(found))
