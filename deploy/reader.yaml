@@ -18,6 +18,7 @@ rules:
       - pods
       - replicationcontrollers
       - resourcequotas
+      - serviceaccounts
     verbs: [list]
   - apiGroups: [apps]
     resources: [daemonsets, deployments, replicasets, statefulsets]

@@ -84,6 +84,10 @@ class Namespace(ApiObject, frozen=True):
     namespaced: ClassVar[bool] = False
 
 
+class ServiceAccount(ApiObject, frozen=True):
+    pass
+
+
 class RollingUpdate(Part, frozen=True):
     max_surge: CountOrPercent | None = None
     max_unavailable: CountOrPercent | None = None
@@ -108,9 +112,18 @@ class ControllerSpec(Part, frozen=True):
     volume_claim_templates: tuple[ClaimTemplate, ...] = ()
 
 
+class ControllerStatus(Part, frozen=True):
+    replicas: int = 0
+    updated_replicas: int = 0
+    current_number_scheduled: int = 0
+    updated_number_scheduled: int = 0
+    conditions: tuple[Condition, ...] = ()
+
+
 class Controller(ApiObject, frozen=True):
     groups: ClassVar[tuple[str, ...]] = ("apps", "extensions")
     spec: ControllerSpec = ControllerSpec()
+    status: ControllerStatus = ControllerStatus()
 
 
 class Deployment(Controller, frozen=True):
@@ -364,6 +377,7 @@ Known = (
     | Node
     | ReplicaSet
     | Namespace
+    | ServiceAccount
     | Deployment
     | StatefulSet
     | DaemonSet

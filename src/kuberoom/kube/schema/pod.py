@@ -128,18 +128,77 @@ class Port(Part, frozen=True):
     protocol: str = "TCP"
 
 
+class Profile(Part, frozen=True):
+    type: str = ""
+
+
+class SeLinux(Profile, frozen=True):
+    user: str = ""
+    role: str = ""
+
+
+class Capabilities(Part, frozen=True):
+    add: tuple[str, ...] = ()
+    drop: tuple[str, ...] = ()
+
+
+class WindowsOptions(Part, frozen=True):
+    host_process: bool = False
+
+
+class SecurityContext(Part, frozen=True):
+    """What Pod Security looks at, on a pod and on a container alike."""
+
+    run_as_non_root: bool | None = None
+    run_as_user: int | None = None
+    seccomp_profile: Profile | None = None
+    app_armor_profile: Profile | None = None
+    se_linux_options: SeLinux | None = None
+    windows_options: WindowsOptions | None = None
+
+
+class PodSecurityContext(SecurityContext, frozen=True):
+    sysctls: tuple[Named, ...] = ()
+
+
+class ContainerSecurityContext(SecurityContext, frozen=True):
+    privileged: bool = False
+    allow_privilege_escalation: bool | None = None
+    capabilities: Capabilities = Capabilities()
+    proc_mount: str = ""
+
+
 class Container(Part, frozen=True):
     name: str = ""
     resources: Requirements | None = None
     restart_policy: str = ""
     ports: tuple[Port, ...] = ()
+    security_context: ContainerSecurityContext | None = None
 
 
 class ClaimReference(Part, frozen=True):
     claim_name: str = ""
 
 
-class Volume(Part, frozen=True):
+class DirectVolume(Part, frozen=True):
+    """The sources that Pod Security forbids, less those that Kubernetes has removed."""
+
+    host_path: Part | None = None
+    nfs: Part | None = None
+    iscsi: Part | None = None
+    fc: Part | None = None
+    flex_volume: Part | None = None
+    git_repo: Part | None = None
+    aws_elastic_block_store: Part | None = None
+    azure_disk: Part | None = None
+    azure_file: Part | None = None
+    cinder: Part | None = None
+    gce_persistent_disk: Part | None = None
+    portworx_volume: Part | None = None
+    vsphere_volume: Part | None = None
+
+
+class Volume(DirectVolume, frozen=True):
     persistent_volume_claim: ClaimReference | None = None
 
 
@@ -163,6 +222,13 @@ class PodSpec(Part, frozen=True):
     scheduling_gates: tuple[Named, ...] = ()
     resource_claims: tuple[Named, ...] = ()
     active_deadline_seconds: int | None = None
+    service_account_name: str = ""
+    service_account: str = ""
+    host_pid: bool = field(default=False, name="hostPID")
+    host_ipc: bool = field(default=False, name="hostIPC")
+    os: Named | None = None
+    host_users: bool = True
+    security_context: PodSecurityContext | None = None
 
 
 class PodTemplate(Part, frozen=True):
@@ -174,6 +240,12 @@ class Condition(Part, frozen=True):
     type: str = ""
     status: str = ""
     reason: str = ""
+
+
+class PodCondition(Condition, frozen=True):
+    """Of the messages, only the scheduler's is saved."""
+
+    message: str = ""
 
 
 class Cause(Part, frozen=True):
@@ -203,6 +275,6 @@ class PodStatus(Part, frozen=True):
     phase: str = ""
     start_time: str | None = None
     nominated_node_name: str = ""
-    conditions: tuple[Condition, ...] = ()
+    conditions: tuple[PodCondition, ...] = ()
     container_statuses: tuple[ContainerStatus, ...] = ()
     init_container_statuses: tuple[ContainerStatus, ...] = ()

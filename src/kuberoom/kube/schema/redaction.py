@@ -29,7 +29,8 @@ _HARMLESS = re.compile(
     | autoscaling\.keda\.sh/paused(-replicas)?
     | autoscaling\.knative\.dev/(min|max)(-s|S)cale
     | cluster-autoscaler\.kubernetes\.io/safe-to-evict
-    | scheduler\.alpha\.kubernetes\.io/node-selector
+    | scheduler\.alpha\.kubernetes\.io/node-selector | openshift\.io/node-selector
+    | container\.apparmor\.security\.beta\.kubernetes\.io/.+
     | ([^/]+/)?(owners?|team|squad)
     """,
     re.VERBOSE,
@@ -52,6 +53,9 @@ def redact(objects: Iterable[schema.Object], annotations: Collection[str] = ()) 
             if metadata.annotations:
                 kept = {key: text for key, text in metadata.annotations.items() if is_kept(key)}
                 force_setattr(metadata, "annotations", kept)
+        for condition in item.status.conditions if isinstance(item, schema.Pod) else ():
+            if condition.message and condition.type != "PodScheduled":
+                force_setattr(condition, "message", "")
         if isinstance(item, schema.ScaledObject):
             measured = tuple(t for t in item.spec.triggers if t.type in {"cpu", "memory"})
             force_setattr(item.spec, "triggers", measured)
