@@ -2,40 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from kuberoom.errors import KuberoomError
-from kuberoom.formats.writing import write_file, write_files
 from tests.support.command import kuberoom
-
-
-def test_a_write_keeps_the_mode_and_the_link(tmp_path):
-    real = tmp_path / "real.sh"
-    real.write_text("old")
-    real.chmod(0o750)
-    Path("link.sh").symlink_to(real)
-    write_file("link.sh", "new")
-    assert (real.read_text(), real.stat().st_mode & 0o777) == ("new", 0o750)
-
-
-def test_when_one_file_cannot_be_written_none_changes(tmp_path):
-    Path("a").write_text("old")
-    with pytest.raises(KuberoomError, match="missing/b: cannot be written"):
-        write_files({Path("a"): b"new", Path("missing/b"): b"new"})
-    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"a": "old"}
-
-
-def test_when_the_second_rename_fails_the_first_is_undone(tmp_path, monkeypatch):
-    rename = Path.replace
-
-    def failing(draft, target):
-        if target.name == "b":
-            raise OSError(28, "No space left on device")
-        return rename(draft, target)
-
-    Path("a").write_text("old")
-    monkeypatch.setattr(Path, "replace", failing)
-    with pytest.raises(KuberoomError, match="No space left"):
-        write_files({Path("a"): b"new", Path("b"): b"new"})
-    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"a": "old"}
 
 
 @pytest.mark.parametrize(

@@ -19,7 +19,7 @@ from kuberoom.formats.files import MAX_TEXT_BYTES
 from kuberoom.formats.installer import Figures, installer_block
 from kuberoom.formats.settings import Settings, load_settings
 from kuberoom.formats.text import decode, encode_like
-from kuberoom.formats.writing import write_files
+from kuberoom.formats.writing import as_read, write_files
 from kuberoom.load.inputs import PathLike, as_paths
 from kuberoom.load.machines import daemons_of, maybe_charged_twice
 from kuberoom.load.reservations import load_reservations
@@ -64,7 +64,8 @@ def embed_figures(
             )
             for script, file in zip(scripts, report.files, strict=True)
             if file.state == "written"
-        }
+        },
+        as_read({Path(name): content for name, content in contents.items()}),
     )
     return report
 

@@ -17,7 +17,6 @@ from kuberoom.clients import cgroups
 from kuberoom.errors import InputError
 from kuberoom.formats.files import STDIN
 from kuberoom.formats.settings import Settings, load_settings
-from kuberoom.formats.writing import write_file
 from kuberoom.kube.kubelet.config import Values
 from kuberoom.load.emission import Emission, emission
 from kuberoom.load.inputs import Cluster, PathLike, as_paths
@@ -167,7 +166,7 @@ def _deliver(output: Emission, file: PathLike | None, *, hold: bool) -> Emitted:
         return Emitted(output.target.form, output.text)
     drifted = any(output.drift())
     if drifted and not hold:
-        write_file(file, output.target.updated(output.values))
+        output.target.write(output.values)
     return Emitted(output.target.form, output.text, str(file), drifted and not hold, drifted)
 
 

@@ -13,6 +13,7 @@ from kuberoom.clients.measure.load_pod import LoadPods, read_load_manifest
 from kuberoom.clients.measure.run import PULL_SECONDS, Measurement, Phases
 from kuberoom.clients.measure.sampling import NodeLog
 from kuberoom.errors import InputError
+from kuberoom.formats.measurement import check_record_file
 from kuberoom.formats.settings import load_settings
 from kuberoom.load.inputs import Cluster, PathLike
 from kuberoom.load.kubelets import choose, sharing
@@ -101,6 +102,7 @@ def _check_target(file: Path, overwrite: bool) -> None:
         raise InputError(f"{file}: it exists; choose another name, or pass --overwrite")
     if str(file) == "-" or not file.parent.is_dir():
         raise InputError(f"{file}: the record needs a file, in a folder that exists")
+    check_record_file(file)
 
 
 def _load(

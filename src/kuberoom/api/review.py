@@ -18,7 +18,7 @@ from kuberoom.formats.review.exchange import Exchange
 from kuberoom.formats.review.folder import REPORTS, check_folder, write_folder
 from kuberoom.formats.settings import Settings, parse_settings, settings_path
 from kuberoom.formats.snapshot import decode_snapshot, encode_snapshot
-from kuberoom.formats.writing import write_file
+from kuberoom.formats.writing import own_folder, write_file
 from kuberoom.kube.build.listing import WITH_KUBELETS
 from kuberoom.load.budget import check_usage_flags, ledger_of, proposal_for
 from kuberoom.load.cluster import load_cluster, record_cluster, require_nodes
@@ -74,30 +74,31 @@ def write_review(
     _check_apart(output_dir, cluster)
     check_folder(output_dir, (*REPORTS, *evidence.EVIDENCE))
 
-    cluster = dataclasses.replace(cluster, vm=run.vm)
-    read = _record(cluster, prometheus, usage, settings, run.namespace, progress)
-    if snapshot_file:
-        _check_kept(output_dir, snapshot_file, read.snapshot)
-    files = {
-        REVIEW_SNAPSHOT: read.snapshot,
-        evidence.SETTINGS: evidence.without_comments(text).encode(),
-        evidence.RUN: evidence.encode_run(run),
-    }
-    if read.queries:
-        files[evidence.QUERIES] = read.queries
-    elif usage is None and (queries := _kept(replayed, evidence.QUERIES)):
-        files[evidence.QUERIES] = queries.read_bytes()
+    with own_folder(output_dir):
+        cluster = dataclasses.replace(cluster, vm=run.vm)
+        read = _record(cluster, prometheus, usage, settings, run.namespace, progress)
+        if snapshot_file:
+            _check_kept(output_dir, snapshot_file, read.snapshot)
+        files = {
+            REVIEW_SNAPSHOT: read.snapshot,
+            evidence.SETTINGS: evidence.without_comments(text).encode(),
+            evidence.RUN: evidence.encode_run(run),
+        }
+        if read.queries:
+            files[evidence.QUERIES] = read.queries
+        elif usage is None and (queries := _kept(replayed, evidence.QUERIES)):
+            files[evidence.QUERIES] = queries.read_bytes()
 
-    progress("Reviewing", 0, 2)
-    with collector_paused():
-        report = _review(_reloaded(read.snapshot, run, settings), run, read.selector, settings)
-        if earlier is not None:
-            files[evidence.EARLIER] = evidence.encode_earlier(earlier)
-            report = replace(report, comparison=compare_reviews(earlier, report))
-        progress("Reviewing", 1, 2)
-        plain = replace(report, explanations=())
-        files |= report_files(plain, report.explanations)
-    write_folder(output_dir, files)
+        progress("Reviewing", 0, 2)
+        with collector_paused():
+            report = _review(_reloaded(read.snapshot, run, settings), run, read.selector, settings)
+            if earlier is not None:
+                files[evidence.EARLIER] = evidence.encode_earlier(earlier)
+                report = replace(report, comparison=compare_reviews(earlier, report))
+            progress("Reviewing", 1, 2)
+            plain = replace(report, explanations=())
+            files |= report_files(plain, report.explanations)
+        write_folder(output_dir, files)
     return report if explain else plain
 
 
@@ -188,7 +189,7 @@ def _reloaded(content: bytes, run: evidence.Run, settings: Settings) -> Snapshot
     """A review is worked out from its own evidence, so that a replay cannot differ from it."""
     with tempfile.TemporaryDirectory(prefix="kuberoom-") as folder:
         file = Path(folder, "snapshot.json.gz")
-        write_file(file, content)
+        write_file(file, content, lambda _: False)
         cluster = Cluster(paths=[file], vm=run.vm)
         return load_cluster(cluster, run.namespace, settings=settings, scope=WITH_KUBELETS)
 

@@ -20,12 +20,12 @@ from kuberoom.findings.inputs import NoCluster
 from kuberoom.findings.proposal import NoPatch, NothingWritten, NotInFiles, NotWritten
 from kuberoom.formats.settings import Settings, load_settings
 from kuberoom.formats.usage_csv import read_traces
-from kuberoom.formats.writing import write_files
+from kuberoom.formats.writing import as_read, write_files
 from kuberoom.load.cluster import load_cluster
 from kuberoom.load.flags import with_sizing_flags
 from kuberoom.load.inputs import Cluster, HelmOptions, PathLike, as_paths
 from kuberoom.load.manifest_edit import Manifests, check_editable
-from kuberoom.load.patch_folder import check_patch_folder, folder_contents
+from kuberoom.load.patch_folder import folder_contents, is_own_patch, patch_folder
 from kuberoom.load.prometheus import Prometheus
 from kuberoom.load.release import load_release
 from kuberoom.load.usage import check_sources, load_traces, load_usage, usage_of
@@ -66,57 +66,56 @@ def rightsize(
     check_sources(prometheus, usage)
     if write:
         check_editable(paths)
-    if patches is not None:
-        check_patch_folder(Path(patches))
-    snapshot = _load_snapshot(cluster, usage, prometheus, namespace, settings, progress)
-    release = load_release(paths, helm, namespace, snapshot, settings) if paths else None
-    known = replace(
-        snapshot, workloads=(*snapshot.workloads, *(release.workloads if release else ()))
-    )
-    if usage is not None:
-        measured, scores = _from_file(usage, settings, backtest)
-    else:
-        measured, scores = _from_cluster(
-            prometheus, cluster or Cluster(), known, namespace, settings, backtest, progress
+    with patch_folder(patches):
+        snapshot = _load_snapshot(cluster, usage, prometheus, namespace, settings, progress)
+        release = load_release(paths, helm, namespace, snapshot, settings) if paths else None
+        known = replace(
+            snapshot, workloads=(*snapshot.workloads, *(release.workloads if release else ()))
         )
-    proposal = propose(
-        snapshot,
-        measured,
-        settings.rightsize,
-        release=release,
-        namespace=namespace,
-        explain=explain,
-    )
-    fit = check_proposal(snapshot, release, proposal, settings.jobs)
-    files, unwritten = (
-        _edits(paths, namespace, proposal.changes, fit.verdict) if write else ({}, [])
-    )
-    all_patches = tuple(patch for change in proposal.changes for patch in change.patches)
-    if patches is not None:
-        files |= folder_contents(Path(patches), all_patches, proposal.workloads)
-        Path(patches, "rollback").mkdir(parents=True, exist_ok=True)
-    write_files(files)
-    shared = [finding for finding in snapshot.findings if finding.code == "shared-machine"]
-    refused = snapshot.coverage.refused
-    unknowns = (unknown.finding for unknown in snapshot.unknowns)
-    unread = [found for found in unknowns if found.subject in refused or "pods" in refused]
-    noted = [*unread, *shared, *(release.findings if release else ()), *unwritten]
-    return RightsizeReport(
-        policy=proposal.policy,
-        source=measured.source,
-        window_seconds=measured.window,
-        containers=proposal.containers,
-        autoscalers=tuple(target for change in proposal.changes for target in change.targets),
-        namespaces=namespace_effects(proposal.workloads, proposal.changes, snapshot.nodes),
-        nodes=node_effects(snapshot, proposal.changes),
-        fit=fit.scenarios,
-        patches=all_patches,
-        backtest=scores,
-        written=tuple(map(str, files)),
-        verdict=worst_verdict([fit.verdict, "pass" if proposal.has_advice else "unknown"]),
-        findings=by_severity([*fit.findings, *noted, *proposal.findings]),
-        explanations=proposal.explanations,
-    )
+        if usage is not None:
+            measured, scores = _from_file(usage, settings, backtest)
+        else:
+            measured, scores = _from_cluster(
+                prometheus, cluster or Cluster(), known, namespace, settings, backtest, progress
+            )
+        proposal = propose(
+            snapshot,
+            measured,
+            settings.rightsize,
+            release=release,
+            namespace=namespace,
+            explain=explain,
+        )
+        fit = check_proposal(snapshot, release, proposal, settings.jobs)
+        manifests = Manifests(paths if write else [], namespace or "default")
+        unwritten = _edit(manifests, paths, proposal.changes, fit.verdict) if write else []
+        files, is_as_read = manifests.edited(), as_read(manifests.originals())
+        all_patches = tuple(patch for change in proposal.changes for patch in change.patches)
+        if patches is not None:
+            files |= folder_contents(Path(patches), all_patches, proposal.workloads)
+        shared = [finding for finding in snapshot.findings if finding.code == "shared-machine"]
+        refused = snapshot.coverage.refused
+        unknowns = (unknown.finding for unknown in snapshot.unknowns)
+        unread = [found for found in unknowns if found.subject in refused or "pods" in refused]
+        noted = [*unread, *shared, *(release.findings if release else ()), *unwritten]
+        report = RightsizeReport(
+            policy=proposal.policy,
+            source=measured.source,
+            window_seconds=measured.window,
+            containers=proposal.containers,
+            autoscalers=tuple(target for change in proposal.changes for target in change.targets),
+            namespaces=namespace_effects(proposal.workloads, proposal.changes, snapshot.nodes),
+            nodes=node_effects(snapshot, proposal.changes),
+            fit=fit.scenarios,
+            patches=all_patches,
+            backtest=scores,
+            written=tuple(map(str, files)),
+            verdict=worst_verdict([fit.verdict, "pass" if proposal.has_advice else "unknown"]),
+            findings=by_severity([*fit.findings, *noted, *proposal.findings]),
+            explanations=proposal.explanations,
+        )
+        write_files(files, lambda file: is_as_read(file) or is_own_patch(file), make_folders=True)
+    return report
 
 
 def _load_snapshot(
@@ -187,15 +186,15 @@ def _from_cluster(
     return usage, run_backtest(traces, sizing)
 
 
-def _edits(
-    paths: list[str], namespace: str | None, changes: Sequence[Change], fit: Verdict
-) -> tuple[dict[Path, bytes], list[Finding]]:
+def _edit(
+    manifests: Manifests, paths: list[str], changes: Sequence[Change], fit: Verdict
+) -> list[Finding]:
     if fit == "fail":
-        return {}, [NothingWritten(paths).finding()]
-    manifests, findings = Manifests(paths, namespace or "default"), []
+        return [NothingWritten(paths).finding()]
+    findings = []
     for change in changes:
         if cause := why_unpatchable(change.current, change.proposed):
             findings.append(NotWritten(NoPatch(change.current.key, cause)).finding())
         elif missing := manifests.add(change.patches):
             findings.append(NotInFiles(str(change.current), str(missing)).finding())
-    return manifests.edited(), findings
+    return findings

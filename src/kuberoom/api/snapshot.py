@@ -10,7 +10,8 @@ from kuberoom.analysis.rightsize.usage import encode_usage
 from kuberoom.errors import InputError
 from kuberoom.formats.files import STDIN
 from kuberoom.formats.settings import load_settings
-from kuberoom.formats.writing import write_file
+from kuberoom.formats.snapshot import is_snapshot
+from kuberoom.formats.writing import check_replaceable, starting_like, write_file
 from kuberoom.kube.build.listing import Listing
 from kuberoom.kube.schema import objects as schema
 from kuberoom.load.cluster import record_cluster
@@ -35,7 +36,8 @@ def take_snapshot(
 
     The file holds no Secrets, environment values or command lines, and is written whole or not at
     all. With `namespace`, it holds the pods of every namespace and the other objects of that one.
-    With `prometheus`, it holds the statistics of their usage too.
+    With `prometheus`, it holds the statistics of their usage too. Only an earlier snapshot is
+    replaced.
     """
     cluster, prometheus = cluster or Cluster(), prometheus or Prometheus()
     settings = load_settings(config)
@@ -52,15 +54,16 @@ def take_snapshot(
         )
         snapshot = replace(snapshot, usage=usage and encode_usage(usage))
     content = recording.file(snapshot.usage)
-    write_file(file, content)
-    return snapshot_report(snapshot, os.fspath(file), len(content), _counts(recording.listing))
+    report = snapshot_report(snapshot, os.fspath(file), len(content), _counts(recording.listing))
+    write_file(file, content, starting_like(is_snapshot))
+    return report
 
 
 def _check_destination(file: PathLike, cluster: Cluster) -> None:
     """Before the read, which may take minutes."""
     from kuberoom.clients.kubernetes.kubeconfig import kubeconfig_files
 
-    name, target = os.fspath(file), Path(file).resolve()
+    name, target = os.fspath(file), Path(os.path.realpath(file))
     if name == STDIN:
         raise InputError("name a file for the snapshot: standard output is for the report")
     if cluster.vm is not None:
@@ -70,8 +73,9 @@ def _check_destination(file: PathLike, cluster: Cluster) -> None:
     if not target.parent.is_dir():
         raise InputError(f"{name}: cannot be written: its folder does not exist")
     inputs = as_paths(cluster.paths) or kubeconfig_files(cluster.kubeconfig)
-    if any(target == Path(path).resolve() for path in inputs):
+    if any(target == Path(os.path.realpath(path)) for path in inputs):
         raise InputError(f"{name}: it is also an input, and would be lost; name another file")
+    check_replaceable(Path(file), starting_like(is_snapshot))
 
 
 def _counts(listing: Listing) -> dict[str, int]:

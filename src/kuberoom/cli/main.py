@@ -7,10 +7,11 @@ import signal
 import sys
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NoReturn, TextIO
+from typing import NoReturn
 
 import click
 
+from kuberoom.cli.output import abandon, complain
 from kuberoom.errors import KuberoomError
 
 COMMANDS = (
@@ -60,7 +61,7 @@ def _exit_on_closed_pipe(ctx: click.Context) -> Iterator[None]:
     try:
         yield
     except BrokenPipeError:
-        _abandon(sys.stdout)
+        abandon(sys.stdout)
         ctx.exit(EXIT_CLOSED_PIPE)
 
 
@@ -95,7 +96,7 @@ def main(arguments: list[str] | None = None) -> NoReturn:
     except MemoryError:
         _stop("out of memory")
     except OSError as error:
-        _abandon(sys.stdout)
+        abandon(sys.stdout)
         _stop(f"{error.filename or 'cannot finish'}: {error.strerror or error}")
     except Exception as error:
         if os.environ.get("KUBEROOM_DEBUG"):
@@ -116,20 +117,5 @@ def _prepare_process() -> None:
 
 
 def _stop(cause: str | click.ClickException, code: int = EXIT_ERROR) -> NoReturn:
-    """Exit with this code even if nothing can be written: Python's own, 1, is a verdict."""
-    try:
-        if isinstance(cause, click.ClickException):
-            cause.show()
-        else:
-            from kuberoom.render.page import printable
-
-            click.echo("kuberoom: " + "\n".join(map(printable, cause.split("\n"))), err=True)
-    except (OSError, KeyboardInterrupt):
-        _abandon(sys.stderr)
+    complain(cause)
     sys.exit(code)
-
-
-def _abandon(stream: TextIO) -> None:
-    """Keep the interpreter from failing again when it flushes the stream at exit."""
-    if stream in (sys.__stdout__, sys.__stderr__):
-        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())

@@ -8,7 +8,7 @@ import shutil
 import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NoReturn, TypeVar
+from typing import TYPE_CHECKING, NoReturn, TextIO, TypeVar
 
 import click
 
@@ -29,10 +29,23 @@ class Output:
     explain: bool
     strict: bool
 
-    def finish(self, report: AnyReport, lay_out: Callable[[AnyReport], Page]) -> NoReturn:
-        """Print the report in the chosen format, and exit with the code of its verdict."""
+    def finish(
+        self, report: AnyReport, lay_out: Callable[[AnyReport], Page], *, wrote: bool = False
+    ) -> NoReturn:
+        """Print the report in the chosen format, and exit with the code of its verdict.
+
+        Exit code 2 tells a script that nothing has changed, so a command that `wrote` files keeps
+        its verdict even if the report cannot be printed.
+        """
         judged = report.strictly() if self.strict else report
-        print_text(self._text(judged, lambda: lay_out(report), judged is not report))
+        try:
+            print_text(self._text(judged, lambda: lay_out(report), judged is not report))
+        except Exception as error:
+            if not wrote or isinstance(error, BrokenPipeError):
+                raise
+            abandon(sys.stdout)
+            cause = getattr(error, "strerror", None) or repr(error)
+            complain(f"the files were written, but the report cannot be printed: {cause}")
         raise click.exceptions.Exit(EXIT_CODES[judged.verdict])
 
     def _text(self, report: Report, lay_out: Callable[[], Page], failed_strict: bool) -> str:
@@ -65,6 +78,25 @@ def print_text(text: str) -> None:
     while remaining:
         remaining = remaining[sys.stdout.buffer.write(remaining) :]
     sys.stdout.buffer.flush()
+
+
+def complain(cause: str | click.ClickException) -> None:
+    """Never raises, so that the exit code holds even if nothing can be written."""
+    try:
+        if isinstance(cause, click.ClickException):
+            cause.show()
+        else:
+            from kuberoom.render.page import printable
+
+            click.echo("kuberoom: " + "\n".join(map(printable, cause.split("\n"))), err=True)
+    except (OSError, KeyboardInterrupt):
+        abandon(sys.stderr)
+
+
+def abandon(stream: TextIO) -> None:
+    """Keep the interpreter from failing again when it flushes the stream at exit."""
+    if stream in (sys.__stdout__, sys.__stderr__):
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 @contextlib.contextmanager

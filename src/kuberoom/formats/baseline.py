@@ -61,7 +61,8 @@ def write_baseline(path: str, baselines: Baselines) -> None:
     lines = [f"{_TITLE}. Rewrite it with --update.", f"version = {FORMAT_VERSION}"]
     for name in sorted(baselines):
         lines += _profile_lines(f"profiles.{_key(name)}", baselines[name])
-    write_file(path, "\n".join([*lines, "", _END, ""]))
+    text = "\n".join([*lines, "", _END, ""])
+    write_file(path, text, lambda _: read_replaceable(path) is not None)
 
 
 def _exists(path: str) -> bool:

@@ -1,5 +1,6 @@
 """Measurement records and sample CSV on disk."""
 
+import re
 from collections import defaultdict
 from datetime import UTC, datetime
 from pathlib import Path
@@ -20,7 +21,7 @@ from kuberoom.formats.csv import Sheet, parse_sheet
 from kuberoom.formats.files import PathLike, display_name, read_text
 from kuberoom.formats.kubelet.config import checked_layer
 from kuberoom.formats.settings import located_cause
-from kuberoom.formats.writing import write_file
+from kuberoom.formats.writing import check_replaceable, starting_like, write_file
 
 FIGURE_COLUMNS = (
     "node_working_set_bytes",
@@ -36,8 +37,17 @@ class _Header(msgspec.Struct):
     version: object = None
 
 
+def _is_record(head: bytes) -> bool:
+    return bool(re.match(rf'(?s)\s*\{{.*"kind"\s*:\s*"{RECORD_KIND}"'.encode(), head))
+
+
+def check_record_file(path: Path) -> None:
+    check_replaceable(path, starting_like(_is_record))
+
+
 def write_record(path: PathLike, record: MeasurementRecord) -> None:
-    write_file(path, msgspec.json.format(msgspec.json.encode(record), indent=1) + b"\n")
+    content = msgspec.json.format(msgspec.json.encode(record), indent=1) + b"\n"
+    write_file(path, content, starting_like(_is_record))
 
 
 def parse_record(text: str, name: str) -> MeasurementRecord:

@@ -1,61 +1,208 @@
-"""Writing files whole or not at all."""
+"""Writing files: whole or not at all, by one run at a time, and never over someone else's."""
 
+import contextlib
 import os
-from collections.abc import Mapping
+import shutil
+import sys
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 
-from kuberoom.errors import KuberoomError
-from kuberoom.formats.files import PathLike
+from kuberoom.errors import InputError, KuberoomError
+from kuberoom.formats.files import PathLike, read_chunks
+
+MayReplace = Callable[[Path], bool]
 
 
-def write_files(contents: Mapping[Path, bytes]) -> None:
-    """Replace all of these files or none, keeping their permissions and any symbolic links."""
-    staged: dict[Path, Path] = {}
-    replaced: dict[Path, bytes | None] = {}
-    current = None
+def write_files(
+    contents: Mapping[Path, bytes], may_replace: MayReplace, *, make_folders: bool = False
+) -> None:
+    """Write all of these files or none, keeping owners, permissions and symbolic links.
+
+    A file that holds anything is replaced only if `may_replace` says so.
+    """
+    with contextlib.ExitStack() as held:
+        drafts = {}
+        # One lock keeps out a second run of the same command, and a review has thousands of files.
+        if first := min(filter(os.path.isfile, contents), default=None):
+            held.enter_context(_lock(first))
+        for path, content in contents.items():
+            with _naming(path):
+                if make_folders:
+                    held.enter_context(_folder(path.parent))
+                check_replaceable(path, may_replace)
+                drafts[path] = held.enter_context(_Draft(path, content))
+        _commit(drafts)
+
+
+def write_file(path: PathLike, content: str | bytes, may_replace: MayReplace) -> None:
+    encoded = content.encode() if isinstance(content, str) else content
+    write_files({Path(path): encoded}, may_replace)
+
+
+def check_replaceable(path: Path, may_replace: MayReplace) -> None:
+    """`write_files` does this itself. Call it to refuse before work that takes long."""
+    with _naming(path):
+        try:
+            size = path.stat().st_size
+        except FileNotFoundError:
+            return
+        if not path.is_file():
+            raise InputError(f"{path}: cannot be written: it is not a regular file")
+        if size and not may_replace(path):
+            raise InputError(
+                f"{path}: it is left alone, since this command did not write it or it has changed "
+                "since; choose another name, or move it away"
+            )
+
+
+def as_read(contents: Mapping[Path, bytes]) -> MayReplace:
+    """For an edit of the user's files, which must not undo a change made in the meantime."""
+    return lambda path: path.read_bytes() == contents.get(path)
+
+
+def starting_like(is_ours: Callable[[bytes], bool]) -> MayReplace:
+    """For a file that shows in its first bytes, once unzipped, that we wrote it."""
+
+    def may_replace(path: Path) -> bool:
+        with contextlib.suppress(InputError):
+            return is_ours(next(read_chunks(path.absolute()), b""))
+        return False
+
+    return may_replace
+
+
+@contextlib.contextmanager
+def own_folder(path: PathLike) -> Iterator[None]:
+    """Keep other runs out of an output folder. A new one that stays empty is removed again."""
+    folder = Path(path)
+    with contextlib.ExitStack() as held, contextlib.ExitStack() as made:
+        with _naming(folder):
+            made.enter_context(_folder(folder))
+            try:
+                held.enter_context(_lock(folder))
+            except InputError:
+                made.pop_all()  # It is the other run's now.
+                raise
+        yield
+
+
+def remove_empty(folders: Iterable[Path]) -> None:
+    """The deepest first."""
+    for folder in sorted(folders, reverse=True):
+        with contextlib.suppress(OSError):
+            folder.rmdir()
+
+
+class _Draft:
+    """New content, on the disk beside its target, so that lack of room shows before any change."""
+
+    def __init__(self, path: Path, content: bytes) -> None:
+        self.target, self._content = Path(os.path.realpath(path)), content
+        # The name ends in .tmp so that a kubelet or a glob never picks up a draft.
+        self._file = self.target.with_name(f".kuberoom-{os.urandom(6).hex()}.tmp")
+        self._in_place = False
+
+    def __enter__(self) -> "_Draft":
+        try:
+            with self._file.open("xb") as stream:
+                if self.target.exists():
+                    self._take_on_owner_and_mode()
+                stream.write(self._content)
+                stream.flush()
+                os.fsync(stream.fileno())
+        except BaseException:
+            self.discard()
+            raise
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.discard()
+
+    def discard(self) -> None:
+        with contextlib.suppress(OSError):
+            self._file.unlink()
+
+    def commit(self) -> None:
+        if not self._in_place:
+            self._file.replace(self.target)
+            return
+        self.discard()
+        with self.target.open("r+b") as stream:
+            stream.write(self._content)
+            stream.truncate()
+
+    def _take_on_owner_and_mode(self) -> None:
+        old, new = self.target.stat(), self._file.stat()
+        if sys.platform != "win32" and (old.st_uid, old.st_gid) != (new.st_uid, new.st_gid):
+            try:
+                os.chown(self._file, old.st_uid, old.st_gid)
+            except OSError:
+                # Only root gives a file away, so another user's is overwritten where it is.
+                self.target.open("r+b").close()
+                self._in_place = True
+        shutil.copystat(self.target, self._file)
+        os.utime(self._file)
+
+
+def _commit(drafts: Mapping[Path, _Draft]) -> None:
+    before: dict[Path, bytes | None] = {}
     try:
-        for current, content in contents.items():
-            target = current.resolve()
-            if target.exists() and not target.is_file():
-                raise KuberoomError(f"{current}: cannot be written: it is not a regular file")
-            staged[target] = _stage(target, content)
-        for current, draft in staged.items():
-            before = current.read_bytes() if len(staged) > 1 and current.exists() else None
-            draft.replace(current)
-            replaced[current] = before
-    except BaseException as error:
-        if len(replaced) < len(staged):
-            _restore(replaced)
-        for draft in staged.values():
-            draft.unlink(missing_ok=True)
-        if isinstance(error, OSError):
-            raise KuberoomError(f"{current}: cannot be written: {error.strerror}") from None
-        raise
-
-
-def write_file(path: PathLike, content: str | bytes) -> None:
-    write_files({Path(path): content.encode() if isinstance(content, str) else content})
-
-
-def _stage(target: Path, content: bytes) -> Path:
-    # The name ends in .tmp so that a kubelet or a glob never picks up a draft.
-    draft = target.with_name(f".{target.name}.{os.urandom(4).hex()}.tmp")
-    try:
-        with draft.open("xb") as stream:
-            if target.exists():
-                draft.chmod(target.stat().st_mode)
-            stream.write(content)
-            stream.flush()
-            os.fsync(stream.fileno())
+        for path, draft in drafts.items():
+            with _naming(path):
+                before[draft.target] = path.read_bytes() if path.exists() else None
+                draft.commit()
     except BaseException:
-        draft.unlink(missing_ok=True)
+        for draft in drafts.values():
+            draft.discard()
+        for target, content in before.items():
+            with _naming(target):
+                _restore(target, content)
         raise
-    return draft
 
 
-def _restore(replaced: Mapping[Path, bytes | None]) -> None:
-    for target, before in replaced.items():
-        if before is None:
-            target.unlink()
-        else:
-            _stage(target, before).replace(target)
+def _restore(target: Path, content: bytes | None) -> None:
+    if content is None:
+        target.unlink(missing_ok=True)
+    elif target.read_bytes() != content:
+        with _Draft(target, content) as draft:
+            draft.commit()
+
+
+@contextlib.contextmanager
+def _naming(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise KuberoomError(f"{path}: cannot be written: {error.strerror}") from None
+
+
+@contextlib.contextmanager
+def _folder(folder: Path) -> Iterator[None]:
+    missing = [place for place in (folder, *folder.parents) if not os.path.lexists(place)]
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        yield
+    except BaseException:
+        remove_empty(missing)
+        raise
+
+
+@contextlib.contextmanager
+def _lock(path: Path) -> Iterator[None]:
+    """The system lets go when the process ends, so a run that is killed leaves no lock behind."""
+    with contextlib.ExitStack() as held:
+        try:
+            if sys.platform != "win32":
+                import fcntl
+
+                descriptor = os.open(path, os.O_RDONLY)
+                held.callback(os.close, descriptor)
+                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            elif path.is_dir():
+                flags = os.O_CREAT | os.O_EXCL | os.O_TEMPORARY
+                held.callback(os.close, os.open(path / ".kuberoom.lock", flags))
+        except (BlockingIOError, FileExistsError):
+            raise InputError(f"{path}: it is in use by another run; wait for that to end") from None
+        except OSError:
+            pass  # Some network file systems have no locks, and are written without one.
+        yield

@@ -12,6 +12,7 @@ from kuberoom.formats.files import display_name, read_text
 from kuberoom.formats.kubelet.config import MAX_CONFIG_BYTES, checked_layer, read_documents
 from kuberoom.formats.kubelet.flags import is_flag_file, read_flags, with_flags, without_comments
 from kuberoom.formats.kubelet.forms import FORMS, form_text
+from kuberoom.formats.writing import write_file
 from kuberoom.formats.yaml import Document
 from kuberoom.formats.yaml_edit import spliced
 from kuberoom.formats.yaml_output import dump_yaml
@@ -69,6 +70,12 @@ class FormFile:
             return self._updated(values).replace("\n", self.newline)
         except InputError as error:
             raise InputError(f"{self.name}: {error}") from None
+
+    def write(self, values: Values) -> None:
+        def is_as_read(file: Path) -> bool:
+            return read_text(file).replace("\r\n", "\n") == self.text
+
+        write_file(self.name, self.updated(values), is_as_read)
 
     def _updated(self, values: Values) -> str:
         if self.form == "flags":

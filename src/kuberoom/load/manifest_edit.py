@@ -76,6 +76,9 @@ class Manifests:
             self._edits[site.file].setdefault(site.line, {})[site.location + location] = value
         return None
 
+    def originals(self) -> dict[Path, bytes]:
+        return {path: self._files[path].content for path in self._edits}
+
     def edited(self) -> dict[Path, bytes]:
         return {path: _edited(path, self._files[path], e) for path, e in self._edits.items()}
 

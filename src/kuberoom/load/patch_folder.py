@@ -1,5 +1,7 @@
 """The folder that `rightsize --patches` writes."""
 
+import contextlib
+import hashlib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -7,13 +9,46 @@ from typing import Any
 from kuberoom.analysis.rightsize.patches import is_in_force
 from kuberoom.analysis.rightsize.report import Patch
 from kuberoom.errors import InputError
-from kuberoom.formats.files import read_text
+from kuberoom.formats.files import PathLike, read_text
+from kuberoom.formats.writing import own_folder
 from kuberoom.formats.yaml import read_yaml
 from kuberoom.model.workload import Workload, WorkloadKey
 from kuberoom.render.patches import KUSTOMIZATION, MARK, patch_files
 
+_SEAL = "# kuberoom replaces this file only while it is unedited. Checksum: "
 
-def check_patch_folder(folder: Path) -> None:
+
+@contextlib.contextmanager
+def patch_folder(path: PathLike | None) -> Iterator[None]:
+    """Hold the folder, if there is one, for the length of a run."""
+    if path is None:
+        yield
+        return
+    _check_folder(Path(path))
+    with own_folder(path):
+        yield
+
+
+def is_own_patch(file: Path) -> bool:
+    """Whether `--patches` wrote this file, and it is still as it was written."""
+    with contextlib.suppress(InputError, LookupError, TypeError):
+        text = read_text(file).replace("\r\n", "\n")
+        if _SEAL in text:
+            return _sealed(text.rpartition(_SEAL)[0]) == text
+        # A folder from before the checksums has only its marked index to go by.
+        index = file.with_name(KUSTOMIZATION)
+        listing = read_text(index)
+        if listing.startswith(MARK.strip()) and _SEAL not in listing:
+            listed = [entry["path"] for entry in _documents(index)[0]["patches"]]
+            return file.name in (KUSTOMIZATION, *listed)
+    return False
+
+
+def _sealed(text: str) -> str:
+    return f"{text}{_SEAL}{hashlib.sha256(text.encode()).hexdigest()[:12]}\n"
+
+
+def _check_folder(folder: Path) -> None:
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder}: --patches needs a folder, and this is a file")
     index = folder / KUSTOMIZATION
@@ -35,7 +70,7 @@ def folder_contents(
             f"{folder}: its patch for {needed} may be in use, and replacing it would undo that "
             "change; name a new folder, and list it after this one"
         )
-    return {folder / name: text.encode() for name, text in patch_files(patches).items()}
+    return {folder / name: _sealed(text).encode() for name, text in patch_files(patches).items()}
 
 
 def _in_use(folder: Path, workloads: dict[WorkloadKey, Workload]) -> Iterator[WorkloadKey]:

@@ -28,4 +28,5 @@ def embed(output: Output, **options: Any) -> None:
     from kuberoom.api.embed import embed_figures
     from kuberoom.render.pages.embed import embed_page
 
-    output.finish(embed_figures(**options, explain=output.explain), embed_page)
+    report = embed_figures(**options, explain=output.explain)
+    output.finish(report, embed_page, wrote=any(f.state == "written" for f in report.files))

@@ -73,4 +73,4 @@ def footprint(
             explain=output.explain,
             progress=progress,
         )
-    output.finish(report, footprint_page)
+    output.finish(report, footprint_page, wrote=report.baseline_updated)

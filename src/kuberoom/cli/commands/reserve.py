@@ -55,7 +55,7 @@ reserve.add_command(derive)
 @_duration("--interval", "interval", "10s", "The time between samples.")
 @click.option("--platform", metavar="NAME", help="The record's label, instead of the detected one.")
 @node_type_option
-@click.option("--overwrite", is_flag=True, help="Replace FILE if it exists.")
+@click.option("--overwrite", is_flag=True, help="Replace FILE if it is a record.")
 @namespace_option
 @live_cluster_options
 @config_option
@@ -81,7 +81,7 @@ def measure(file: str, output: Output, **options: Any) -> None:
         if str(interruption):
             click.echo(f"kuberoom: {interruption}", err=True)
         raise
-    output.finish(report, measure_page)
+    output.finish(report, measure_page, wrote=True)
 
 
 @reserve.command(short_help="Check that live nodes reserve what a file declares.")

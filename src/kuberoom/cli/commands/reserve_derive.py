@@ -73,7 +73,7 @@ def derive(
             **options,
         )
     if not (options["emit"] and options["write"] is None and output.style == "table"):
-        output.finish(report, derive_page)
+        output.finish(report, derive_page, wrote=bool(report.emitted and report.emitted.written))
     # Standard output holds the configuration alone, so that it can be redirected to a file.
     from msgspec.structs import replace
 

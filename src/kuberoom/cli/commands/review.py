@@ -69,4 +69,4 @@ def review(
             explain=output.explain,
             progress=progress,
         )
-    output.finish(report, lambda report: review_page(report, output_dir))
+    output.finish(report, lambda report: review_page(report, output_dir), wrote=True)

@@ -82,4 +82,4 @@ def rightsize(
             explain=output.explain,
             progress=progress,
         )
-    output.finish(report, rightsize_page)
+    output.finish(report, rightsize_page, wrote=bool(report.written))

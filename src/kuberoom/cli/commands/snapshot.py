@@ -46,4 +46,4 @@ def snapshot(
             config=config,
             progress=progress,
         )
-    output.finish(report, snapshot_page)
+    output.finish(report, snapshot_page, wrote=True)

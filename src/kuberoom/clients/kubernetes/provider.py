@@ -163,7 +163,9 @@ def _parsed(reply: Reply, shape: type[Parsed]) -> Parsed:
 
 def _store(target: ResolvedContext, tokens: Mapping[str, str]) -> None:
     """kubectl needs the new refresh token too."""
-    document = yaml.safe_load(read_text(target.user_file))
+    text = read_text(target.user_file)
+    document = yaml.safe_load(text)
     user = next(user for user in document["users"] if str(user.get("name")) == target.context.user)
     user["user"]["auth-provider"]["config"].update(tokens)
-    write_file(target.user_file, yaml.safe_dump(document, sort_keys=False))
+    renewed = yaml.safe_dump(document, sort_keys=False)
+    write_file(target.user_file, renewed, lambda file: read_text(file) == text)

@@ -10,7 +10,7 @@ import msgspec
 
 from kuberoom.errors import InputError
 from kuberoom.formats.files import STDIN, PathLike
-from kuberoom.formats.writing import write_files
+from kuberoom.formats.writing import remove_empty, write_files
 from kuberoom.model.report import API_VERSION, Record, some
 
 REPORTS = ("report.html", "report.md", "report.json")
@@ -48,19 +48,12 @@ def write_folder(path: PathLike, files: Mapping[str, bytes]) -> None:
     digests = {name: _digest(content) for name, content in sorted(files.items())}
     index = msgspec.json.format(msgspec.json.encode(_Index(files=digests))) + b"\n"
     contents = {folder / name: content for name, content in {**files, INDEX: index}.items()}
-    parents = {parent for file in contents for parent in file.parents}
-    created = sorted(parent for parent in parents if not parent.exists())
     stale = own - {*files, INDEX}
+    write_files(contents, {folder / name for name in own}.__contains__, make_folders=True)
     try:
-        for parent in created:
-            parent.mkdir()
-        write_files(contents)
         _remove(folder, stale)
-    except BaseException:
-        # The index goes in last, so with it in place only the tidying up was interrupted.
-        if _content(folder / INDEX) == index:
-            _remove(folder, stale)
-        _prune(created)
+    except KeyboardInterrupt:
+        _remove(folder, stale)
         raise
 
 
@@ -106,12 +99,7 @@ def _digest(content: bytes) -> str:
 
 def _remove(folder: Path, names: set[str]) -> None:
     for name in names:
-        (folder / name).unlink(missing_ok=True)
-    _prune({folder / parent for name in names for parent in PurePosixPath(name).parents[:-1]})
-
-
-def _prune(folders: Iterable[Path]) -> None:
-    """Remove those that are empty, the deepest first."""
-    for folder in sorted(folders, reverse=True):
+        # The new review is whole by now, so a file that will not go is no error.
         with contextlib.suppress(OSError):
-            folder.rmdir()
+            (folder / name).unlink()
+    remove_empty({folder / parent for name in names for parent in PurePosixPath(name).parents[:-1]})
