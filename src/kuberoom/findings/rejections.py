@@ -40,6 +40,13 @@ class UntoleratedTaints(Reason, frozen=True):
         return some(dict.fromkeys(words))
 
 
+class OtherSystem(Reason, frozen=True):
+    wanted: str
+
+    def __str__(self) -> str:
+        return f"the kubelet rejects a pod whose spec.os is {self.wanted}"
+
+
 class RuntimeClassMismatch(Reason, frozen=True):
     def __str__(self) -> str:
         return "the nodeSelector of its RuntimeClass does not match"

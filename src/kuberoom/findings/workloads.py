@@ -55,8 +55,8 @@ class ReplicasOutsideAutoscaler(Fact, frozen=True):
     def words(self) -> Words:
         return Words(
             self.workload,
-            f"It is counted at the {plural(self.stated, 'replica')} that it states, but "
-            f"{self.autoscaler} will scale it to {self.scaled_to:,}.",
+            f"It states {plural(self.stated, 'replica')}, but {self.autoscaler} scales it at "
+            f"once, so it is counted at {self.scaled_to:,}.",
             "Leave out spec.replicas, or set it within the autoscaler's range.",
         )
 

@@ -48,6 +48,9 @@ class Node(Struct, frozen=True, eq=False):
     stats: KubeletStats | None = None
     eviction_hard: Mapping[str, str] | None = None
     kubelet_config: Mapping[str, object] | None = None
+    # Its kubelet is silent, so nothing starts or finishes stopping there.
+    unreachable: bool = False
+    pod_addresses: int | None = None
 
     @property
     def schedulable(self) -> bool:

@@ -84,3 +84,5 @@ class Constraints(Struct, frozen=True, cache_hash=True):
     preferred_pods: tuple[PodTerm, ...] = ()
     # A daemon's selector from its RuntimeClass, which the scheduler sees and its controller not.
     runtime_selector: Selector = ()
+    # From spec.os, which the kubelet enforces and the scheduler ignores.
+    operating_system: str = ""

@@ -6,6 +6,8 @@ from msgspec import Struct
 
 from kuberoom.model.constraints import Labels, NodeTerm, Selector, Toleration
 from kuberoom.model.resources import NOTHING, Resources
+from kuberoom.model.vertical import VerticalAutoscaler
+from kuberoom.model.workload import WorkloadKey
 
 
 class LimitRule(Struct, frozen=True):
@@ -82,3 +84,6 @@ class Policies(Struct, frozen=True, eq=False):
     namespace_labels: Mapping[str, Labels] = {}
     namespace_annotations: Mapping[str, Labels] = {}
     disruption_budgets: tuple[DisruptionBudget, ...] = ()
+    vertical_autoscalers: Mapping[WorkloadKey, VerticalAutoscaler] = {}
+    # The extended resources that a DeviceClass stands behind.
+    device_class_resources: frozenset[str] = frozenset()

@@ -56,13 +56,14 @@ class UtilizationTarget(Struct, frozen=True):
 
 
 class Autoscaler(Struct, frozen=True):
-    """`maximum` is None where there is no ceiling."""
+    """`maximum` is None where there is no ceiling. One that is `paused` leaves the replicas be."""
 
     key: WorkloadKey
     target: WorkloadKey
     minimum: int
     maximum: int | None
     utilization: tuple[UtilizationTarget, ...] = ()
+    paused: bool = False
 
 
 class Batch(Struct, frozen=True):
@@ -111,6 +112,10 @@ class Workload(Struct, frozen=True, eq=False):
     from_pods: bool = False
     derived: str = ""
     origin: Origin | None = None
+    # A StatefulSet's podManagementPolicy is Parallel.
+    parallel: bool = False
+    # The stated replicas, where the autoscaler changes them at once.
+    overruled_replicas: int | None = None
 
     @property
     def resident(self) -> bool:

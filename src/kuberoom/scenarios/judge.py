@@ -12,6 +12,7 @@ from kuberoom.findings.unknowns import DependsOnSharedMachine
 from kuberoom.model.cluster import Machine, Release, Snapshot, UnknownReason
 from kuberoom.model.report import Finding
 from kuberoom.scenarios import steady
+from kuberoom.scenarios.assumptions import Assumptions
 from kuberoom.scenarios.outcome import Outcome, failure
 from kuberoom.scenarios.question import Question
 from kuberoom.scenarios.remedies import Inputs, Remedy, RemedySearch
@@ -48,7 +49,8 @@ def judge(
     under anything unknown in the inputs, and when it would not survive an uncertain shared machine.
     Remedies are searched for the scenarios in `remedies_for` that do not pass.
     """
-    inputs = Inputs(snapshot, release)
+    assumptions = Assumptions(Inputs(snapshot, release))
+    snapshot, release = inputs = assumptions.inputs
     certain = [machine for machine in snapshot.machines if machine.certain]
     setup = Setup(snapshot, release, namespace, certain)
     unknowns = [
@@ -78,6 +80,9 @@ def judge(
         if outcome.verdict == "pass" and len(certain) < len(snapshot.machines):
             bounded = rerun(name, snapshot.machines, inputs)
             unsettled += [] if bounded.verdict == "pass" else [_shared_machine(snapshot.machines)]
+        if outcome.verdict == "pass":
+            doubts = assumptions.doubts(name, outcome, setup.state, partial(rerun, name, certain))
+            unsettled += [doubt.finding() for doubt in doubts]
         outcomes[name] = _with_unknowns(outcome, unsettled)
     return Judgement(setup, outcomes, remedies)
 

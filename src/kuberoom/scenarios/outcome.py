@@ -41,6 +41,9 @@ class Outcome(Struct, frozen=True):
     cause: Cause | None = None
     would_settle: str = ""
 
+    def with_findings(self, more: Iterable[Finding]) -> "Outcome":
+        return replace(self, findings=[*self.findings, *more])
+
     def because(self, cause: Cause) -> "Outcome":
         """The same verdict, with a cause that wraps its first one and stands for all."""
         return replace(self, summary=cause.brief(), findings=[cause.finding()], cause=cause)

@@ -15,6 +15,7 @@ from kuberoom.scenarios.hooks import hook_outcome, install_hook_findings
 from kuberoom.scenarios.outcome import Outcome, failure, no_room, outcome_of
 from kuberoom.scenarios.peaks import Replicas
 from kuberoom.scenarios.question import Question
+from kuberoom.scenarios.waiting import despite, upgrade_waits
 from kuberoom.simulator.controllers.rolling import Roll, start_roll
 from kuberoom.simulator.driver import Result, Scenario, Simulation
 from kuberoom.simulator.events import CreatePods, Upgrade, WaitUntilDone
@@ -44,6 +45,7 @@ def outcome(question: Question) -> Outcome:
     if result.verdict == "unknown" and simulation.prove:
         result = _stuck_in_every_order(simulation, scenario) or result
     found = outcome_of(result, summaries.upgraded(len(rolling), in_waves=bool(slow)))
+    found = despite(found, list(upgrade_waits(setup, rolling)))
     if found.verdict == "pass" and hooks.verdict == "unknown":
         return hooks
     notes = [*(slow if found.verdict == "pass" else ()), *_assumptions(rolling)]

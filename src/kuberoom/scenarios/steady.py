@@ -4,16 +4,23 @@ from msgspec.structs import replace
 
 from kuberoom.findings import summaries
 from kuberoom.findings.placement import FitsOnlyOnceRestarted, Undecided
+from kuberoom.scenarios.future_pods import future_pod_facts
 from kuberoom.scenarios.more_pods import add_pods
 from kuberoom.scenarios.outcome import Outcome, unknown
 from kuberoom.scenarios.question import Question
+from kuberoom.scenarios.waiting import despite, steady_waits
 from kuberoom.simulator.driver import Simulation
 from kuberoom.simulator.proof.refute import refute, still_running, without
 from kuberoom.simulator.proof.relaxation import Problem
 
 
 def outcome(question: Question) -> Outcome:
-    simulation = question.simulation
+    setup = question.simulation.setup
+    found = despite(_placed(question.simulation), list(steady_waits(setup)))
+    return found.with_findings(fact.finding() for fact in future_pod_facts(setup))
+
+
+def _placed(simulation: Simulation) -> Outcome:
     summary = "" if simulation.setup.missing else summaries.NOTHING_WAITS
     found = add_pods(simulation, [], summary, is_steady=True)
     if found.verdict == "fail" and found.blocked and found.cause and _may_move(simulation):

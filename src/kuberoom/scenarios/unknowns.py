@@ -5,6 +5,7 @@ from collections.abc import Iterator, Set
 
 from kuberoom.findings import unknowns as facts
 from kuberoom.findings.fact import Fact
+from kuberoom.findings.node_limits import MayLandOnOtherSystem
 from kuberoom.kube.build.findings import unknown_request_reasons
 from kuberoom.model.cluster import Release, Snapshot, UnknownReason
 from kuberoom.model.report import Finding
@@ -28,6 +29,9 @@ def placement_unknowns(setup: Setup) -> Iterator[UnknownReason]:
             yield _reason(facts.NotModelled(key, feature), scenarios)
         if not setup.policies.namespace_labels and _selects_namespaces(workload):
             yield _reason(facts.NamespaceLabelsUnknown(key), scenarios)
+        if strays := _nodes_of_other_system(setup, member):
+            system = workload.pod.constraints.operating_system
+            yield _reason(MayLandOnOtherSystem(key, system, strays), scenarios)
         if _has_knative_autoscaler(workload, scaled):
             yield _reason(facts.KnativeCeilingUnknown(key), ("autoscale",))
         if member.judged and not member.running:
@@ -106,6 +110,16 @@ def _scenarios(member: Member) -> tuple[str, ...]:
         **dict.fromkeys(MOVING_PODS, bool(member.running) and workload.behaviour != "daemonset"),
     }
     return tuple(name for name, applies in takes_part.items() if applies)
+
+
+def _nodes_of_other_system(setup: Setup, member: Member) -> tuple[str, ...]:
+    """Those that the scheduler may choose for the pod, and whose kubelets would reject it."""
+    table, pod_class = setup.table, member.current
+    if not pod_class.shape.constraints.operating_system:
+        return ()
+    wrong = table.eligible(pod_class) & ~table.of_its_system(pod_class.shape.constraints)
+    wrong &= setup.cleared.fits(pod_class)
+    return tuple(table.nodes[node].name for node in wrong.nonzero()[0].tolist())
 
 
 def _has_knative_autoscaler(workload: Workload, scaled: Set[WorkloadKey]) -> bool:

@@ -1,5 +1,6 @@
 """HorizontalPodAutoscalers and KEDA ScaledObjects."""
 
+import re
 from collections.abc import Iterable, Iterator
 
 from msgspec.structs import replace
@@ -7,9 +8,12 @@ from msgspec.structs import replace
 from kuberoom.errors import InputError
 from kuberoom.kube.build.catalog import Catalog, located
 from kuberoom.kube.schema import objects as schema
+from kuberoom.model.constraints import Labels
 from kuberoom.model.workload import Autoscaler, UtilizationTarget, Workload, WorkloadKey
 
 _DEFAULT_CPU_TARGET = 80
+_PAUSED = "autoscaling.keda.sh/paused"
+_PAUSED_REPLICAS = "autoscaling.keda.sh/paused-replicas"
 
 
 def read_autoscalers(catalog: Catalog) -> tuple[Autoscaler, ...]:
@@ -26,7 +30,9 @@ def read_autoscalers(catalog: Catalog) -> tuple[Autoscaler, ...]:
         with located(origin, key, "spec.maxReplicaCount: "):
             bounds = _bounds(scaled.spec.min_replica_count, scaled.spec.max_replica_count)
         target = _target(key, scaled.spec.scale_target_ref)
-        found[target] = Autoscaler(key, target, *bounds, tuple(_keda_targets(scaled.spec)))
+        scaler = Autoscaler(key, target, *bounds, tuple(_keda_targets(scaled.spec)))
+        with located(origin, key, f"metadata.annotations[{_PAUSED_REPLICAS}]: "):
+            found[target] = _with_pause(scaler, scaled.metadata.annotations)
     return tuple(found.values())
 
 
@@ -40,10 +46,34 @@ def with_autoscalers(
         found = by_target.get(workload.key) or by_target.get(workload.alias or workload.key)
         if found is None or not workload.resident or workload.behaviour == "daemonset":
             return workload
-        replicas = workload.replicas if workload.replicas_stated else found.minimum
-        return replace(workload, autoscaler=found, replicas=replicas)
+        rests = workload.replicas_stated or found.paused
+        return scaled_by(workload, found, workload.replicas if rests else found.minimum)
 
     return tuple(map(attached, workloads))
+
+
+def scaled_by(workload: Workload, scaler: Autoscaler, replicas: int) -> Workload:
+    """The workload once its autoscaler has brought so many replicas within its range.
+
+    Zero replicas switch a HorizontalPodAutoscaler off, but not KEDA.
+    """
+    if scaler.paused:
+        scaler = replace(scaler, minimum=replicas, maximum=replicas)
+    real = replicas
+    if replicas or scaler.key.kind != "HorizontalPodAutoscaler":
+        real = max(replicas, scaler.minimum)
+        real = real if scaler.maximum is None else min(real, scaler.maximum)
+    overruled = replicas if workload.replicas_stated and real != replicas else None
+    return replace(workload, autoscaler=scaler, replicas=real, overruled_replicas=overruled)
+
+
+def _with_pause(scaler: Autoscaler, annotations: Labels) -> Autoscaler:
+    count = annotations.get(_PAUSED_REPLICAS)
+    if count is None:
+        return replace(scaler, paused=annotations.get(_PAUSED, "").lower() in {"true", "t", "1"})
+    if not re.fullmatch("[0-9]{1,9}", count):
+        raise InputError(f"{count!r} is not a number of replicas")
+    return replace(scaler, minimum=int(count), maximum=int(count))
 
 
 def _target(key: WorkloadKey, reference: schema.ScaleTarget) -> WorkloadKey:

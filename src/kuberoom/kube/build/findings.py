@@ -28,12 +28,10 @@ def request_findings(workloads: Iterable[Workload]) -> Iterator[Finding]:
 
 
 def _outside_autoscaler(workload: Workload) -> Iterator[Finding]:
-    """Zero replicas are left alone: they switch a HorizontalPodAutoscaler off."""
-    scaler, stated = workload.autoscaler, workload.replicas
-    if scaler and stated:
-        real = min(max(stated, scaler.minimum), scaler.maximum or max(stated, scaler.minimum))
-        if real != stated:
-            yield ReplicasOutsideAutoscaler(str(workload), stated, str(scaler.key), real).finding()
+    scaler, stated = workload.autoscaler, workload.overruled_replicas
+    if scaler and stated is not None:
+        fact = ReplicasOutsideAutoscaler(str(workload), stated, str(scaler.key), workload.replicas)
+        yield fact.finding()
 
 
 def _tiny_memory(workload: Workload) -> Iterator[tuple[str, int]]:

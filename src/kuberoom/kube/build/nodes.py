@@ -1,5 +1,6 @@
 """Nodes from objects, describe text and kubelet readings, and what their pods request."""
 
+import ipaddress
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -8,7 +9,7 @@ from msgspec.structs import replace
 from kuberoom.errors import InputError
 from kuberoom.kube.build.catalog import Catalog, ObjectsFrom, located
 from kuberoom.kube.kubelet.config import FIELDS
-from kuberoom.kube.rules.selectors import CORDON, NOT_READY
+from kuberoom.kube.rules.selectors import CORDON, NOT_READY, UNREACHABLE
 from kuberoom.kube.schema import objects as schema
 from kuberoom.kube.schema import pod as pod_schema
 from kuberoom.model.cluster import KubeletStats, Node, Snapshot
@@ -51,6 +52,8 @@ def read_node(origin: Origin, node: schema.Node) -> Node:
     with located(origin, WorkloadKey("Node", "", node.metadata.name), "status."):
         capacity = _amounts(status.capacity, "capacity")
         allocatable = _amounts(status.allocatable, "allocatable") or capacity
+    with located(origin, WorkloadKey("Node", "", node.metadata.name), "spec.podCIDR: "):
+        addresses = _pod_addresses(node.spec)
     ready = all(c.status == "True" for c in status.conditions if c.type == "Ready")
     # A controller adds these taints a moment later, and a hand-written node may lack them.
     implied = [CORDON] * node.spec.unschedulable + [NOT_READY] * (not ready)
@@ -65,7 +68,20 @@ def read_node(origin: Origin, node: schema.Node) -> Node:
         ready,
         status.node_info.boot_id,
         status.node_info.kubelet_version,
+        unreachable=any(c.type == "Ready" and c.status == "Unknown" for c in status.conditions)
+        or any(taint.key == UNREACHABLE.key for taint in stated),
+        pod_addresses=addresses,
     )
+
+
+def _pod_addresses(spec: schema.NodeSpec) -> int | None:
+    """In its narrowest range, less the network's, the gateway's and the broadcast address."""
+    ranges = spec.pod_cidrs or filter(None, [spec.pod_cidr])
+    try:
+        sizes = [ipaddress.ip_network(text, strict=False).num_addresses for text in ranges]
+    except ValueError as error:
+        raise InputError(str(error)) from None
+    return max(0, min(sizes) - 3) if sizes else None
 
 
 def adopt_described_pods(catalog: Catalog) -> dict[str, Resources | None]:

@@ -11,10 +11,14 @@ from kuberoom.model.resources import Resources
 
 
 class Resize(Struct, frozen=True):
-    """For each container whose status has resources: its name, and what it has and was allotted."""
+    """For each container whose status has resources: its name, and what it has and was allotted.
+
+    `whole` are the same two lists for the pod itself.
+    """
 
     granted: list[tuple[str, pod_schema.Quantities, pod_schema.Quantities | None]]
     infeasible: bool
+    whole: tuple[pod_schema.Quantities, pod_schema.Quantities | None] | None = None
 
 
 def read_status(status: pod_schema.PodStatus) -> tuple[tuple[Trouble, ...], Resize | None]:
@@ -32,13 +36,14 @@ def read_status(status: pod_schema.PodStatus) -> tuple[tuple[Trouble, ...], Resi
             or (ended and ended.reason == "OOMKilled")
         ):
             troubles += (_trouble(container),)
-    if not granted:
+    whole = (status.resources.requests, status.allocated_resources) if status.resources else None
+    if not (granted or whole):
         return troubles, None
     infeasible = False
     for condition in status.conditions:
         if condition.reason == "Infeasible" and condition.type == "PodResizePending":
             infeasible = True
-    return troubles, Resize(granted, infeasible)
+    return troubles, Resize(granted, infeasible, whole)
 
 
 def is_ready(status: pod_schema.PodStatus, bound: bool) -> bool:
@@ -82,4 +87,9 @@ def resized_requests(shape: PodShape, resize: Resize) -> Resources:
             candidates.append(container.exact_requests)
         return replace(container, exact_requests=Resources.peak(candidates))
 
+    if resize.whole and (own := shape.sizing.exact_pod_requests):
+        held = Resources.peak(exact(quantities, "resources") for quantities in resize.whole)
+        kept = {**own, **held.only(*(name for name in own if name in held))}
+        own = Resources(kept) if resize.infeasible else Resources.peak([own, Resources(kept)])
+        shape = replace(shape, sizing=replace(shape.sizing, exact_pod_requests=own))
     return with_containers(shape, map(charged, shape.containers)).requests

@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from kuberoom.errors import InputError
 from kuberoom.kube.build.catalog import Catalog, located
+from kuberoom.kube.build.vertical import read_vertical_autoscalers
 from kuberoom.kube.rules.admission import exact
 from kuberoom.kube.rules.constraints import read_node_terms, read_selector, read_tolerations
 from kuberoom.kube.rules.selectors import equal_to
@@ -59,6 +60,10 @@ def read_policies(catalog: Catalog, base: Policies | None = None) -> Policies:
             **{name: metadata.annotations for name, metadata in namespaces.items()},
         },
         disruption_budgets=budgets,
+        vertical_autoscalers=read_vertical_autoscalers(catalog, base.vertical_autoscalers),
+        device_class_resources=base.device_class_resources.union(
+            item.spec.extended_resource_name for _, _, item in catalog.of(schema.DeviceClass)
+        ),
     )
 
 

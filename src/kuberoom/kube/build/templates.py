@@ -87,6 +87,7 @@ def controller_workload(
         pod=shape,
         selector=selector,
         strategy=strategy,
+        parallel=spec.pod_management_policy == "Parallel",
         claim_templates=tuple(claim.metadata.name for claim in spec.volume_claim_templates),
     )
 

@@ -35,6 +35,7 @@ def read_constraints(spec: pod_schema.PodSpec) -> Constraints:
         node_affinity=read_node_terms(nodes.required),
         tolerations=read_tolerations(spec.tolerations),
         host_network=spec.host_network,
+        operating_system=spec.os.name if spec.os else "",
         host_ports=tuple(_host_ports(spec)),
         affinity=tuple(map(_pod_term, near.required)),
         anti_affinity=tuple(map(_pod_term, apart.required)),

@@ -32,7 +32,8 @@ def read_strategy(behaviour: Behaviour, stated: schema.Strategy) -> Strategy:
     if stated.type not in {"", "RollingUpdate"}:
         raise InputError(f"type: {stated.type!r} is not an update strategy of this kind")
     if behaviour == "statefulset":
-        return Strategy("RollingUpdate", 0, 1, rolling.partition)
+        stops = None if rolling.max_unavailable == "0%" else rolling.max_unavailable
+        return Strategy("RollingUpdate", 0, stops or 1, rolling.partition)
     return Strategy(
         "RollingUpdate",
         default.max_surge if rolling.max_surge is None else rolling.max_surge,

@@ -94,9 +94,16 @@ def tolerates(tolerations: Iterable[Toleration], taint: Taint) -> bool:
     return any(
         toleration.effect in {"", taint.effect}
         and toleration.key in {"", taint.key}
-        and (toleration.operator == "Exists" or toleration.value == taint.value)
+        and _takes_value(toleration, taint.value)
         for toleration in tolerations
     )
+
+
+def _takes_value(toleration: Toleration, value: str) -> bool:
+    """With Gt, a pod tolerates the taints whose values are greater than its own."""
+    if toleration.operator in {"Gt", "Lt"}:
+        return holds(Requirement("", toleration.operator, (toleration.value,)), {"": value})
+    return toleration.operator == "Exists" or toleration.value == value
 
 
 def repelling_taint(constraints: Constraints, node: Node) -> Taint | None:

@@ -20,6 +20,7 @@ from kuberoom.kube.schema.pod import (
     Quantities,
     Toleration,
 )
+from kuberoom.kube.schema.vertical import VerticalSpec, VerticalStatus
 
 Decoded = TypeVar("Decoded", bound=Part)
 CountOrPercent = Count | Annotated[str, Meta(pattern=r"^[0-9]{1,9}%$")]
@@ -60,6 +61,8 @@ class Taint(Part, frozen=True):
 class NodeSpec(Part, frozen=True):
     taints: tuple[Taint, ...] = ()
     unschedulable: bool = False
+    pod_cidr: str = field(default="", name="podCIDR")
+    pod_cidrs: tuple[str, ...] = field(default=(), name="podCIDRs")
 
 
 class NodeInfo(Part, frozen=True):
@@ -109,6 +112,7 @@ class ControllerSpec(Part, frozen=True):
     template: PodTemplate = PodTemplate()
     strategy: Strategy = Strategy()
     update_strategy: Strategy = Strategy()
+    pod_management_policy: str = ""
     volume_claim_templates: tuple[ClaimTemplate, ...] = ()
 
 
@@ -243,6 +247,22 @@ class ScaledObject(ApiObject, frozen=True):
     groups: ClassVar[tuple[str, ...]] = ("keda.sh",)
     versions: ClassVar[tuple[str, ...]] = ("v1alpha1",)
     spec: ScaledObjectSpec
+
+
+class VerticalPodAutoscaler(ApiObject, frozen=True):
+    groups: ClassVar[tuple[str, ...]] = ("autoscaling.k8s.io",)
+    spec: VerticalSpec = VerticalSpec()
+    status: VerticalStatus = VerticalStatus()
+
+
+class DeviceClassSpec(Part, frozen=True):
+    extended_resource_name: str = ""
+
+
+class DeviceClass(ApiObject, frozen=True):
+    groups: ClassVar[tuple[str, ...]] = ("resource.k8s.io",)
+    namespaced: ClassVar[bool] = False
+    spec: DeviceClassSpec = DeviceClassSpec()
 
 
 class LimitRangeItem(Part, frozen=True):
@@ -386,6 +406,8 @@ Known = (
     | CronJob
     | HorizontalPodAutoscaler
     | ScaledObject
+    | VerticalPodAutoscaler
+    | DeviceClass
     | LimitRange
     | ResourceQuota
     | RuntimeClass

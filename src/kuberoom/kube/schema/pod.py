@@ -222,11 +222,11 @@ class PodSpec(Part, frozen=True):
     scheduling_gates: tuple[Named, ...] = ()
     resource_claims: tuple[Named, ...] = ()
     active_deadline_seconds: int | None = None
+    os: Named | None = None
     service_account_name: str = ""
     service_account: str = ""
     host_pid: bool = field(default=False, name="hostPID")
     host_ipc: bool = field(default=False, name="hostIPC")
-    os: Named | None = None
     host_users: bool = True
     security_context: PodSecurityContext | None = None
 
@@ -278,3 +278,5 @@ class PodStatus(Part, frozen=True):
     conditions: tuple[PodCondition, ...] = ()
     container_statuses: tuple[ContainerStatus, ...] = ()
     init_container_statuses: tuple[ContainerStatus, ...] = ()
+    resources: GrantedResources | None = None
+    allocated_resources: Quantities | None = None

@@ -70,7 +70,7 @@ def _demand(problem: Problem, group: PodGroup, moving: Set[PodClass]) -> Demand:
     if group.allowed is not None:
         return Demand(group, group.allowed & state.reachable, [])
     eligible = state.reachable & (state.eligible(pod_class) if group.each is None else group.each)
-    eligible = eligible & state.table.with_runtime(pod_class)
+    eligible = eligible & state.table.admitting(pod_class)
     rules: list[Rule] = []
     for rule in rules_for(state, pod_class):
         others = set(rule.others) - {pod_class}

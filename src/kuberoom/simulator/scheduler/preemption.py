@@ -54,7 +54,7 @@ class Preemptor:
         self._demand = state.table.demand(pod_class.requests)
         self._rows = np.flatnonzero(self._demand)
         large_enough = (state.table.allocatable >= self._demand[:, None]).all(axis=0)
-        self._nodes = large_enough & state.reachable & state.table.with_runtime(pod_class)
+        self._nodes = large_enough & state.reachable & state.table.admitting(pod_class)
         self._known: dict[int, _Candidate | None] = {}
         self._budgets = cache(self._budgets_of)
         self._starts = cache(self._starts_of)

@@ -61,7 +61,8 @@ def _filters(state: ClusterState, pod_class: PodClass) -> Iterator[tuple[Reason,
     repelled = (table.nodes[node] for node in np.flatnonzero(selected & ~tolerated).tolist())
     taints = dict.fromkeys(repelling_taint(constraints, node) for node in repelled)
     yield rejections.UntoleratedTaints(tuple(filter(None, taints))), tolerated
-    yield rejections.RuntimeClassMismatch(), table.with_runtime(pod_class)
+    yield rejections.OtherSystem(constraints.operating_system), table.of_its_system(constraints)
+    yield rejections.RuntimeClassMismatch(), table.admitting(pod_class)
     yield rejections.VolumeNodeConflict(), table.near_volumes(pod_class)
     for rule in rules_for(state, pod_class):
         if isinstance(rule, PodAffinity | TopologySpread):

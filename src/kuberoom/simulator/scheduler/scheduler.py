@@ -67,7 +67,7 @@ def place(state: ClusterState, group: PodGroup, order: Order) -> PodGroup:
     if not independent and left > MOST_SINGLE_PODS:
         raise TooMuchWorkError
     eligible = state.eligible(pod_class) if group.each is None else group.each
-    scorer, refused = None, ~state.table.with_runtime(pod_class) & eligible
+    scorer, refused = None, ~state.table.admitting(pod_class) & eligible
     eligible = eligible ^ refused
     while left and len(nodes := _feasible(state.fits(pod_class) & eligible, rules, order)):
         if group.each is not None:

@@ -86,9 +86,20 @@ class NodeTable:
                 allowed = allowed & self.in_any(self.policies.volumes.get(claim.volume))
         return allowed
 
-    def with_runtime(self, pod_class: PodClass) -> Mask:
-        """The nodes that a daemon's RuntimeClass allows. Its controller picks others too."""
-        return self._in_all(pod_class.shape.constraints.runtime_selector)
+    def admitting(self, pod_class: PodClass) -> Mask:
+        """The nodes that spec.os and a daemon's RuntimeClass allow. It may be sent to others."""
+        constraints = pod_class.shape.constraints
+        allowed = self._in_all(constraints.runtime_selector)
+        return (
+            allowed & self.of_its_system(constraints) if constraints.operating_system else allowed
+        )
+
+    def of_its_system(self, constraints: Constraints) -> Mask:
+        """A node without the label is taken to match."""
+        others = {"linux": ("windows",), "windows": ("linux",)}.get(
+            constraints.operating_system, ()
+        )
+        return self._holding(Requirement("kubernetes.io/os", "NotIn", others))
 
     def _demand(self, requests: Resources) -> Ints:
         amounts = [min(requests.amount(name), BOUNDLESS + 1) for name in self.resources]

@@ -8,14 +8,20 @@ import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
-from kuberoom.kube.build.autoscalers import with_autoscalers
+from kuberoom.kube.build.autoscalers import scaled_by, with_autoscalers
 from kuberoom.kube.rules.pod_resources import with_injected
+from kuberoom.kube.rules.vertical import with_vertical_autoscaler
 from kuberoom.model.cluster import Machine, Release, Snapshot
 from kuberoom.model.constraints import Constraints, Toleration
 from kuberoom.model.pod import Pod, PodShape
 from kuberoom.model.resources import Resources
 from kuberoom.model.workload import Workload, WorkloadKey
 from kuberoom.simulator.state.cluster import ClusterState, shared_resources
+from kuberoom.simulator.state.controller_labels import (
+    job_labels,
+    selects_ordinals,
+    with_ordinal_labels,
+)
 from kuberoom.simulator.state.nodes import NodeTable
 from kuberoom.simulator.state.pod_classes import (
     REVISION_LABELS,
@@ -67,6 +73,14 @@ class Setup:
         defaults_known = "limitranges" not in snapshot.coverage.refused
         self._quotas = QuotaUsage(self.policies.quotas, snapshot.pods, defaults_known)
         pairs = list(_paired(snapshot, release, namespace))
+        pairs = [(with_vertical_autoscaler(w, self.policies), old, j) for w, old, j in pairs]
+        self.installed = {workload: old for workload, old, _ in pairs}
+        self.knows_pod_management = self.is_release or snapshot.coverage.keeps(
+            "statefulsets", "spec.podManagementPolicy"
+        )
+        self._names_pods = selects_ordinals(self.installed, self.policies)
+        # The Pending pods of StatefulSets, as they were made: perhaps from an earlier template.
+        self.outdated: dict[Pod, PodClass] = {}
         unbound = [pod for pod in snapshot.pods if not pod.node]
         shapes = {id(pod.requests): pod.requests for pod in unbound}
         wanted = {n for w, _, _ in pairs for n in w.pod.requests} | set().union(*shapes.values())
@@ -77,7 +91,7 @@ class Setup:
             self._nominations[pod.nominated] = max(highest, pod.shape.priority)
         self.placed: dict[PodClass, dict[int, int]] = {}
         self.members = [self._member(*pair) for pair in pairs]
-        pod_classes = dict.fromkeys(self.placed)
+        pod_classes = dict.fromkeys([*self.placed, *self.outdated.values()])
         for member in self.members:
             groups = (*member.missing, *member.upgraded)
             pod_classes |= dict.fromkeys([member.current, *(group.pod_class for group in groups)])
@@ -125,6 +139,8 @@ class Setup:
         unbound = [pod for pod in pods if not pod.node and not pod.deleted]
         for pod in unbound:
             self._quotas.add(pod, -1)
+            if workload.behaviour == "statefulset":
+                self.outdated[pod] = _class_of(workload, pod, judged)
         # Pods on nodes that are out of view are taken to stay there.
         elsewhere = [
             p for p in pods if p.node and p.node not in self.table.position and not p.deleted
@@ -187,7 +203,7 @@ class Setup:
     ) -> PodClass:
         label = REVISION_LABELS[workload.behaviour != "deployment"]
         revision = like[0].labels.get(label, revision) if like else revision
-        labels = {**workload.pod_labels, label: revision}
+        labels = {**job_labels(workload), **workload.pod_labels, label: revision}
         shape = _as_scheduled(workload.pod)
         return PodClass(
             workload,
@@ -213,7 +229,8 @@ class Setup:
         for claims in self._bound_ordinals(workload):
             if len(groups) < count and taken.isdisjoint(claims):
                 groups.append(PodGroup(replace(pod_class, claims=pod_class.claims + claims), 1))
-        return [PodGroup(pod_class, count - len(groups)), *groups]
+        groups.insert(0, PodGroup(pod_class, count - len(groups)))
+        return with_ordinal_labels(groups, present) if self._names_pods else groups
 
     def daemon_nodes(self, pod_class: PodClass) -> Mask:
         workload = pod_class.workload
@@ -348,17 +365,17 @@ def _paired(
             yield _upgrading(workload, old), old, True
     kept = [workload for workload in snapshot.workloads if workload not in replaced]
     for old, workload in zip(kept, with_autoscalers(kept, release.autoscalers), strict=True):
-        yield workload, old, False
+        # An autoscaler of the release may add pods to a workload that is not part of it.
+        yield workload, old, workload.replicas > old.replicas
 
 
 def _upgrading(new: Workload, old: Workload) -> Workload:
     """An upgrade keeps the autoscaler and its replicas, injected sidecars, and job history."""
     scaler = new.autoscaler or old.autoscaler
-    replicas = new.replicas
-    if scaler and not new.replicas_stated:
-        replicas = min(max(old.replicas, scaler.minimum), scaler.maximum or old.replicas)
+    if scaler and not (new.replicas_stated and new.autoscaler):
+        new = scaled_by(new, scaler, (new if new.replicas_stated else old).replicas)
     batch = new.batch
     if batch and old.batch and not batch.durations:
         batch = replace(batch, durations=old.batch.durations)
     shape = with_injected(new.pod, (c for c in old.pod.containers if c.injected))
-    return replace(new, autoscaler=scaler, replicas=replicas, batch=batch, pod=shape)
+    return replace(new, batch=batch, pod=shape)
