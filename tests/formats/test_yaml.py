@@ -41,8 +41,15 @@ def test_scalars_are_typed_as_kubernetes_types_them(text, value):
 
 
 def test_own_keys_beat_merged_ones_and_earlier_merges_beat_later():
-    text = "a: &a {x: 1, z: 1}\nb: &b {x: 2, w: 2}\nc:\n  z: 3\n  <<: [*a, *b]\n"
+    text = "a: &a {x: 1, z: 1}\nb: &b {x: 2, w: 2}\nc:\n  <<: [*a, *b]\n  z: 3\n"
     assert load(text)[0]["c"] == {"x": 1, "w": 2, "z": 3}
+
+
+@pytest.mark.parametrize("earlier", ["x: 2", "<<: {x: 2}"])
+def test_a_merge_may_follow_a_key_only_with_the_same_value(earlier):
+    assert load(f"{earlier}\n<<: {{x: 2, z: 1}}") == [{"x": 2, "z": 1}]
+    with pytest.raises(InputError, match=r"a.yaml:2: this merge \(<<\) gives 'x' another value"):
+        load(f"{earlier}\n<<: {{x: 3}}")
 
 
 def test_empty_documents_are_skipped_and_lines_are_kept():

@@ -11,6 +11,7 @@ from kuberoom.load.cluster import load_cluster, require_nodes
 from kuberoom.load.collector import collector_paused
 from kuberoom.load.flags import with_sizing_flags
 from kuberoom.load.inputs import Cluster, PathLike
+from kuberoom.load.namespace import require_namespace
 from kuberoom.load.prometheus import Prometheus
 from kuberoom.load.usage import load_usage
 from kuberoom.model.progress import Progress, silent
@@ -42,6 +43,7 @@ def check_budget(
         cluster, namespace, settings=settings, progress=progress, scope=WITH_KUBELETS
     )
     require_nodes(snapshot, cluster)
+    require_namespace(snapshot, namespace)
     measured = load_usage(
         prometheus,
         cluster,

@@ -11,9 +11,11 @@ from kuberoom.formats.files import STDIN
 from kuberoom.formats.settings import Settings, load_settings
 from kuberoom.kube.build.findings import request_findings
 from kuberoom.kube.build.listing import Scope
+from kuberoom.kube.build.notes import stray_autoscaler_findings
 from kuberoom.load.cluster import load_cluster, require_nodes
 from kuberoom.load.collector import collector_paused
 from kuberoom.load.inputs import Cluster, HelmOptions, PathLike, as_paths
+from kuberoom.load.namespace import require_namespace
 from kuberoom.load.profiles import find_profiles
 from kuberoom.load.release import read_profiles, read_sources, release_of
 from kuberoom.model.cluster import Release, Snapshot
@@ -55,6 +57,7 @@ def check_fit(
     scope = Scope(namespaces=tuple(n for c in catalogs.values() for n in c.namespaces()))
     snapshot = load_cluster(cluster, namespace, settings=settings, progress=progress, scope=scope)
     require_nodes(snapshot, cluster)
+    require_namespace(snapshot, None if paths else namespace)
 
     def report(release: Release | None) -> FitReport:
         return _judged(snapshot, release, chosen, settings, namespace, explain)
@@ -88,6 +91,7 @@ def _judged(
         *snapshot.findings,
         *(release.findings if release else ()),
         *(second_install_findings(snapshot, release) if release else ()),
+        *stray_autoscaler_findings(snapshot, release, namespace),
         *request_findings(target.workload for target in judgement.setup.judged),
         *reservation_findings(snapshot),
     ]

@@ -26,6 +26,7 @@ from kuberoom.kube.build.nodes import read_nodes
 from kuberoom.kube.schema import objects as schema
 from kuberoom.load.collector import collector_paused
 from kuberoom.load.inputs import Cluster, HelmOptions, PathLike, as_paths
+from kuberoom.load.namespace import require_namespace
 from kuberoom.load.profiles import counterparts, find_profiles
 from kuberoom.load.release import read_profiles, read_sources, release_of
 from kuberoom.model.cluster import Snapshot
@@ -84,6 +85,7 @@ def compute_footprint(
         if not (snapshot.nodes or snapshot.workloads or snapshot.identity.server):
             where = ", ".join(map(display_name, as_paths(cluster.paths)))
             raise InputError(f"{where}: there are no nodes, pods or workloads in it")
+        require_namespace(snapshot, namespace)
         release = installed_release(snapshot, namespace)
         loads = {NO_PROFILE: loads_of(release, snapshot.nodes, settings.jobs)}
     if old:

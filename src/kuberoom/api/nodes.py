@@ -10,6 +10,7 @@ from kuberoom.kube.build.listing import NODES_AND_PODS
 from kuberoom.load.cluster import load_cluster, require_nodes
 from kuberoom.load.collector import collector_paused
 from kuberoom.load.inputs import Cluster, PathLike
+from kuberoom.load.namespace import require_namespace
 from kuberoom.model.progress import Progress, silent
 
 # Only a kubelet can say that a node which reserves memory has no eviction threshold.
@@ -34,6 +35,7 @@ def list_nodes(
             cluster, namespace, settings=settings, progress=progress, scope=_SCOPE
         )
         require_nodes(snapshot, cluster)
+        require_namespace(snapshot, namespace)
         running = (w for w in snapshot.workloads if w.pods and namespace in {None, w.key.namespace})
         findings = [*reservation_findings(snapshot), *request_findings(running)]
         return nodes_report(snapshot, findings, explain, vm_given=cluster.vm is not None)

@@ -12,7 +12,7 @@ from kuberoom.analysis.rightsize.policies import chosen_policy
 from kuberoom.analysis.rightsize.usage import encode_usage
 from kuberoom.errors import InputError
 from kuberoom.formats.files import display_name, read_chunks, read_text
-from kuberoom.formats.objects import REVIEW_SNAPSHOT
+from kuberoom.formats.folders import REVIEW_SNAPSHOT
 from kuberoom.formats.review import evidence
 from kuberoom.formats.review.exchange import Exchange
 from kuberoom.formats.review.folder import REPORTS, check_folder, write_folder
@@ -25,6 +25,7 @@ from kuberoom.load.cluster import load_cluster, record_cluster, require_nodes
 from kuberoom.load.collector import collector_paused
 from kuberoom.load.flags import with_sizing_flags
 from kuberoom.load.inputs import Cluster, PathLike, as_paths
+from kuberoom.load.namespace import require_namespace
 from kuberoom.load.pool_reservations import pool_reservations
 from kuberoom.load.prometheus import Prometheus
 from kuberoom.load.usage import load_usage
@@ -165,6 +166,7 @@ def _record(
 ) -> _Recorded:
     recording = record_cluster(cluster, namespace, settings=settings, progress=progress)
     require_nodes(recording.snapshot, cluster)
+    require_namespace(recording.snapshot, namespace)
     exchanges: list[Exchange] = []
     usage = load_usage(
         prometheus,

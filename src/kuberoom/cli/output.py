@@ -37,6 +37,7 @@ class Output:
         Exit code 2 tells a script that nothing has changed, so a command that `wrote` files keeps
         its verdict even if the report cannot be printed.
         """
+        report = report.with_files_listed() if self.explain else report
         judged = report.strictly() if self.strict else report
         try:
             print_text(self._text(judged, lambda: lay_out(report), judged is not report))

@@ -49,7 +49,7 @@ class AutoscalerWithoutTarget(Fact, frozen=True):
         return Words(
             self.autoscaler,
             f"Its target {self.target} is not in the input, so autoscale leaves it out.",
-            "Correct scaleTargetRef, or add the target to SOURCE.",
+            "Correct scaleTargetRef, whose kind is case-sensitive, or add the target to the input.",
         )
 
 

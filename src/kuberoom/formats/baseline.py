@@ -13,6 +13,7 @@ from kuberoom.errors import InputError
 from kuberoom.formats.files import STDIN, read_text
 from kuberoom.formats.settings import decode_setting, located_cause
 from kuberoom.formats.writing import write_file
+from kuberoom.formats.yaml_mistakes import with_plain_line_ends
 from kuberoom.model.resources import Resources, is_resource_name
 from kuberoom.model.scenarios import WITH_TOTALS
 from kuberoom.model.settings import Section
@@ -84,7 +85,7 @@ def _parse(text: str, path: str) -> Baselines:
         )
 
     try:
-        table = tomllib.loads(text)
+        table = tomllib.loads(with_plain_line_ends(text))
     except (ValueError, RecursionError) as error:
         if conflict := _CONFLICT.search(text):
             line = text.count("\n", 0, conflict.start()) + 1

@@ -6,6 +6,7 @@ from typing import Any
 import msgspec
 
 from kuberoom.errors import InputError
+from kuberoom.formats.mistakes import check_top_keys
 from kuberoom.formats.settings import located_cause
 from kuberoom.kube.schema import objects as schema
 from kuberoom.kube.schema.pod import Metadata
@@ -23,9 +24,7 @@ def is_list(value: Any) -> bool:
 def is_kubernetes(value: Any) -> bool:
     """Whether this is meant as an object or a list of them, rather than some other data."""
     if is_list(value):
-        return "kind" in value or "apiVersion" in value or is_kubernetes(value["items"])
-    if isinstance(value, list):
-        return bool(value) and isinstance(value[0], dict) and bool(_kind(value[0], ""))
+        return "kind" in value or "apiVersion" in value
     if not isinstance(value, dict):
         return False
     return isinstance(value.get("kind"), str) or ("apiVersion" in value and "metadata" in value)
@@ -58,7 +57,8 @@ def objects_in(value: Any, origin: Origin, default_kind: str = "") -> Iterator[s
         yield _typed(value, origin, default_kind)
 
 
-def _kind(value: dict[str, Any], default: str) -> str:
+def kind_of(value: dict[str, Any], default: str) -> str:
+    """The stated kind, else the default, else what the shape shows."""
     if kind := value.get("kind") or default:
         return kind if isinstance(kind, str) else ""
     status, spec = value.get("status"), value.get("spec")
@@ -68,8 +68,9 @@ def _kind(value: dict[str, Any], default: str) -> str:
 
 
 def _typed(value: Any, origin: Origin, default_kind: str) -> schema.Object:
-    kind = _kind(value, default_kind) if isinstance(value, dict) else ""
+    kind = kind_of(value, default_kind) if isinstance(value, dict) else ""
     if not kind:
+        check_top_keys(value, origin)
         raise InputError(f"{origin}: not a Kubernetes object: it has no kind")
     api_version = str(value.get("apiVersion") or "")
     if kind == "Status" and value.get("status") == "Failure":
@@ -121,8 +122,9 @@ def _with_quantity_name(message: str, value: Any) -> str:
     legal = (str, int, float, type(None)) if "float" in cause.partition("got")[0] else (str,)
     for key, item in value.items() if found else ():
         if type(item) not in legal:
+            # The value is not shown, since an annotation's may be secret.
             expected = "a quantity" if int in legal else "text; put it in quotes"
-            return f"{path}.{key}: {item!r} is not {expected}"
+            return f"{path}.{key}: the value is not {expected}"
     return message
 
 

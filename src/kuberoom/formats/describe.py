@@ -10,6 +10,7 @@ from kuberoom.kube.schema import pod as pod_schema
 from kuberoom.model.workload import Origin
 
 _HEADING = re.compile(r"([A-Z][\w -]*):(.*)")
+_ROLES = re.compile(r"(?m)^([ \t]*)Roles:")
 _TAINT = re.compile(r"([^=:\s]+)(?:=([^:\s]*))?:(\w+)")
 _PERCENT = re.compile(r"\(-?[0-9]+ ?%\)")
 _POD_COUNT = re.compile(r"\(([0-9]{1,9}) in total\)")
@@ -19,7 +20,11 @@ Sections = dict[str, list[str]]
 
 
 def is_describe_text(text: str) -> bool:
-    return all(re.search(f"(?m)^{title}:", text) for title in ("Name", "Roles"))
+    """It may be indented, as when pasted, but not as a value within a manifest."""
+    roles = _ROLES.search(text)
+    if roles is None or (roles[1] and re.search("(?m)^(?:apiVersion|kind):", text)):
+        return False
+    return bool(re.search(r"(?m)^[ \t]*Name:", text))
 
 
 def read_describe(text: str, name: str) -> Iterator[ObjectsFrom]:
@@ -35,7 +40,9 @@ def _nodes(text: str) -> list[tuple[int, Sections]]:
     """Each node's first line, and the lines of each section, starting with the heading's own."""
     nodes: list[tuple[int, Sections]] = []
     section: list[str] = []
-    for number, line in enumerate(text.splitlines(), 1):
+    indent = roles[1] if (roles := _ROLES.search(text)) else ""
+    for number, indented in enumerate(text.splitlines(), 1):
+        line = indented.removeprefix(indent)
         if heading := _HEADING.fullmatch(line):
             if heading[1] == "Name":
                 nodes.append((number, {}))
@@ -71,9 +78,14 @@ def _described(sections: Sections) -> schema.DescribedNode:
     )
     count, *rows = sections["Non-terminated Pods"]
     requested = _totals(sections["Allocated resources"])
+    pods = tuple(_pod(row, name) for row in _body(rows))
     if total := _POD_COUNT.fullmatch(count):
         requested["pods"] = total[1]
-    return schema.DescribedNode(node, tuple(_pod(row, name) for row in _body(rows)), requested)
+    # Events come last, unless --show-events=false. Then only the rows show that the table is whole.
+    lacking = sorted(node.status.allocatable.keys() - requested.keys() - {"pods"})
+    if lacking and "Events" not in sections:
+        raise InputError(f"Allocated resources lacks {lacking[0]}; is the text truncated?")
+    return schema.DescribedNode(node, pods, requested)
 
 
 def _listed(sections: Sections, title: str) -> list[str]:

@@ -25,7 +25,9 @@ _ANY_RATIO_BYTES = HEAD_BYTES
 
 
 def display_name(path: PathLike) -> str:
-    return "standard input" if os.fspath(path) == STDIN else os.fspath(path)
+    """Text that any output can hold, even for a name that is not UTF-8."""
+    name = os.fsencode(path).decode(errors="backslashreplace")
+    return "standard input" if name == STDIN else name
 
 
 def read_chunks(path: PathLike) -> Iterator[bytes]:

@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 import msgspec
 
 from kuberoom.errors import InputError
-from kuberoom.formats.decoding import check_complete, item_kind, objects_in
+from kuberoom.formats.decoding import item_kind
+from kuberoom.formats.mistakes import APPENDED, JSON_COMMENT, failed_command
 from kuberoom.kube.schema import objects as schema
-from kuberoom.model.workload import Origin
 
 MAX_VALUE_BYTES = 64 * 2**20
 _WHOLE_DOCUMENT_BYTES = 2**20
@@ -20,6 +20,8 @@ _BATCH_BYTES = 2**19
 _SEAM_TRIES = 200
 
 _SPACE = re.compile(r"\s*")
+_BETWEEN_DOCUMENTS = re.compile(r"(?:\s+|---[ \t]*(?:#.*)?(?=\r?\n|\Z))*")
+_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]|[\udc80-\udcff]")
 _BETWEEN = re.compile(r"\s*(?P<comma>,?)\s*")
 _STRAY_COMMA = re.compile(r",\s*[]}]")
 _FIRST_KEY = re.compile(r'\{\s*"[^"]{1,40}"')
@@ -27,7 +29,7 @@ _LIST_START = re.compile(r'\[|\{.{0,65536}?"items"\s*:\s*\[', re.DOTALL)
 
 
 class Value(NamedTuple):
-    """A document that was small enough to read whole."""
+    """A document that was small enough to read whole, or a piece of a list, with line 0."""
 
     content: Any
     line: int
@@ -42,7 +44,7 @@ def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     if len(mapping) < len(pairs):
         for key, value in pairs:
             if mapping[key] is not value and mapping[key] != value:
-                raise _RepeatedKeyError(f"the key {key!r} appears twice, with different values")
+                raise _RepeatedKeyError(key)
     return mapping
 
 
@@ -61,10 +63,13 @@ class JsonReader:
     A long list is cut where the text between two items last appears in the buffer. If all before
     the cut decodes as whole items, the cut was right; if not, that buffer is read item by item,
     which also names any fault. So memory holds one buffer, whatever the size of the file.
+
+    The quick way sees neither a repeated key nor a field that we do not read. So it is taken only
+    in a `dump` and for objects that a server has stored, where the last of a repeated key counts.
     """
 
-    def __init__(self, chunks: Iterator[bytes], name: str) -> None:
-        self._chunks, self._name = chunks, name
+    def __init__(self, chunks: Iterator[bytes], name: str, *, dump: bool = False) -> None:
+        self._chunks, self._name, self._dump = chunks, name, dump
         self._buffer = b""
         self._line = 1
         self._exhausted = False
@@ -99,13 +104,15 @@ class JsonReader:
     def _value(self, text: str, start: int) -> tuple[Any, int] | None:
         """The value at this place and where it ends, or None if the text may just end early."""
         try:
-            return _decode(text, start)
+            value, end = self._decoded(text, start)
         except json.JSONDecodeError as error:
             # Python points at the comma or at the bracket after it, depending on its version.
             comma = text.rfind(",", 0, error.pos + 1)
             if (stray := _STRAY_COMMA.match(text, max(comma, 0))) and stray.end() > error.pos:
                 cause = "not valid JSON: remove the comma after the last item"
                 raise self._error(text, comma, cause) from None
+            if foreign := _foreign_text(text[error.pos : error.pos + 300]):
+                raise self._error(text, error.pos, foreign) from None
             if error.pos >= len(text.rstrip()) - 8 or error.msg.startswith("Unterminated"):
                 return None
             raise self._error(text, error.pos, f"not valid JSON: {error.msg}") from None
@@ -113,6 +120,22 @@ class JsonReader:
             raise self._error(text, start, "nested deeper than any real object") from None
         except ValueError as error:
             raise self._error(text, start, str(error)) from None
+        if _SURROGATE.search(text, start, end):
+            # As in Go, what is no character becomes U+FFFD.
+            again = json.dumps(value, ensure_ascii=False).encode("utf-16", "surrogatepass")
+            value = json.loads(again.decode("utf-16", "replace"))
+        return value, end
+
+    def _decoded(self, text: str, start: int) -> tuple[Any, int]:
+        try:
+            return _decode(text, start)
+        except _RepeatedKeyError as error:
+            value, end = _glance(text, start)
+            if str(error) != "items" and (self._dump or _is_stored(value)):
+                return value, end
+            raise ValueError(
+                f"the key {str(error)!r} appears twice, with different values"
+            ) from None
 
     def _error(self, text: str, position: int, cause: str) -> InputError:
         line = self._line + text.count("\n", 0, position)
@@ -127,11 +150,11 @@ class JsonReader:
 
     def _small_documents(self) -> Iterator[Value]:
         text, line = self._text(_WHOLE_DOCUMENT_BYTES), self._line
-        position = _skip(text, 0)
+        position = _skip(text, 0, _BETWEEN_DOCUMENTS)
         line += text.count("\n", 0, position)
         while position < len(text) and (found := self._value(text, position)):
             yield Value(found[0], line)
-            end = _skip(text, found[1])
+            end = _skip(text, found[1], _BETWEEN_DOCUMENTS)
             line += text.count("\n", position, end)
             position = end
         self._consume(text[:position])
@@ -143,15 +166,13 @@ class JsonReader:
         if start is None or envelope is None:
             yield self._whole_value()
             return
-        origin = Origin(self._name)
         self._consume(start[0])
         undecided: list[Any] = []
         yield from self._items(item_kind(envelope), undecided)
         if start[0] != "[":
             self._buffer = b'{"items":0' + self._buffer
             envelope |= self._whole_value().content
-        check_complete(envelope, origin)
-        yield list(objects_in(undecided, origin, item_kind(envelope)))
+        yield Value(envelope | {"items": undecided}, 0)
 
     def _whole_value(self) -> Value:
         while (found := self._value(text := self._text(), 0)) is None:
@@ -160,7 +181,7 @@ class JsonReader:
         self._consume(text[: _skip(text, found[1])])
         return value
 
-    def _items(self, kind: str, undecided: list[Any]) -> Iterator[list[schema.Object]]:
+    def _items(self, kind: str, undecided: list[Any]) -> Iterator[Value | list[schema.Object]]:
         """Up to the end of the array. Items of no known kind wait for the rest of the list."""
         # Two items show the seam. If they show none, two at a time would take quadratic time.
         most: int | None = 2
@@ -172,9 +193,12 @@ class JsonReader:
                 continue
             values, found_seam, ended = self._careful_items(most)
             seam, most = found_seam or seam, None
-            stated = [v for v in values if kind or not isinstance(v, dict) or "kind" in v]
-            undecided += [v for v in values if not kind and isinstance(v, dict) and "kind" not in v]
-            yield list(objects_in(stated, Origin(self._name), kind))
+            stated: list[Any] = []
+            for value in filter(None, values):
+                has_kind = kind or (isinstance(value, dict) and "kind" in value)
+                (stated if has_kind else undecided).append(value)
+            if stated:
+                yield Value({"kind": f"{kind}List", "items": stated}, 0)
             if ended:
                 return
             if not values:
@@ -191,6 +215,8 @@ class JsonReader:
             return []
         kinds = {(type(item), item.api_version) for item in objects}
         if not all(schema.belongs(*pair) for pair in kinds):
+            return []
+        if not (self._dump or all(item.metadata.resource_version for item in objects)):
             return []
         rest = self._buffer.index(b",", cut) + 1
         self._line += _line_breaks(self._buffer[:rest])
@@ -222,7 +248,9 @@ class JsonReader:
                 break
             ended = text[gap.end()] == "]"
             if bool(gap["comma"]) == ended:
-                raise self._error(text, gap.start(), "not valid JSON: a comma is missing or stray")
+                cause = _foreign_text(text[gap.end() : gap.end() + 300])
+                cause = cause or "not valid JSON: a comma is missing or stray"
+                raise self._error(text, gap.start(), cause)
             values.append(found[0])
             position = gap.end()
             if key := _FIRST_KEY.match(text, position):
@@ -236,8 +264,26 @@ def _line_breaks(content: bytes) -> int:
     return len(content) - len(content.replace(b"\n", b""))
 
 
-def _skip(text: str, position: int) -> int:
-    space = _SPACE.match(text, position)
+def _foreign_text(text: str) -> str | None:
+    """Why this, which stands where JSON should go on, is there."""
+    if text.startswith(("//", "/*", "#")):
+        return JSON_COMMENT
+    if text.startswith("apiVersion:"):
+        return f"YAML follows JSON here; {APPENDED}"
+    return failed_command(text.partition("\n")[0])
+
+
+def _is_stored(value: Any) -> bool:
+    match value:
+        case {"items": list(items)} | list(items):
+            return all(map(_is_stored, items))
+        case {"metadata": {"resourceVersion": version}}:
+            return bool(version)
+    return False
+
+
+def _skip(text: str, position: int, gap: re.Pattern[str] = _SPACE) -> int:
+    space = gap.match(text, position)
     return space.end() if space else position
 
 

@@ -1,18 +1,25 @@
-"""Kubernetes objects from a file, a folder or rendered text, whatever their format."""
+"""Kubernetes objects from a file or from rendered text, whatever their format."""
 
 import bisect
 import itertools
-import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from kuberoom.errors import InputError
-from kuberoom.formats.decoding import is_kubernetes, is_list, objects_in
+from kuberoom.findings.files import SkippedFile, WorkloadWithoutKind
+from kuberoom.formats.decoding import (
+    check_complete,
+    is_kubernetes,
+    is_list,
+    kind_of,
+    objects_in,
+)
 from kuberoom.formats.describe import is_describe_text, read_describe
-from kuberoom.formats.files import STDIN, PathLike, display_name, join_text, read_chunks
+from kuberoom.formats.files import join_text
 from kuberoom.formats.json import JsonReader, Value
+from kuberoom.formats.mistakes import JSON_COMMENT, check_top_keys, damage, describe_excerpt
 from kuberoom.formats.snapshot import decode_snapshot, is_snapshot
 from kuberoom.formats.yaml_mistakes import disguised_key, has_invisible, with_plain_line_ends
 from kuberoom.kube.build.catalog import ObjectsFrom
@@ -20,109 +27,75 @@ from kuberoom.kube.build.nodes import kubelet_reading, kubelet_settings
 from kuberoom.kube.schema import objects as schema
 from kuberoom.model.workload import Origin
 
-MANIFEST_SUFFIXES = (".yaml", ".yml", ".json", ".jsonl", ".ndjson")
-REVIEW_SNAPSHOT = "evidence/snapshot.json.gz"
-
+_START_BYTES = 2**16
 _JSON_START = re.compile(rb'\s*(?:\[\s*)*(?:\{\s*["}]|\])')
+_COMMENT_THEN_JSON = re.compile(r"(\s*(?:[\[{]\s*)*)/[/*]")
 _YAML_SEPARATOR_REACH = 2**20
 _HELM_BANNER = re.compile(r"\A(?:(?:Pulled: |Digest: |WARNING: |walk\.go:|coalesce\.go:).*\n)+")
 _HELM_SOURCE = re.compile(r"(?m)^(?:---.*|# Source: (.*))$")
-_LOOKS_LIKE_OBJECTS = re.compile(
-    rb'(?m)(?:^|\r)[^\w\r\n#]*(?:apiVersion|kind):|"(?:apiVersion|kind|items)"|\AError: '
-)
-
-
-def read_objects(path: PathLike) -> Iterator[ObjectsFrom]:
-    """A file, "-" or a folder. In a folder, files that hold something else are passed over."""
-    if Path(path, REVIEW_SNAPSHOT).is_file():
-        # The patches beside it are partial objects, and no part of the cluster.
-        yield from read_objects(Path(path, REVIEW_SNAPSHOT))
-    elif os.fspath(path) != STDIN and Path(path).is_dir():
-        for file in folder_files(Path(path)):
-            yield from read_folder_file(file)
-    else:
-        yield from read_content(read_chunks(path), display_name(path))
-
-
-def folder_files(folder: Path, *, follow_links: bool = False) -> list[Path]:
-    """Every regular file below the folder, in a stable order, except hidden ones."""
-
-    def refuse(error: OSError) -> None:
-        raise InputError(f"{error.filename}: cannot be read: {error.strerror}")
-
-    found, visited = [], set()
-    for parent, folders, names in os.walk(folder, onerror=refuse, followlinks=follow_links):
-        if (real := Path(parent).resolve()) in visited:
-            folders.clear()
-            continue
-        visited.add(real)
-        folders[:] = sorted(name for name in folders if not name.startswith("."))
-        found += [Path(parent, name) for name in names if not name.startswith(".")]
-    return sorted(file for file in found if file.is_file() or not file.exists())
-
-
-def is_manifest(file: Path) -> bool:
-    return file.name.lower().removesuffix(".gz").endswith(MANIFEST_SUFFIXES)
-
-
-def read_folder_file(file: Path) -> Iterator[ObjectsFrom]:
-    """A file that looks like objects must parse; any other is none of our business."""
-    chunks = read_chunks(file)
-    try:
-        head = next(chunks, b"")
-    except InputError:
-        if is_manifest(file) or "snap" in file.name.lower():
-            raise
-        return
-    bare = file.name.lower().removesuffix(".gz")
-    if bare.endswith(".json") and not head.strip():
-        raise InputError(f"{file}: it is empty; did the command that wrote it fail?")
-    plain_text = bare.endswith((".txt", ".out")) or "." not in bare
-    described = is_describe_text(head[:65536].decode(errors="replace"))
-    starts_as_objects = _JSON_START.match(head) or head.startswith(b"apiVersion:")
-    if is_manifest(file) or is_snapshot(head) or (plain_text and (described or starts_as_objects)):
-        try:
-            yield from read_content(itertools.chain([head], chunks), str(file), lenient=True)
-        except InputError:
-            if described or _LOOKS_LIKE_OBJECTS.search(head):
-                raise
+_OBJECT_KEY = re.compile(r'(?m)^[-\s{]*"?(?:apiVersion|kind)"?:')
+_SHORT_NAMES = {"pvcs": "persistentvolumeclaims", "pvs": "persistentvolumes"}
 
 
 def read_content(
-    chunks: Iterator[bytes], name: str, *, lenient: bool = False
+    chunks: Iterator[bytes], name: str, *, lenient: bool = False, dump: bool = False
 ) -> Iterator[ObjectsFrom]:
-    """With `lenient`, documents that are not Kubernetes objects are passed over."""
+    """With `lenient`, documents that are not Kubernetes objects are noted and passed over.
+
+    A `dump` is what a server has already accepted, so it is spared the checks of a manifest.
+    """
     head = next(chunks, b"")
     chunks = itertools.chain([head], chunks)
     if is_snapshot(head):
         yield ObjectsFrom(Origin(name), decode_snapshot(chunks, name))
         return
+    start = with_plain_line_ends(head[:_START_BYTES].decode(errors="replace"))
+    if cause := damage(start):
+        raise InputError(f"{name}: {cause}")
     if _JSON_START.match(head) and b"\n---" not in head[:_YAML_SEPARATOR_REACH]:
-        for piece in JsonReader(chunks, name):
+        for piece in JsonReader(chunks, name, dump=dump):
             if isinstance(piece, Value):
-                yield from _document(piece.content, Origin(name, piece.line), lenient)
+                origin = Origin(name, piece.line)
+                check_top_keys(piece.content, origin)
+                yield from _document(piece.content, origin, lenient)
             else:
                 yield ObjectsFrom(Origin(name), piece)
         return
     text = with_plain_line_ends(join_text(chunks, name))
-    if is_describe_text(text[:65536]):
+    if is_describe_text(start):
         yield from read_describe(text, name)
+    elif comment := _COMMENT_THEN_JSON.match(start):
+        line = comment[1].count("\n") + 1
+        raise InputError(f"{name}:{line}: {JSON_COMMENT}")
+    elif not _OBJECT_KEY.search(start) and (cause := describe_excerpt(start)):
+        raise InputError(f"{name}: {cause}")
     else:
         yield from _yaml_documents(text, name, lenient)
 
 
+def kind_by_path(file: Path) -> str:
+    """The kind that a support bundle gives only by a name: nodes.json, or jobs/NAMESPACE.json."""
+    names = [file.parent.name]
+    if file.parent.parent.name != "cluster-resources":
+        names.append(file.name.partition(".")[0])
+    for name in names:
+        plain = _SHORT_NAMES.get(name, name.lower().replace("-", "").replace("_", ""))
+        if kind := schema.RESOURCES.get(plain) or schema.RESOURCES.get(f"{plain}s"):
+            return kind.__name__
+    return ""
+
+
 def _yaml_documents(text: str, name: str, lenient: bool) -> Iterator[ObjectsFrom]:
-    from kuberoom.formats.yaml import read_yaml
+    from kuberoom.formats.yaml import read_manifest_yaml
 
     text = _HELM_BANNER.sub(lambda banner: "\n" * banner[0].count("\n"), text)
     lines, templates = _templates(text)
     may_hide_keys = has_invisible(text)
-    for value, line in read_yaml(text, name):
+    for value, line in read_manifest_yaml(text, name):
         origin = Origin(name, line, templates[bisect.bisect(lines, line)])
         if may_hide_keys and (cause := disguised_key(value)):
             raise InputError(f"{origin}: {cause}")
-        if isinstance(value, dict) and isinstance(value.get("Error"), str):
-            raise InputError(f"{origin}: the command that wrote this failed: {value['Error']}")
+        check_top_keys(value, origin)
         if is_list(value) and "apiVersion" in value and "kind" not in value:
             raise InputError(
                 f"{origin}: the list has no kind, which kubectl prints last; truncated?"
@@ -142,16 +115,64 @@ def _templates(text: str) -> tuple[list[int], list[str]]:
 
 
 def _document(value: Any, origin: Origin, lenient: bool) -> Iterator[ObjectsFrom]:
-    if is_kubernetes(value) or value == []:
-        yield ObjectsFrom(origin, list(objects_in(value, origin)))
+    if isinstance(value, list):
+        yield from _list_without_kind(value, origin, lenient)
+    elif is_list(value) and "kind" not in value and isinstance(value["items"], list | None):
+        check_complete(value, origin)
+        yield from _list_without_kind(value["items"] or [], origin, lenient)
+    elif is_kubernetes(value):
+        yield _objects(value, origin)
     elif reply := _kubelet_reply(value, origin):
         yield ObjectsFrom(origin, [reply])
-    elif not lenient:
-        template = "{{" in str(value)[:1000]
-        hint = "is it a template that was not rendered?" if template else "it has no kind"
-        if "values" in Path(origin.path).name and not template:
-            hint += "; give Helm values with --values, and put a --profile glob in quotes"
-        raise InputError(f"{origin}: not a Kubernetes object: {hint}")
+    elif lenient and not isinstance(value, str):
+        yield _passed_over([value], origin)
+    else:
+        raise _no_object(value, origin)
+
+
+def _objects(value: Any, origin: Origin) -> ObjectsFrom:
+    return ObjectsFrom(origin, list(objects_in(value, origin)))
+
+
+def _list_without_kind(items: list[Any], origin: Origin, lenient: bool) -> Iterator[ObjectsFrom]:
+    """Go's client leaves `kind` out of a list's items, so their shape or their file must tell."""
+    by_path = kind_by_path(Path(origin.path))
+    objects, others = [], []
+    for item in filter(None, items):
+        fields = item if isinstance(item, dict) else {}
+        check_top_keys(fields, origin)
+        kind = kind_of(fields, "") or by_path
+        if kind and isinstance(fields.get("metadata"), dict):
+            objects.append({**fields, "kind": kind})
+        elif ("apiVersion" in fields and is_kubernetes(fields)) or (not lenient and kind):
+            objects.append(item)
+        else:
+            others.append(item)
+    if others and not lenient:
+        raise _no_object(others[0], origin)
+    if objects or not others:
+        yield _objects(objects, origin)
+    if others:
+        yield _passed_over(others, origin)
+
+
+def _passed_over(values: list[Any], origin: Origin) -> ObjectsFrom:
+    for value in values:
+        match value:
+            case {"metadata": {"name": _}, "spec": dict(spec)}:
+                if not spec.keys().isdisjoint({"template", "jobTemplate", "containers"}):
+                    return ObjectsFrom(origin, (), (WorkloadWithoutKind(str(origin)),))
+    return ObjectsFrom(origin, (), (SkippedFile(str(origin), "other"),))
+
+
+def _no_object(value: Any, origin: Origin) -> InputError:
+    template = "{{" in str(value)[:1000]
+    hint = "is it a template that was not rendered?" if template else "it has no kind"
+    if isinstance(value, str) and not template:
+        hint = "it is plain text; did the command that wrote it fail?"
+    elif "values" in Path(origin.path).name and not template:
+        hint += "; give Helm values with --values, and put a --profile glob in quotes"
+    return InputError(f"{origin}: not a Kubernetes object: {hint}")
 
 
 def _kubelet_reply(value: Any, origin: Origin) -> schema.ApiObject | None:

@@ -16,6 +16,7 @@ from kuberoom.analysis.rightsize.settings import RightsizeSettings
 from kuberoom.analysis.vm.settings import EnvelopeSettings, TopologySettings
 from kuberoom.errors import InputError
 from kuberoom.formats.files import PathLike, read_text
+from kuberoom.formats.yaml_mistakes import with_plain_line_ends
 from kuberoom.kube.operators.settings import FootprintSettings
 from kuberoom.model.resources import Resources, parse_resources
 from kuberoom.model.settings import Bytes, Millicores, Seconds, Section, parse_duration
@@ -59,7 +60,7 @@ def load_settings(config: PathLike | None) -> Settings:
 
 def parse_settings(text: str, name: str) -> Settings:
     try:
-        table = tomllib.loads(text)
+        table = tomllib.loads(with_plain_line_ends(text))
     except (ValueError, RecursionError) as error:
         raise InputError(f"{name}: not valid TOML: {error}") from None
     if table.get("version", FORMAT_VERSION) != FORMAT_VERSION:

@@ -1,5 +1,6 @@
 """YAML as Kubernetes reads it, from the C parser's events, with bounded depth and aliases."""
 
+import json
 import re
 from collections.abc import Iterator
 from functools import lru_cache
@@ -9,7 +10,9 @@ import yaml
 from yaml import AliasEvent, MappingEndEvent, MappingStartEvent, ScalarEvent, SequenceEndEvent
 
 from kuberoom.errors import InputError
+from kuberoom.formats.mistakes import APPENDED
 from kuberoom.formats.yaml_mistakes import UNRENDERED, likely_cause
+from kuberoom.kube.schema.redaction import HIDDEN
 
 MAX_DEPTH = 200
 MAX_ALIASED_VALUES = 1_000_000
@@ -26,6 +29,10 @@ _NUMBER_START = frozenset("0123456789+-.")
 _INTEGER = re.compile(r"[-+]?(?:0[xX][0-9a-fA-F]+|0[bB][01]+|0[oO][0-7]+|(0[0-7]+)|0|[1-9][0-9]*)")
 _FLOAT = re.compile(r"[-+]?(?:\.[0-9]+|[0-9]+(?:\.[0-9]*)?)(?:[eE][-+]?[0-9]+)?")
 _TYPED_TAGS = (":int", ":float", ":bool")
+_OBJECT_KEYS = {"apiVersion", "kind", "metadata", "spec", "items"}
+_SURROGATE_PAIR = re.compile(r"\\u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2}")
+# Stands in for the marker while it is parsed, since a leading * would start an alias.
+_PLAIN_HIDDEN = "\ue000HIDDEN"
 
 
 class Document(NamedTuple):
@@ -97,7 +104,9 @@ class _Builder:
 
     def _alias(self, event: Any) -> Any:
         if event.anchor not in self._anchors:
-            raise self._error(event, f"the alias *{event.anchor} has no complete anchor before it")
+            # Its name is not shown: it may be a password that lacks its quotes.
+            cause = "this alias has no complete anchor before it; quote text that starts with *"
+            raise self._error(event, cause)
         value, size = self._anchors[event.anchor]
         self._values += size - 1
         self._aliased += size
@@ -120,10 +129,15 @@ class _Builder:
             key = event.value if plain_key else self._indirect_key(event, depth)
             value = self._value(next_event(), depth)
             if key == "<<" and plain_key and event.implicit[0]:
-                merged = self._merge(event, value) | merged
+                merged |= self._merge(event, value, merged | mapping)
             elif mapping.setdefault(key, value) is not value and mapping[key] != value:
-                raise self._error(event, f"the key {key!r} appears twice, with different values")
+                self._refuse_repeated(event, key, depth)
         return merged | mapping if merged else mapping
+
+    def _refuse_repeated(self, event: Any, key: str, depth: int) -> None:
+        if _PLAIN_HIDDEN not in key:
+            hint = f"; {APPENDED}" if depth == 1 and key in _OBJECT_KEYS else ""
+            raise self._error(event, f"the key {key!r} appears twice, with different values{hint}")
 
     def _indirect_key(self, event: Any, depth: int) -> str:
         key = self._value(event, depth)
@@ -131,12 +145,19 @@ class _Builder:
             raise self._error(event, UNRENDERED)
         return str(key)
 
-    def _merge(self, event: Any, value: Any) -> dict[str, Any]:
+    def _merge(self, event: Any, value: Any, earlier: dict[str, Any]) -> dict[str, Any]:
         merged: dict[str, Any] = {}
         for source in value if isinstance(value, list) else [value]:
             if not isinstance(source, dict):
                 raise self._error(event, "a merge key (<<) needs a mapping or a list of them")
             merged = source | merged
+        for key, item in earlier.items():
+            if merged.get(key, item) != item:
+                raise self._error(
+                    event,
+                    f"this merge (<<) gives {key!r} another value than it has above; kubectl takes "
+                    "the merged one and Kustomize the other, so put one << first",
+                )
         return merged
 
 
@@ -152,3 +173,15 @@ def read_yaml(text: str, name: str) -> Iterator[Document]:
         raise InputError(f"{name}:{index + 1}: {cause}") from None
     except (yaml.YAMLError, UnicodeError) as error:
         raise InputError(f"{name}: not valid YAML: {str(error).splitlines()[0]}") from None
+
+
+def read_manifest_yaml(text: str, name: str) -> Iterator[Document]:
+    """Also takes `---# comment` and JSON's escaped emoji, as kubectl does, and redacted values."""
+    text = f"\n{text}".replace("\n---#", "\n--- #")[1:]
+    text = _SURROGATE_PAIR.sub(lambda pair: json.loads(f'"{pair[0]}"'), text)
+    if HIDDEN not in text:
+        yield from read_yaml(text, name)
+        return
+    for value, line in read_yaml(text.replace(HIDDEN, _PLAIN_HIDDEN), name):
+        restored = json.dumps(value, ensure_ascii=False).replace(_PLAIN_HIDDEN, HIDDEN)
+        yield Document(json.loads(restored), line)

@@ -5,6 +5,8 @@ from collections.abc import Iterable
 from itertools import filterfalse
 from typing import Any
 
+from kuberoom.formats.mistakes import APPENDED, failed_command
+
 UNRENDERED = "this looks like a template that was not rendered; give the chart's folder instead"
 
 _INVISIBLES = "\u00a0\u2002\u2003\u2007\u2009\u200b\u200c\u200d\u202f\u2060\u3000\ufeff"
@@ -14,6 +16,7 @@ _CAUSES = {
     re.compile(r"^(?:<{7} |={7}$|>{7} )"): "this is a merge conflict; resolve it",
     re.compile(r"^\s*```"): "this is a Markdown fence; remove it",
     re.compile(r"^ *\t"): "this line is indented with a tab; YAML needs spaces",
+    re.compile(r'^\{(?:$|"apiVersion")'): f"JSON follows other text here; {APPENDED}",
 }
 
 
@@ -28,6 +31,8 @@ def likely_cause(lines: list[str], suspects: Iterable[int]) -> tuple[int, str] |
     """Which of these lines, counted from 0, shows why a parser gave up, and that cause."""
     for index in suspects:
         line = lines[index] if 0 <= index < len(lines) else ""
+        if failure := failed_command(line):
+            return index, failure
         for pattern, cause in _CAUSES.items():
             if pattern.search(line):
                 return index, cause
@@ -53,7 +58,8 @@ def disguised_key(document: Any) -> str | None:
     for key in filterfalse(str.isascii, keys):
         # Between two words it is meant, as in the free text of a custom resource.
         if (invisible := _INVISIBLE.search(key)) and not re.fullmatch(r"\w+(?:\s\w+)+", key):
-            return f"{key[:40]!r}: {_invisible_cause(invisible[0])}"
+            # What follows it may be a value.
+            return f"{key[: invisible.end()][-40:]!r}: {_invisible_cause(invisible[0])}"
     return None
 
 

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from kuberoom.analysis.vm.shared import shared_machines
 from kuberoom.errors import InputError
 from kuberoom.formats.files import display_name
-from kuberoom.formats.objects import read_objects
+from kuberoom.formats.folders import read_objects
 from kuberoom.formats.settings import Settings
 from kuberoom.formats.snapshot import encode_snapshot
 from kuberoom.kube.build.assemble import assemble_snapshot
@@ -182,8 +182,8 @@ def _pinned(cluster: Cluster, batch: ObjectsFrom) -> Cluster:
 
 def _in_lists(batches: Iterable[ObjectsFrom]) -> list[ObjectsFrom]:
     return [
-        ObjectsFrom(origin, objects if isinstance(objects, Listing) else list(objects))
-        for origin, objects in batches
+        ObjectsFrom(origin, objects if isinstance(objects, Listing) else list(objects), notes)
+        for origin, objects, notes in batches
     ]
 
 
@@ -225,8 +225,8 @@ def _batches(
 def _from_files(paths: list[str]) -> Iterator[ObjectsFrom]:
     for path in dict.fromkeys(paths):
         found = False
-        for batch in read_objects(path):
-            found = True
+        for batch in read_objects(path, dump=True):
+            found = found or not batch.notes
             yield batch
         if not found:
             raise InputError(f"{display_name(path)}: it holds no Kubernetes objects")
@@ -239,9 +239,9 @@ def _assembled(
     catalog = Catalog(namespace=namespace)
     saved = seen = Listing([])
     first: Origin | None = None
-    for origin, objects in batches:
+    for origin, objects, notes in batches:
         if not isinstance(objects, Listing):
-            catalog.add(ObjectsFrom(origin, objects))
+            catalog.add(ObjectsFrom(origin, objects, notes))
         elif first and objects != saved:
             raise InputError(f"{first} and {origin} are different snapshots; name one of them")
         else:

@@ -11,7 +11,7 @@ from kuberoom.clients import kustomize
 from kuberoom.clients.helm import is_chart
 from kuberoom.errors import InputError
 from kuberoom.formats.files import STDIN
-from kuberoom.formats.objects import folder_files, is_manifest
+from kuberoom.formats.folders import folder_files, is_manifest
 from kuberoom.formats.text import decode, encode_like
 from kuberoom.formats.yaml import read_yaml
 from kuberoom.formats.yaml_edit import Location, spliced, with_values

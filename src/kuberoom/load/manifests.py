@@ -5,14 +5,10 @@ from pathlib import Path
 
 from kuberoom.clients import helm, kustomize
 from kuberoom.errors import InputError
+from kuberoom.findings.files import NotRead
 from kuberoom.formats.files import STDIN, display_name
-from kuberoom.formats.objects import (
-    folder_files,
-    is_manifest,
-    read_content,
-    read_folder_file,
-    read_objects,
-)
+from kuberoom.formats.folders import folder_entries, read_folder_file, read_objects
+from kuberoom.formats.objects import read_content
 from kuberoom.kube.build.catalog import Catalog, ObjectsFrom
 from kuberoom.kube.build.coverage import is_partial
 from kuberoom.kube.build.listing import Listing
@@ -37,8 +33,9 @@ def read_manifests(
             if profile and helm.is_chart(source)
             else display_name(source)
         )
-        batches = [b for b in _batches(source, name, catalog.namespace, helm_flags) if b.objects]
-        if not batches:
+        batches = list(_batches(source, name, catalog.namespace, helm_flags))
+        unread = any(isinstance(note, NotRead) for batch in batches for note in batch.notes)
+        if not unread and not any(batch.objects for batch in batches):
             raise InputError(f"{name}: it gives no Kubernetes objects")
         for batch in batches:
             if isinstance(batch.objects, Listing) and is_partial(batch.objects):
@@ -61,18 +58,16 @@ def _batches(
     if helm.is_chart(source):
         return read_content(iter([helm.template(path, namespace, helm_flags, name)]), name)
     if folder := kustomize.folder_of(path):
-        return read_content(iter([kustomize.build(folder, source)]), source)
+        return read_content(iter([kustomize.build(folder, name)]), name)
     return _folder(path) if path.is_dir() else read_objects(source)
 
 
 def _folder(folder: Path) -> Iterator[ObjectsFrom]:
-    files = folder_files(folder, follow_links=True)
+    files = folder_entries(folder)
     for file in files:
         # Read as plain files, their templates and patches would give a wrong sum.
         if file.name in {helm.CHART_FILE, *kustomize.FILES}:
             sort = "Helm chart" if file.name == helm.CHART_FILE else "Kustomize folder"
             raise InputError(f"{folder}: {file.parent} is a {sort}; name it as a SOURCE itself")
     for file in files:
-        if is_manifest(file) and file.is_file() and not file.stat().st_size:
-            raise InputError(f"{file}: it is empty; did the command that wrote it fail?")
         yield from read_folder_file(file)

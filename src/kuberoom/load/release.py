@@ -14,6 +14,7 @@ from kuberoom.formats.settings import Settings
 from kuberoom.kube.build.autoscalers import read_autoscalers, with_autoscalers
 from kuberoom.kube.build.catalog import Catalog
 from kuberoom.kube.build.findings import unknown_request_reasons
+from kuberoom.kube.build.notes import noted_findings, noted_unknowns
 from kuberoom.kube.build.pods import read_pods
 from kuberoom.kube.build.policies import read_policies
 from kuberoom.kube.build.workloads import read_workloads
@@ -96,8 +97,14 @@ def release_of(catalog: Catalog, snapshot: Snapshot | None, settings: Settings) 
         with_autoscalers(workloads, autoscalers),
         autoscalers,
         policies,
-        unknowns=(*uncounted, *unsized, *undecided, *unknown_request_reasons(workloads)),
-        findings=tuple(_conflicts(catalog)),
+        unknowns=(
+            *noted_unknowns(catalog),
+            *uncounted,
+            *unsized,
+            *undecided,
+            *unknown_request_reasons(workloads),
+        ),
+        findings=(*_conflicts(catalog), *noted_findings(catalog, "SOURCE")),
     )
 
 

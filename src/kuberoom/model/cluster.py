@@ -112,6 +112,7 @@ class Snapshot(Struct, frozen=True, eq=False):
     unknowns: tuple[UnknownReason, ...] = ()
     findings: tuple[Finding, ...] = ()
     usage: bytes | None = None
+    autoscalers: tuple[Autoscaler, ...] = ()
     pools: tuple[NodePool, ...] = ()
 
 

@@ -27,6 +27,12 @@ class Finding(Record, frozen=True):
     remedy: str
 
 
+class FindingWithFiles(Finding, frozen=True):
+    """Its message only counts the files. Each entry is a path and what became of it."""
+
+    files: tuple[str, ...]
+
+
 class Step(Record, frozen=True):
     """One input of a figure, or one rule applied on the way to it."""
 
@@ -49,6 +55,15 @@ class Report(Record, frozen=True, kw_only=True):
     verdict: Verdict
     findings: tuple[Finding, ...] = ()
     explanations: tuple[Derivation, ...] = ()
+
+    def with_files_listed(self) -> Self:
+        """The same report, with the files that its findings count among its explanations."""
+        lists = (
+            Derivation(f"Files skipped in {f.subject}", None, tuple(map(Step, f.files)))
+            for f in self.findings
+            if isinstance(f, FindingWithFiles)
+        )
+        return replace(self, explanations=(*self.explanations, *lists))
 
     def strictly(self) -> Self:
         """The same report, where a pass with warnings is a fail."""

@@ -2,7 +2,7 @@
 
 import pytest
 
-from kuberoom.formats.objects import read_objects
+from kuberoom.formats.folders import read_objects
 from kuberoom.formats.settings import Settings
 from kuberoom.kube.build.catalog import Catalog
 from kuberoom.kube.build.policies import read_policies

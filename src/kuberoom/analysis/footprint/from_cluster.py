@@ -2,6 +2,7 @@
 
 from msgspec.structs import replace
 
+from kuberoom.findings.files import FilesSkipped, NotRead
 from kuberoom.findings.inputs import NoWorkloadsListed
 from kuberoom.model.cluster import Release, Snapshot, UnknownReason
 
@@ -31,8 +32,12 @@ def with_cluster_unknowns(release: Release, snapshot: Snapshot) -> Release:
     """
     per_node = any(w.behaviour == "daemonset" and not w.from_pods for w in release.workloads)
     bearing = snapshot.coverage.refused - _NO_BEARING - (set() if per_node else {"nodes"})
-    unknowns = (unknown for unknown in snapshot.unknowns if unknown.finding.subject in bearing)
-    shared = (finding for finding in snapshot.findings if finding.code == "shared-machine")
+    unknowns = (
+        unknown
+        for unknown in snapshot.unknowns
+        if unknown.finding.subject in bearing or unknown.finding.code == NotRead.code
+    )
+    shared = (f for f in snapshot.findings if f.code in {"shared-machine", FilesSkipped.code})
     return replace(
         release, unknowns=(*release.unknowns, *unknowns), findings=(*release.findings, *shared)
     )

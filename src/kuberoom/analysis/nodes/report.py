@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import ClassVar
 
 from kuberoom.analysis.nodes.machines import machine_requests, shares
+from kuberoom.findings.files import NotRead
 from kuberoom.kube.build.nodes import requested_by_node
 from kuberoom.model.cluster import Machine, Node, Snapshot
 from kuberoom.model.pod import Pod
@@ -71,8 +72,9 @@ def nodes_report(
     if "nodes" in snapshot.coverage.refused:
         total = Totals(*[unknown_amounts("pods")] * 3)
     unknowns = [unknown.finding for unknown in snapshot.unknowns]
+    unread = any(finding.code == NotRead.code for finding in unknowns)
     return NodesReport(
-        verdict="unknown" if snapshot.coverage.refused & {"nodes", "pods"} else "pass",
+        verdict="unknown" if unread or snapshot.coverage.refused & {"nodes", "pods"} else "pass",
         findings=by_severity([*unknowns, *snapshot.findings, *findings]),
         explanations=tuple(_explanations(snapshot, free, shown)) if explain and known else (),
         nodes=tuple(_room(n, requested[n.name], shown[n.name], known) for n in snapshot.nodes),

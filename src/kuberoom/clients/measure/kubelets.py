@@ -15,13 +15,13 @@ from kuberoom.clients.kubernetes.pages import Page, list_items
 from kuberoom.clients.threads import concurrently
 from kuberoom.errors import InputError, KuberoomError
 from kuberoom.formats.files import read_text
+from kuberoom.formats.folders import folder_files
 from kuberoom.formats.kubelet.config import (
     CONFIGZ_KEY,
     MAX_CONFIG_BYTES,
     configz_layer,
     read_documents,
 )
-from kuberoom.formats.objects import folder_files
 from kuberoom.kube.build.nodes import read_node
 from kuberoom.kube.schema import objects as schema
 from kuberoom.model.cluster import Node

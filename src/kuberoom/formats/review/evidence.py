@@ -10,7 +10,7 @@ import msgspec
 
 from kuberoom.errors import InputError
 from kuberoom.formats.files import PathLike, read_text
-from kuberoom.formats.objects import REVIEW_SNAPSHOT
+from kuberoom.formats.folders import REVIEW_SNAPSHOT
 from kuberoom.formats.review.exchange import Exchange
 from kuberoom.formats.settings import located_cause
 from kuberoom.model.report import API_VERSION, Record

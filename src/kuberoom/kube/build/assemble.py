@@ -13,6 +13,7 @@ from kuberoom.findings.inputs import (
 from kuberoom.kube.build.autoscalers import read_autoscalers, with_autoscalers
 from kuberoom.kube.build.catalog import Catalog
 from kuberoom.kube.build.nodes import adopt_described_pods, read_nodes, requested_by_node
+from kuberoom.kube.build.notes import noted_findings, noted_unknowns
 from kuberoom.kube.build.pods import read_pods
 from kuberoom.kube.build.policies import read_policies
 from kuberoom.kube.build.workloads import read_workloads
@@ -37,16 +38,20 @@ def assemble_snapshot(
     suspect = empty if from_dumps else []
     if suspect and not any(node.name in occupied for node in nodes):
         coverage = replace(coverage, listed=coverage.listed - {"pods"}, pods_left_out=True)
+    autoscalers = read_autoscalers(catalog)
     snapshot = Snapshot(
         tuple(nodes),
         tuple(pod for pod, _ in members),
-        with_autoscalers(workloads, read_autoscalers(catalog)),
+        with_autoscalers(workloads, autoscalers),
         policies,
         coverage=coverage,
+        autoscalers=autoscalers,
+        unknowns=noted_unknowns(catalog),
     )
     if described:
         snapshot = replace(snapshot, nodes=tuple(_with_printed_totals(snapshot, described)))
-    return replace(snapshot, findings=tuple(_findings(snapshot, suspect)))
+    findings = (*_findings(snapshot, suspect), *noted_findings(catalog, "cluster"))
+    return replace(snapshot, findings=findings)
 
 
 def _with_printed_totals(

@@ -10,22 +10,27 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from kuberoom.errors import InputError
+from kuberoom.findings.fact import Fact
+from kuberoom.findings.files import SkippedFile
 from kuberoom.kube.build.pod_status import Resize, claims_of, is_ready, read_status
 from kuberoom.kube.schema import objects as schema
 from kuberoom.kube.schema import pod as pod_schema
+from kuberoom.kube.schema.redaction import HIDDEN
 from kuberoom.model.pod import Trouble
 from kuberoom.model.workload import Origin, WorkloadKey
 
 Kind = TypeVar("Kind", bound=schema.ApiObject)
+Note = Fact | SkippedFile
 
 _encode = msgspec.msgpack.Encoder().encode
 
 
 class ObjectsFrom(NamedTuple):
-    """Objects that were read from one place."""
+    """Objects that were read from one place, and what the reader noted there."""
 
     origin: Origin
     objects: Iterable[schema.Object]
+    notes: tuple[Note, ...] = ()
 
 
 class PodEntry(Struct, frozen=True, gc=False):
@@ -68,6 +73,7 @@ class Catalog:
         self.others: dict[tuple[str, WorkloadKey], tuple[Origin, schema.Other]] = {}
         self.described: dict[str, tuple[Origin, schema.DescribedNode]] = {}
         self.conflicts: dict[WorkloadKey, tuple[Origin, Origin]] = {}
+        self.notes: list[Note] = []
         self._objects: dict[WorkloadKey, tuple[Origin, schema.ApiObject]] = {}
         self._specs: dict[bytes, pod_schema.PodSpec] = {}
         self._resizes: dict[bytes, Resize] = {}
@@ -79,6 +85,7 @@ class Catalog:
 
     def add(self, batch: ObjectsFrom) -> None:
         origin = batch.origin
+        self.notes += batch.notes
         for item in batch.objects:
             if isinstance(item, schema.Pod):
                 self._add_pod(origin, item)
@@ -128,6 +135,8 @@ class Catalog:
         key = self._key(origin, item.kind, item.metadata, required)
         key = key if item.namespaced else key._replace(namespace="")
         if known := self._objects.get(key):
+            if key.kind == "Node" and HIDDEN in key.name and item != known[1]:
+                raise InputError(f"{origin}: redaction has given several nodes the name {key.name}")
             if _is_older(item.metadata.resource_version, known[1].metadata.resource_version):
                 return
             if item != known[1] and not item.metadata.resource_version:

@@ -11,6 +11,9 @@ from msgspec.structs import fields, force_setattr
 from kuberoom.kube.schema import objects as schema
 from kuberoom.kube.schema.pod import Metadata
 
+# What a support bundle has in place of an address or a password.
+HIDDEN = "***HIDDEN***"
+
 _WHOLE_OBJECT = "kubectl.kubernetes.io/last-applied-configuration"
 # Whole keys, not prefixes: injectors keep environment values and templates in their other keys.
 _HARMLESS = re.compile(
