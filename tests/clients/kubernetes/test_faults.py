@@ -20,6 +20,8 @@ from tests.support.objects import node, pod, pod_spec
 PODS = [pod(f"p{n}", pod_spec("100m", "1Mi"), node="a", namespace="default") for n in range(7)]
 EMPTY = b'{"kind": "PodList", "metadata": {}, "items": []}'
 
+OLD_SNAPSHOT = '{"apiVersion": "kuberoom/v1", "kind": "ClusterSnapshot"}'
+
 
 @pytest.fixture
 def api(monkeypatch):
@@ -73,12 +75,12 @@ def test_a_fault_on_a_later_page_is_ridden_out(api, fault, words):
 @each_fault
 def test_a_lasting_fault_is_one_error_and_leaves_the_old_file(api, fault, words):
     api.fault = lambda r: "continue" in r.query and fault(r)
-    Path("saved.gz").write_text("old")
+    Path("saved.gz").write_text(OLD_SNAPSHOT)
 
     kuberoom("snapshot", "saved.gz").assert_refused(api.url, "/api/v1/pods", words)
 
     assert len(api.asked("pods")) <= 7
-    assert Path("saved.gz").read_text() == "old"
+    assert Path("saved.gz").read_text() == OLD_SNAPSHOT
 
 
 def test_waits_as_long_as_retry_after_says_within_a_bound(api, monkeypatch):
@@ -244,7 +246,7 @@ def _ignores_ctrl_c():
 
 
 def test_a_full_disk_leaves_the_old_file(api):
-    Path("saved.gz").write_text("old")
+    Path("saved.gz").write_text(OLD_SNAPSHOT)
     limited = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (64, 64)); "
     program = limited + "from kuberoom.cli.main import main; main(['snapshot', 'saved.gz'])"
 
@@ -253,4 +255,4 @@ def test_a_full_disk_leaves_the_old_file(api):
     assert (done.returncode, done.stdout) == (2, "")
     assert done.stderr.endswith("saved.gz: cannot be written: File too large\n")
     assert sorted(path.name for path in Path().iterdir()) == ["kubeconfig", "saved.gz"]
-    assert Path("saved.gz").read_text() == "old"
+    assert Path("saved.gz").read_text() == OLD_SNAPSHOT
