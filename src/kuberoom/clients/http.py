@@ -1,10 +1,11 @@
 """What every HTTP client here needs: trying again, and keeping credentials out of messages."""
 
-import random
 import re
 import time
 from collections.abc import Callable, Iterable
-from typing import TypeVar
+from typing import TypeVar, cast
+
+import tenacity
 
 from kuberoom.errors import KuberoomError
 
@@ -26,16 +27,22 @@ def with_retries(
     attempt: Callable[[], Result], most: int, wait: Callable[[float], object] = time.sleep
 ) -> Result:
     """Repeat after each AttemptError, with a pause that doubles, and raise the last one's error."""
-    made = 0
-    while True:
-        try:
-            return attempt()
-        except AttemptError as failure:
-            made += 1
-            if made >= min(most, failure.attempts):
-                raise failure.error from None
-            backoff = FIRST_PAUSE * 2 ** (made - 1) * random.uniform(1, 1.25)
-            wait(min(max(backoff, failure.pause), LONGEST_PAUSE))
+    backoff = tenacity.wait_exponential(FIRST_PAUSE) + tenacity.wait_random(0, FIRST_PAUSE / 4)
+    retrying = tenacity.Retrying(
+        retry=tenacity.retry_if_exception_type(AttemptError),
+        stop=lambda state: state.attempt_number >= min(most, _failure(state).attempts),
+        wait=lambda state: min(max(backoff(state), _failure(state).pause), LONGEST_PAUSE),
+        sleep=cast("Callable[[float], None]", wait),
+        reraise=True,
+    )
+    try:
+        return retrying(attempt)
+    except AttemptError as failure:
+        raise failure.error from None
+
+
+def _failure(state: tenacity.RetryCallState) -> AttemptError:
+    return cast("AttemptError", state.outcome and state.outcome.exception())
 
 
 def without_secrets(text: str, secrets: Iterable[str]) -> str:
