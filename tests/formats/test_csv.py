@@ -96,3 +96,17 @@ def test_one_date_settles_the_order_for_its_column():
 def test_what_is_wrong_or_ambiguous_is_refused(read, message):
     with pytest.raises(InputError, match=message):
         read()
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_a_long_file_keeps_its_line_numbers_and_one_decimal_mark(monkeypatch, end):
+    monkeypatch.setattr("kuberoom.formats.csv.BATCH_ROWS", 1000)
+    rows = ["time;cpu_cores", *(f"{n};1.234" for n in range(19_999)), "19999;0,5"]
+
+    long = sheet(end.join(rows))
+
+    assert long.times("time") == list(range(20_000))
+    assert long.numbers("cpu_cores") == [1234] * 19_999 + [0.5]
+    assert long.columns["time"][12_345] == "12345"
+    with pytest.raises(InputError, match=r"a\.csv:20002: cpu_cores: 'x'"):
+        sheet(end.join([*rows, "1;x"])).numbers("cpu_cores")

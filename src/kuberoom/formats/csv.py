@@ -4,17 +4,27 @@ import csv
 import io
 import math
 import re
-from collections.abc import Iterator, Sequence
+from array import array
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
+from operator import indexOf
+from typing import TypeVar
+
+import msgspec
 
 from kuberoom.errors import InputError
-from kuberoom.formats.dates import DateError, parse_times
+from kuberoom.formats.dates import DateError, time_reader
 from kuberoom.formats.files import PathLike, display_name, read_text
 from kuberoom.model.report import some
 
+Value = TypeVar("Value")
+
 MAX_TITLE_LINES = 50
+BATCH_ROWS = 2**17
 
 _DELIMITERS = ",;\t|"
+_PIECE = re.compile(r"(?s).{1,65536}[^\r\n]*(?:\r\n?|\n)?")
 _MISSING = frozenset({"", "-", "na", "n/a", "#n/a", "nan", "null", "none"})
 _SPACERS = re.compile("[ '\u00a0\u2009\u202f\u2019]")
 _PLAIN = re.compile(r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
@@ -25,56 +35,90 @@ _GROUPED = {
 _OTHER = {".": ",", ",": "."}
 
 
+class Column:
+    """Cells packed in batches: millions of Python strings would take ten times the file's size."""
+
+    def __init__(self) -> None:
+        self._packed: list[bytes] = []
+
+    def add_batch(self, cells: list[str]) -> None:
+        """Every batch but the last has BATCH_ROWS cells."""
+        self._packed.append(msgspec.msgpack.encode(cells))
+
+    def __iter__(self) -> Iterator[str]:
+        return chain.from_iterable(self._batches())
+
+    def __getitem__(self, row: int) -> str:
+        batch, place = divmod(row, BATCH_ROWS)
+        return msgspec.msgpack.decode(self._packed[batch], type=list[str])[place]
+
+    def distinct(self) -> Iterator[str]:
+        """In order, without the repeats within a batch."""
+        return chain.from_iterable(map(dict.fromkeys, self._batches()))
+
+    def converted(self, convert: Callable[[str], Value]) -> list[Value]:
+        values: list[Value] = []
+        for cells in self._batches():
+            known = {cell: convert(cell) for cell in dict.fromkeys(cells)}
+            values += map(known.__getitem__, cells)
+        return values
+
+    def _batches(self) -> Iterator[list[str]]:
+        return map(msgspec.msgpack.decode, self._packed)
+
+
 @dataclass(frozen=True)
 class Sheet:
     """The wanted columns of a file. `lines` holds the line number of each row."""
 
     name: str
     delimiter: str
-    lines: list[int]
-    columns: dict[str, list[str]]
+    lines: Sequence[int]
+    columns: dict[str, Column]
 
     def error(self, row: int, cause: str) -> InputError:
         return InputError(f"{self.name}:{self.lines[row]}: {cause}")
 
-    def texts(self, column: str) -> list[str]:
+    def texts(self, column: str) -> Column:
         """The cells of a column in which every row must have a value."""
         cells = self.columns[column]
         if "" in cells:
-            raise self.error(cells.index(""), f"{column} is empty")
+            raise self.error(indexOf(cells, ""), f"{column} is empty")
         return cells
 
     def numbers(self, column: str, *, whole: bool = False) -> list[float | None]:
         """Non-negative numbers, None where a cell is empty. `whole` makes 1.234 mean 1234."""
         cells = self.columns[column]
-        distinct = [cell for cell in dict.fromkeys(cells) if cell.lower() not in _MISSING]
-        decimal = self._decimal_mark(column, distinct, whole)
-        values: dict[str, float] = {}
-        for cell in distinct:
+        decimal = self._decimal_mark(column, whole)
+
+        def number(cell: str) -> float | None:
+            if cell.lower() in _MISSING:
+                return None
             value = _number(cell, decimal)
             if value is None or value < 0:
                 cause = "is not a number" if value is None else "is negative"
-                raise self.error(cells.index(cell), f"{column}: {cell[:40]!r} {cause}")
-            values[cell] = value
-        return [values.get(cell) for cell in cells]
+                raise self.error(indexOf(cells, cell), f"{column}: {cell[:40]!r} {cause}")
+            return value
+
+        return cells.converted(number)
 
     def times(self, column: str) -> list[float]:
         """Unix seconds. A time with no zone is read as UTC."""
         cells = self.texts(column)
         try:
-            seconds = parse_times(dict.fromkeys(cells))
+            return cells.converted(time_reader(cells.distinct))
         except DateError as error:
-            raise self.error(cells.index(error.text), f"{column}: {error}") from None
-        return [seconds[cell] for cell in cells]
+            raise self.error(indexOf(cells, error.text), f"{column}: {error}") from None
 
-    def _decimal_mark(self, column: str, cells: list[str], whole: bool) -> str:
+    def _decimal_mark(self, column: str, whole: bool) -> str:
         """One mark serves a whole column, so any cell that allows only one reading decides."""
         ambiguous = None
-        for cell in cells:
+        for cell in self.columns[column].distinct():
+            if "," not in cell and "." not in cell:
+                continue
             if mark := _evident_decimal_mark(cell):
                 return mark
-            if ambiguous is None and ("," in cell or "." in cell):
-                ambiguous = cell
+            ambiguous = ambiguous or cell
         if ambiguous is None:
             return "."
         mark = "," if "," in ambiguous else "."
@@ -83,7 +127,7 @@ class Sheet:
         if mark == "." or self.delimiter == ";":
             return mark
         raise self.error(
-            self.columns[column].index(ambiguous),
+            indexOf(self.columns[column], ambiguous),
             f"{column}: the comma in {ambiguous!r} could mark decimals or thousands; "
             "write decimals with a point",
         )
@@ -125,7 +169,8 @@ def parse_sheet(
     text: str, name: str, required: Sequence[str], optional: Sequence[str] = ()
 ) -> Sheet:
     """Skip what stands above the header, and empty rows. Other columns are ignored."""
-    stream = io.StringIO(text, newline=None)
+    # StringIO takes four bytes for each character, so it gets some whole lines at a time.
+    stream = chain.from_iterable(io.StringIO(m[0], newline=None) for m in _PIECE.finditer(text))
     header_line, delimiter, header = _find_header(stream, name, required)
     titles = [_column_name(title) for title in header]
     places = {}
@@ -134,20 +179,29 @@ def parse_sheet(
             raise InputError(f"{name}:{header_line}: the column {column} appears twice")
         if _column_name(column) in titles:
             places[column] = titles.index(_column_name(column))
-    sheet = Sheet(name, delimiter, [], {column: [] for column in places})
-    wanted = [(sheet.columns[column].append, place) for column, place in places.items()]
+    lines, columns = array("I"), {column: Column() for column in places}
+    batch: dict[int, list[str]] = {place: [] for place in places.values()}
+
+    def pack() -> None:
+        for column, place in places.items():
+            columns[column].add_batch(batch[place])
+            batch[place].clear()
+
     needed = max(places.values()) + 1
     for line, row in _rows(stream, name, delimiter, header_line):
         if row == header:
             continue
         if len(row) < needed or "".join(row[len(header) :]).strip():
             raise InputError(f"{name}:{line}: {_width_cause(row, header, delimiter)}")
-        sheet.lines.append(line)
-        for append, place in wanted:
-            append(row[place].strip())
-    if not sheet.lines:
+        lines.append(line)
+        for place, cells in batch.items():
+            cells.append(row[place].strip())
+        if not len(lines) % BATCH_ROWS:
+            pack()
+    if not lines:
         raise InputError(f"{name}: there are no rows below the header")
-    return sheet
+    pack()
+    return Sheet(name, delimiter, lines, columns)
 
 
 def _width_cause(row: list[str], header: list[str], delimiter: str) -> str:
@@ -158,7 +212,7 @@ def _width_cause(row: list[str], header: list[str], delimiter: str) -> str:
 
 
 def _rows(
-    stream: io.StringIO, name: str, delimiter: str, offset: int
+    stream: Iterable[str], name: str, delimiter: str, offset: int
 ) -> Iterator[tuple[int, list[str]]]:
     reader = csv.reader(stream, delimiter=delimiter, skipinitialspace=True)
     try:
@@ -171,11 +225,11 @@ def _rows(
 
 
 def _find_header(
-    stream: io.StringIO, name: str, required: Sequence[str]
+    stream: Iterator[str], name: str, required: Sequence[str]
 ) -> tuple[int, str, list[str]]:
     nearest_line, fewest_missing = 1, list(required)
     for number in range(1, MAX_TITLE_LINES + 1):
-        line = stream.readline()
+        line = next(stream, "")
         for delimiter in _DELIMITERS:
             try:
                 header = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])

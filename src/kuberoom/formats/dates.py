@@ -1,7 +1,7 @@
 """The many spellings of a moment in a spreadsheet's column."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Callable, Iterable
 from datetime import UTC, datetime, timedelta
 
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
@@ -28,18 +28,18 @@ class DateError(ValueError):
         self.text = text
 
 
-def parse_times(texts: Collection[str]) -> dict[str, float]:
-    """Unix seconds for each text. One order of day and month serves them all."""
-    day_first = _is_day_first(texts)
+def time_reader(column: Callable[[], Iterable[str]]) -> Callable[[str], float]:
+    """From any text of the column to Unix seconds. One order of day and month serves them all."""
+    day_first = _is_day_first(column())
     # A column that counts seconds from zero passes through the range of serial days.
-    counted = [_count(text) for text in texts]
-    serial = all(n is not None and _SERIAL_DAYS[0] < n < _SERIAL_DAYS[1] for n in counted)
-    seconds = {}
-    for text, count in zip(texts, counted, strict=True):
-        if count is None:
-            seconds[text] = _moment(text, day_first)
-        else:
-            seconds[text] = round((count - _SERIAL_OF_1970) * 86400) if serial else _epoch(count)
+    counts = map(_count, column())
+    serial = all(n is not None and _SERIAL_DAYS[0] < n < _SERIAL_DAYS[1] for n in counts)
+
+    def seconds(text: str) -> float:
+        if (count := _count(text)) is None:
+            return _moment(text, day_first)
+        return round((count - _SERIAL_OF_1970) * 86400) if serial else _epoch(count)
+
     return seconds
 
 
@@ -63,7 +63,7 @@ def _epoch(count: float) -> float:
     return count
 
 
-def _is_day_first(texts: Collection[str]) -> bool:
+def _is_day_first(texts: Iterable[str]) -> bool:
     ambiguous = None
     for text in texts:
         if match := _YEAR_LAST.match(_WEEKDAY.sub("", text)):

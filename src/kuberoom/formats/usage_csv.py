@@ -1,5 +1,8 @@
 """Usage history from a CSV file of samples."""
 
+from array import array
+from collections import defaultdict
+from functools import partial
 from unicodedata import normalize
 
 import numpy as np
@@ -24,9 +27,9 @@ def read_traces(path: PathLike) -> list[Trace]:
         sheet.columns.get("container", blank),
         strict=True,
     )
-    rows: dict[tuple[str, str, str], list[int]] = {}
+    rows: dict[tuple[str, str, str], array[int]] = defaultdict(partial(array, "I"))
     for row, name in enumerate(names):
-        rows.setdefault(name, []).append(row)
+        rows[name].append(row)
     _check_spellings(sheet, {name: chosen[0] for name, chosen in rows.items()})
     times = np.array(sheet.times("timestamp"), dtype=float)
     cpu = _column(sheet, "cpu_cores", MAX_CORES, whole=False) * 1000
