@@ -18,6 +18,8 @@ def isolate(patch, folder):
     for name in [name for name in os.environ if name.startswith(AMBIENT_PREFIXES)]:
         patch.delenv(name)
     patch.setenv("KUBECONFIG", str(folder / "no-kubeconfig"))
+    for name in ("KUBERC", "KUBECTL_KUBERC"):
+        patch.delenv(name, raising=False)
     for name in ("DOCKER_HOST", "CONTAINER_HOST"):
         patch.setenv(name, f"unix://{folder}/no-engine.sock")
     _leave_home(patch, folder)

@@ -161,6 +161,44 @@ def test_a_plugin_runs_once_and_again_when_its_token_expires(api):
     ] * 2
 
 
+@pytest.mark.parametrize(("mode", "phrase"), [("Always", "not a terminal"), ("always", "is not N")])
+def test_a_plugin_that_needs_a_terminal_is_not_run_without_one(api, mode, phrase):
+    config = api.kubeconfig(user=plugin({"token": "t"}, interactiveMode=mode))
+
+    kuberoom("nodes", "--kubeconfig", config).assert_refused("interactiveMode", phrase)
+
+    assert not Path("runs").exists()
+
+
+@pytest.mark.parametrize(
+    ("policy", "allowlist", "refusal"),
+    [
+        ("AllowAll", None, None),
+        ("Allowlist", [{"command": "other"}, {"command": sys.executable}], None),
+        ("Allowlist", [{"name": Path(sys.executable).name}], None),
+        ("Allowlist", [{"command": f"/elsewhere/{Path(sys.executable).name}"}], "is not in the"),
+        ("Allowlist", [], "needs entries"),
+        ("DenyAll", None, "DenyAll"),
+        ("denyall", None, "not a valid kuberc"),
+        ("", [{"command": sys.executable}], "needs credentialPluginPolicy"),
+    ],
+)
+def test_the_kuberc_decides_which_plugins_run(api, monkeypatch, policy, allowlist, refusal):
+    preference = {"credentialPluginPolicy": policy, "credentialPluginAllowlist": allowlist}
+    Path(".kube").mkdir()
+    Path(".kube/kuberc").write_text(json.dumps({"kind": "Preference"} | preference))
+    monkeypatch.setenv("HOME", str(Path.cwd()))
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent))
+    api.objects = [node("a")]
+    config = api.kubeconfig(user=plugin({"token": "t"}))
+
+    if refusal:
+        kuberoom("nodes", "--kubeconfig", config).assert_refused("kuberc", refusal)
+        assert not Path("runs").exists()
+        monkeypatch.setenv("KUBERC", "off")
+    assert node_names("--kubeconfig", config) == ["a"]
+
+
 def test_a_token_that_stays_expired(api):
     api.fault = lambda r: r.refuse(401)
 

@@ -13,6 +13,7 @@ import msgspec
 
 from kuberoom.clients.kubernetes.errors import ClusterError
 from kuberoom.clients.kubernetes.kubeconfig import Plugin, ResolvedContext
+from kuberoom.clients.kubernetes.kuberc import why_forbidden
 from kuberoom.errors import InputError
 from kuberoom.formats.files import read_text
 
@@ -97,7 +98,10 @@ def _run_plugin(target: ResolvedContext, plugin: Plugin) -> _Issued:
     title = f"context {target.name}: the credential plugin {plugin.command}"
     has_folder = os.sep in plugin.command or "/" in plugin.command
     command = target.user_file.absolute().parent / plugin.command if has_folder else plugin.command
-    interactive = plugin.interactive_mode != "Never" and bool(sys.stdin and sys.stdin.isatty())
+    command = os.path.normpath(command)
+    if cause := why_forbidden(command):
+        raise ClusterError(f"{title} may not run: {cause}")
+    interactive = _is_interactive(plugin, title)
     environment = os.environ | {variable.name: variable.value for variable in plugin.env}
     environment["KUBERNETES_EXEC_INFO"] = _exec_info(target, plugin, interactive)
     try:
@@ -129,6 +133,18 @@ def _run_plugin(target: ResolvedContext, plugin: Plugin) -> _Issued:
     if not (issued.token or (issued.client_certificate_data and issued.client_key_data)):
         raise ClusterError(f"{title} printed no ExecCredential with a token or a certificate")
     return issued
+
+
+def _is_interactive(plugin: Plugin, title: str) -> bool:
+    mode, has_terminal = plugin.interactive_mode, bool(sys.stdin and sys.stdin.isatty())
+    if mode not in {"", "Never", "IfAvailable", "Always"}:
+        raise InputError(f"{title}: interactiveMode {mode!r} is not Never, IfAvailable or Always")
+    if mode == "Always" and not has_terminal:
+        raise ClusterError(
+            f"{title} has interactiveMode: Always, and standard input is not a terminal; run "
+            "this in one, with nothing piped in"
+        )
+    return mode != "Never" and has_terminal
 
 
 def _wait_for(process: "subprocess.Popen[bytes]") -> tuple[bytes, bytes | None]:
