@@ -54,8 +54,8 @@ def derive_reservation(
     used, or else the history in the cluster's snapshot. `platform` labels CSV and history, and
     picks that platform. With a `cluster`, the report says if the reservation is safe to apply now.
 
-    `emit` names a form: drop-in, flags, k3s, k3d, kind, kubeadm, talos or nodeadm. `write` sets
-    the values in that file unless the verdict is "fail"; with `check` it is only compared.
+    `emit` names a form: drop-in, flags, k3s, k3d, kind, kubeadm, talos, talos-1.14 or nodeadm.
+    `write` sets the values in that file unless the verdict is "fail"; `check` only compares it.
     `kube_cgroup` and `system_cgroup` turn on enforcement, and `cgroup_root` shows that they exist.
     """
     settings = load_settings(config)

@@ -25,7 +25,7 @@ _RESERVING_FLAG = re.compile(
     r"(?:kube-reserved|system-reserved|eviction-hard)(?=[\"']?[:=]|\s*value:)"
 )
 _FORMS_OF_FLAGS = {"flags", "k3s", "k3d"}
-_SEVERAL_DOCUMENTS = {"kubeadm", "talos"}
+_SEVERAL_DOCUMENTS = {"kubeadm", "talos", "talos-1.14"}
 
 
 @dataclass(frozen=True)
@@ -104,6 +104,8 @@ def open_form_file(path: PathLike, form: str | None, *, must_exist: bool = False
         return FormFile(name, "flags", text, newline)
     documents = tuple(read_documents(text, name))
     maps = [document for document in documents if isinstance(document.value, dict)]
+    if form == "talos" and any(FORMS["talos-1.14"].matches(d.value) for d in maps):
+        form = "talos-1.14"
     for candidate in [name for name in FORMS if form in {None, name}]:
         found = [document for document in maps if FORMS[candidate].matches(document.value)]
         # k3s's file has no kind, so only its kubelet arguments or the caller's word identify it.

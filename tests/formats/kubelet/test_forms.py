@@ -394,3 +394,18 @@ def test_enforcing_one_cgroup_keeps_the_enforcement_of_the_other():
     after = rewritten("a.conf", PREAMBLE + before, "--kube-cgroup", "/runtime")
 
     assert "enforceNodeAllocatable: [pods, kube-reserved, system-reserved]\n" in after
+
+
+@pytest.mark.parametrize("options", [(), ("--emit", "talos"), ("--emit", "talos-1.14")])
+def test_a_talos_configuration_with_a_kubelet_document_gets_no_machine_kubelet(options):
+    """The names are those of KubeletConfigV1Alpha1 in Talos' config/types/k8s/kubelet.go."""
+    legacy = {"version": "v1alpha1", "machine": {"type": "worker"}}
+    header = {"apiVersion": "v1alpha1", "kind": "KubeletConfig"}
+    text = yaml.safe_dump_all([legacy, header | {"image": "kubelet:v1", "config": {"maxPods": 9}}])
+    values = yaml.safe_load(emit("talos"))["machine"]["kubelet"]["extraConfig"]
+
+    documents = list(yaml.safe_load_all(rewritten("worker.yaml", text, *options)))
+
+    kubelet = header | {"image": "kubelet:v1", "config": values | {"maxPods": 9}}
+    assert documents == [legacy, kubelet]
+    assert yaml.safe_load(emit("talos-1.14")) == header | {"config": values}

@@ -9,7 +9,7 @@ from kuberoom.cli.output import EXIT_CODES, Output, print_text, progress_bars
 from kuberoom.cli.prometheus_options import prometheus_options
 from kuberoom.load.inputs import Cluster
 
-_FORMS = ("drop-in", "flags", "k3s", "k3d", "kind", "kubeadm", "talos", "nodeadm")
+_FORMS = ("drop-in", "flags", "k3s", "k3d", "kind", "kubeadm", "talos", "talos-1.14", "nodeadm")
 
 node_type_option = click.option(
     "--node-type",

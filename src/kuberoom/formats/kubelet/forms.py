@@ -16,6 +16,7 @@ from kuberoom.kube.kubelet.flags import as_flags, flag_values, split_flag
 Document = Mapping[str, Any]
 
 _K3D_PREFIX = "--kubelet-arg="
+_TALOS_KUBELET = {"apiVersion": "v1alpha1", "kind": "KubeletConfig"}
 _K3D_ARGS = ("options", "k3s", "extraArgs")
 
 
@@ -199,11 +200,20 @@ FORMS: Mapping[str, Form] = {
         ("spec", "kubelet", "config"),
         "the NodeConfig in the instance's user data",
     ),
+    # Before "talos": a configuration that has this document rejects .machine.kubelet.
+    "talos-1.14": _nested(
+        _TALOS_KUBELET,
+        lambda document: _TALOS_KUBELET.items() <= document.items(),
+        ("config",),
+        "a patch for `talosctl patch machineconfig`, where that has a KubeletConfig document",
+        ("systemReserved", "evictionHard"),
+    ),
     "talos": _nested(
         {},
         lambda document: "kind" not in document and bool({"machine", "cluster"} & document.keys()),
         ("machine", "kubelet", "extraConfig"),
-        "a patch for `talosctl patch machineconfig`",
+        "a patch for `talosctl patch machineconfig`; where that has a KubeletConfig document, "
+        "use the form talos-1.14",
         ("systemReserved", "evictionHard"),
     ),
     "k3s": Form(
