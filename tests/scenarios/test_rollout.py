@@ -238,11 +238,6 @@ def test_a_deadlock_that_rests_on_an_assumed_strategy_is_unknown():
     assert {"assumed-strategy", "unknown-strategy"} <= set(result.codes)
 
 
-def test_an_install_hook_with_no_room_is_a_warning():
-    result = fit([deployment("a", CORE), hook("post-install", "3500m")], ONE)
-    assert (result.code, result.finding("install-hook-blocked")["severity"]) == (0, "warning")
-
-
 def test_a_long_upgrade_ends():
     many = controller("StatefulSet", "a", pod_spec("1m"), replicas=10**6)
     assert verdict([many], "cpu=400,memory=4Gi,pods=400000,count=3", "rollout") == "pass"

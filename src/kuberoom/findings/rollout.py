@@ -1,4 +1,4 @@
-"""Why an upgrade is stuck or slow, and the Helm hooks that hold one up."""
+"""Why an upgrade is stuck or slow, and the hooks that hold one up."""
 
 from typing import NamedTuple
 
@@ -123,7 +123,11 @@ class HookBlocked(Cause, frozen=True):
 
     def words(self) -> Words:
         _, message, remedy = self.cause.words()
-        return Words(str(self.hook), f"Helm waits for this {self.phase} hook. {message}", remedy)
+        hook = self.hook.hook or self.hook.created_by
+        waits = f"Helm waits for this {self.phase} hook."
+        if hook and hook.tool == "Argo CD":
+            waits = "Argo CD's sync waits for this hook."
+        return Words(str(self.hook), f"{waits} {message}", remedy)
 
     def finding(self, severity: Severity | None = None) -> Finding:
         finding = wrapping(self, self.cause, severity)

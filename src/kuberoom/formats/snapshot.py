@@ -49,6 +49,7 @@ class _Source(Record, frozen=True):
     server: str = ""
     version: str = ""
     taken_at: str = ""
+    apis: tuple[str, ...] = ()
 
 
 class _Owner(Record, frozen=True):

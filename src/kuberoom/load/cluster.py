@@ -15,6 +15,7 @@ from kuberoom.formats.folders import read_objects
 from kuberoom.formats.settings import Settings
 from kuberoom.formats.snapshot import encode_snapshot
 from kuberoom.kube.build.assemble import assemble_snapshot
+from kuberoom.kube.build.capabilities import with_dumped_apis
 from kuberoom.kube.build.catalog import Catalog, ObjectsFrom
 from kuberoom.kube.build.coverage import input_coverage, with_missing
 from kuberoom.kube.build.listing import EVERYTHING, WITH_KUBELETS, Listing, Scope, narrowed
@@ -249,6 +250,7 @@ def _assembled(
             catalog.add(ObjectsFrom(origin, seen))
     coverage = input_coverage(catalog, seen, scope, namespace)
     snapshot = assemble_snapshot(catalog, coverage, from_dumps=not saved.asked)
+    saved = replace(saved, identity=with_dumped_apis(saved.identity, catalog))
     snapshot = replace(snapshot, identity=saved.identity, usage=saved.usage)
     return with_missing(snapshot, catalog, seen.missing), saved
 

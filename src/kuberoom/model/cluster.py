@@ -88,12 +88,16 @@ class UnknownReason(Struct, frozen=True):
 
 
 class Identity(Struct, frozen=True):
-    """Which cluster this is, and when it was read (RFC 3339). Empty where a dump does not say."""
+    """Which cluster this is, and when it was read (RFC 3339). Empty where a dump does not say.
+
+    `apis` are those that it is known to serve, as GROUP/VERSION and GROUP/VERSION/KIND.
+    """
 
     context: str = ""
     server: str = ""
     version: str = ""
     taken_at: str = ""
+    apis: tuple[str, ...] = ()
 
 
 class Snapshot(Struct, frozen=True, eq=False):

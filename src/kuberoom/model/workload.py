@@ -78,9 +78,15 @@ class Batch(Struct, frozen=True):
 
 
 class Hook(Struct, frozen=True):
+    """`phases` have Helm's names, such as "pre-upgrade", whichever `tool` runs it."""
+
     phases: tuple[str, ...]
     weight: int = 0
     delete_policies: tuple[str, ...] = ()
+    tool: Literal["Helm", "Argo CD"] = "Helm"
+
+    def runs_at(self, event: Literal["install", "upgrade"]) -> bool:
+        return any(phase.endswith(f"-{event}") for phase in self.phases)
 
 
 class Workload(Struct, frozen=True, eq=False):
@@ -89,6 +95,7 @@ class Workload(Struct, frozen=True, eq=False):
     `pods` are its unfinished pods on a cluster. `alias` is its other name where an operator's
     resource owns a built-in controller. `derived` names the rule, where the pods were worked out
     from a resource that does not spell them out. `from_pods` means that no template was seen.
+    A hook that keeps running has no `hook`: it is `created_by` one.
     """
 
     key: WorkloadKey
@@ -105,6 +112,7 @@ class Workload(Struct, frozen=True, eq=False):
     autoscaler: Autoscaler | None = None
     batch: Batch | None = None
     hook: Hook | None = None
+    created_by: Hook | None = None
     claims: tuple[str, ...] = ()
     claim_templates: tuple[str, ...] = ()
     pods: tuple[Pod, ...] = ()
@@ -119,8 +127,13 @@ class Workload(Struct, frozen=True, eq=False):
 
     @property
     def resident(self) -> bool:
-        """Part of the steady state: not a Job, a CronJob or a Helm hook."""
+        """Part of the steady state: not a Job, a CronJob or a passing hook."""
         return self.batch is None and self.hook is None
+
+    @property
+    def ends(self) -> bool:
+        """Whether, as a hook, it is waited for until it has finished."""
+        return self.behaviour == "job" or self.key.kind in {"Job", "Pod"}
 
     def __str__(self) -> str:
         return str(self.key)

@@ -13,6 +13,7 @@ from kuberoom.model.cluster import Machine, Release, Snapshot, UnknownReason
 from kuberoom.model.report import Finding
 from kuberoom.scenarios import steady
 from kuberoom.scenarios.assumptions import Assumptions
+from kuberoom.scenarios.hooks import with_install_hooks
 from kuberoom.scenarios.outcome import Outcome, failure
 from kuberoom.scenarios.question import Question
 from kuberoom.scenarios.remedies import Inputs, Remedy, RemedySearch
@@ -89,7 +90,7 @@ def judge(
 
 def _run(name: str, question: Question, base: Outcome) -> Outcome:
     if name == "steady":
-        return base
+        return with_install_hooks(question.simulation, base)
     if base.verdict == "fail":
         return replace(base, summary=summaries.STEADY_FAILS)
     outcome: Outcome = import_module(f"{__package__}.{name.replace('-', '_')}").outcome(question)

@@ -54,16 +54,22 @@ def hook_stages(
 ) -> tuple[list[Load], Load]:
     """What runs at each step of a Helm phase such as "pre-upgrade", and what the phase leaves.
 
-    Hooks run one at a time. Helm waits for Jobs and Pods; any other hook keeps running.
+    Helm runs hooks one at a time, and Argo CD a wave at a time. Both wait for Jobs and Pods; any
+    other hook keeps running. Those that stay for good are steady, except before the install.
     """
-    hooks = [(w.hook, w) for w in workloads if w.hook and phase in w.hook.phases]
+    first = phase == "pre-install"
+    found = ((w.hook or (w.created_by if first else None), w) for w in workloads)
+    hooks = [(hook, w) for hook, w in found if hook and phase in hook.phases]
+    waves: dict[int, Load] = {}
     stages: list[Load] = []
     running: Load = []
     left: Load = []
     for hook, workload in sorted(hooks, key=lambda pair: (pair[0].weight, pair[1].key.name)):
         group = Replicas(workload, pods_at_rest(workload, nodes))
-        if workload.key.kind in {"Job", "Pod"}:
-            stages.append([*running, group])
+        if workload.ends:
+            wave = waves.setdefault(hook.weight, []) if hook.tool == "Argo CD" else []
+            wave.append(group)
+            stages.append([*running, *wave])
         elif workload.batch is None:
             running.append(group)
             stages.append(list(running))

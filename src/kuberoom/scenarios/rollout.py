@@ -11,7 +11,7 @@ from kuberoom.findings.fact import Fact
 from kuberoom.findings.placement import PodRefused, QuotaExceeded
 from kuberoom.findings.rollout import AssumedStrategy, RolloutStuck, SlowedByQuota, UpgradesInWaves
 from kuberoom.kube.rules.rollout import pace
-from kuberoom.scenarios.hooks import hook_outcome, install_hook_findings
+from kuberoom.scenarios.hooks import hook_outcome
 from kuberoom.scenarios.outcome import Outcome, failure, no_room, outcome_of
 from kuberoom.scenarios.peaks import Replicas
 from kuberoom.scenarios.question import Question
@@ -49,7 +49,7 @@ def outcome(question: Question) -> Outcome:
     if found.verdict == "pass" and hooks.verdict == "unknown":
         return hooks
     notes = [*(slow if found.verdict == "pass" else ()), *_assumptions(rolling)]
-    findings = [*found.findings, *(n.finding() for n in notes), *install_hook_findings(simulation)]
+    findings = [*found.findings, *(n.finding() for n in notes)]
     surges = [Replicas(m.workload, pace(m.workload, _replicas(m)).surge) for m in rolling]
     return replace(found, findings=findings, added=surges)
 

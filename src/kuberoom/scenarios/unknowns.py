@@ -98,8 +98,7 @@ def _scenarios(member: Member) -> tuple[str, ...]:
     """The scenarios that place pods of this workload."""
     workload = member.workload
     if workload.hook:
-        upgrades = any(phase.endswith("upgrade") for phase in workload.hook.phases)
-        return ("rollout",) if upgrades and member.judged else ()
+        return ("rollout",) if workload.hook.runs_at("upgrade") and member.judged else ()
     if workload.batch:
         return ("jobs",) if workload.replicas else ()
     if any(group.pods for group in member.missing):

@@ -60,7 +60,8 @@ def test_the_role_grants_exactly_the_lists_that_are_made(api):
 
     assert load().unknowns == ()
 
-    lists = [request for request in api.requests if request.path != "/version"]
+    # Kubernetes lets every user read these.
+    lists = [r for r in api.requests if r.path not in {"/version", "/api", "/apis"}]
     groups = [r.path.split("/")[2] if r.path.startswith("/apis/") else "" for r in lists]
     assert {(g, r.resource, "list") for g, r in zip(groups, lists, strict=True)} == granted
     assert {request.method for request in api.requests} == {"GET"}
@@ -87,7 +88,7 @@ def test_a_namespace_narrows_everything_but_pods_and_their_budgets(api):
     assert len(snapshot.pods) == 2
     assert [quota.namespace for quota in snapshot.policies.quotas] == ["shop"]
     assert (snapshot.coverage.refused, snapshot.unknowns) == (frozenset(), ())
-    whole = {r.resource for r in api.requests if not r.namespace} - {"version"}
+    whole = {r.resource for r in api.requests if not r.namespace} - {"version", "api", "apis"}
     global_kinds = {name for name, kind in schema.RESOURCES.items() if not kind.namespaced}
     assert whole == {"pods", "poddisruptionbudgets"} | global_kinds
 

@@ -249,9 +249,9 @@ def _findings(loads: Loads) -> Iterator[Finding]:
 
 
 def _only_installs(workload: Workload) -> bool:
-    events = {phase.partition("-")[2] for phase in workload.hook.phases} if workload.hook else ()
-    requests = workload.pod.requests
-    return "install" in events and "upgrade" not in events and bool(requests.cpu or requests.memory)
+    hook, requests = workload.hook, workload.pod.requests
+    once = hook and hook.runs_at("install") and not hook.runs_at("upgrade")
+    return bool(once and (requests.cpu or requests.memory))
 
 
 def _explanations(profiles: Mapping[str, Loads], named: bool) -> tuple[Derivation, ...]:

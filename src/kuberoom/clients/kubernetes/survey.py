@@ -4,7 +4,10 @@ import contextlib
 import re
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from kuberoom.clients.kubernetes.connection import Connection
+from kuberoom.clients.kubernetes.discovery import served_apis
 from kuberoom.clients.kubernetes.errors import ClusterError, ForbiddenError, NotFoundError
 from kuberoom.clients.kubernetes.kubelets import from_kubelets
 from kuberoom.clients.kubernetes.pages import list_objects
@@ -43,9 +46,8 @@ def survey(
     if sum(entry.cause == "not-served" for entry in missing) == len(_ALWAYS_SERVED):
         raise ClusterError(f"{connection}: 404 for nodes and for pods; is it an API server?")
     objects = [item for listed in lists for item in listed.objects]
-    return Listing(
-        in_stable_order(objects), frozenset(scope.resources), connection.identity, missing
-    )
+    identity = replace(connection.identity, apis=served_apis(connection))
+    return Listing(in_stable_order(objects), frozenset(scope.resources), identity, missing)
 
 
 def _read(

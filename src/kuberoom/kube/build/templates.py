@@ -1,6 +1,5 @@
 """A workload from one object that holds a pod template."""
 
-import re
 from collections.abc import Iterable
 from datetime import datetime
 
@@ -8,6 +7,7 @@ from msgspec.structs import replace
 
 from kuberoom.errors import InputError
 from kuberoom.kube.build.catalog import located
+from kuberoom.kube.build.hooks import read_hook
 from kuberoom.kube.build.pod_status import claims_of
 from kuberoom.kube.rules.admission import admit
 from kuberoom.kube.rules.constraints import as_daemon, read_constraints, read_selector
@@ -16,10 +16,9 @@ from kuberoom.kube.rules.rollout import read_strategy, strategy_refusal
 from kuberoom.kube.rules.validation import bare_pod_refusals, template_refusals
 from kuberoom.kube.schema import objects as schema
 from kuberoom.kube.schema import pod as pod_schema
-from kuberoom.model.constraints import Labels
 from kuberoom.model.pod import PodShape
 from kuberoom.model.policies import Policies
-from kuberoom.model.workload import Batch, Behaviour, Hook, Origin, Workload, WorkloadKey
+from kuberoom.model.workload import Batch, Behaviour, Origin, Workload, WorkloadKey
 
 BEHAVIOURS: dict[str, Behaviour] = {
     "Deployment": "deployment",
@@ -28,7 +27,6 @@ BEHAVIOURS: dict[str, Behaviour] = {
     "Job": "job",
     "CronJob": "cronjob",
 }
-HOOK_ANNOTATION = "helm.sh/hook"
 _POD_SPEC = "spec.template.spec."
 
 
@@ -138,21 +136,6 @@ def cron_job_workload(
         tuple(sorted(durations)),
     )
     return replace(workload, behaviour="cronjob", replicas=_parallel(job, 0), batch=batch)
-
-
-def read_hook(annotations: Labels) -> Hook | None:
-    def listed(name: str) -> tuple[str, ...]:
-        return tuple(annotations.get(name, "").lower().replace(",", " ").split())
-
-    if not listed(HOOK_ANNOTATION):
-        return None
-    # Helm takes a weight that is not a number as zero.
-    weight = annotations.get("helm.sh/hook-weight", "")
-    return Hook(
-        listed(HOOK_ANNOTATION),
-        int(weight) if re.fullmatch(r"[+-]?[0-9]{1,18}", weight) else 0,
-        listed("helm.sh/hook-delete-policy"),
-    )
 
 
 def _parallel(job: schema.JobSpec, succeeded: int) -> int:

@@ -7,12 +7,12 @@ from collections.abc import Iterable, Iterator
 from msgspec.structs import replace
 
 from kuberoom.kube.build.catalog import Catalog, PodEntry
+from kuberoom.kube.build.hooks import as_resident, read_hook
 from kuberoom.kube.build.templates import (
     BEHAVIOURS,
     controller_workload,
     cron_job_workload,
     job_workload,
-    read_hook,
     template_workload,
 )
 from kuberoom.kube.rules.pod_resources import with_injected
@@ -44,7 +44,7 @@ def read_workloads(
             workloads.append(_bare_pod(key, entry, policies))
         else:
             workloads.append(_from_pods(key, group))
-    named = _named_after_owners(workloads, owners)
+    named = _named_after_owners(list(map(as_resident, workloads)), owners)
     return sorted(named, key=lambda w: (w.key.namespace, w.key.name, w.key.kind))
 
 

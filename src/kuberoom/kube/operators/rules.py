@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from kuberoom.errors import InputError
 from kuberoom.kube.build.catalog import Catalog, located
+from kuberoom.kube.build.hooks import as_resident
 from kuberoom.kube.build.templates import controller_workload, job_workload
 from kuberoom.kube.operators.blueprint import (
     Plain,
@@ -106,7 +107,7 @@ class Interpreter:
             assert isinstance(typed, schema.Job)
             workload = job_workload(origin, key, typed, self._policies, field)
         blue_green = rule.blue_green or any(variant.blue_green for variant in variants)
-        return replace(
+        workload = replace(
             workload,
             replicas=replicas,
             replicas_stated=is_stated(rule.replicas, scope),
@@ -114,6 +115,7 @@ class Interpreter:
             hook=_TRANSIENT if rule.transient else workload.hook,
             strategy=_BLUE_GREEN if blue_green else workload.strategy,
         )
+        return workload if rule.transient else as_resident(workload)
 
     def _related(self, wanted: Related, resource: Resource) -> Resource | None:
         scope = {"": resource.body}
