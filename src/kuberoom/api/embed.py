@@ -2,27 +2,33 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from kuberoom.analysis.envelope.embed import EmbedReport, embed_report
-from kuberoom.analysis.envelope.overhead import minimum_derivation
+from kuberoom.analysis.envelope.overhead import (
+    Overhead,
+    choose_overhead,
+    largest_footprint,
+    minimum_derivation,
+    release_derivation,
+)
 from kuberoom.analysis.envelope.scripts import Script, parse_script
-from kuberoom.analysis.envelope.waterfall import Job
+from kuberoom.analysis.envelope.waterfall import Job, total
 from kuberoom.analysis.reserve.derive import Reservations
 from kuberoom.analysis.reserve.values import kubelet_values
-from kuberoom.analysis.vm.settings import node_minimum, standing_overhead
 from kuberoom.errors import InputError
 from kuberoom.findings.installers import NoRecords
-from kuberoom.findings.machines import resize_advice
 from kuberoom.formats.files import MAX_TEXT_BYTES
 from kuberoom.formats.installer import Figures, installer_block
 from kuberoom.formats.settings import Settings, load_settings
 from kuberoom.formats.text import decode, encode_like
 from kuberoom.formats.writing import as_read, write_files
-from kuberoom.load.inputs import PathLike, as_paths
+from kuberoom.load.inputs import HelmOptions, PathLike, as_paths
 from kuberoom.load.machines import daemons_of, maybe_charged_twice
+from kuberoom.load.overhead import load_releases
 from kuberoom.load.reservations import load_reservations
+from kuberoom.model.cluster import Release, Snapshot
 from kuberoom.model.report import Derivation, Finding
 from kuberoom.model.resources import NOTHING, Resources
 
@@ -34,6 +40,10 @@ def embed_figures(
     *,
     check: bool = False,
     records: PathLike | Sequence[PathLike] = (),
+    overhead_from: PathLike | Sequence[PathLike] = (),
+    helm: HelmOptions | None = None,
+    profiles: PathLike | Sequence[PathLike] = (),
+    namespace: str | None = None,
     config: PathLike | None = None,
     explain: bool = False,
 ) -> EmbedReport:
@@ -41,12 +51,17 @@ def embed_figures(
 
     The figures come from the settings, and from `records` or those that the settings list. All
     files change or none does. With `check`, nothing is written and any drift is a fail.
+
+    With `overhead_from`, the overhead is what those charts or manifests request at rest, at the
+    largest of their `profiles`, plus the control plane and add-ons in the settings.
     """
     settings = load_settings(config)
     contents = {name: _read_script(name) for name in _distinct(as_paths(files))}
     scripts = [_parsed(name, content) for name, content in contents.items()]
     reservations = load_reservations(as_paths(records), settings, config)
-    figures = _figures(settings, reservations)
+    releases = load_releases(overhead_from, profiles, helm, namespace, Snapshot(), settings)
+    overhead = _overhead(settings, releases)
+    figures = _figures(settings, total(overhead.lines), reservations)
     blocks = {script.language: installer_block(script.language, figures) for script in scripts}
     twice = [f for r in reservations.platforms.values() for f in maybe_charged_twice(r, settings)]
     report = embed_report(
@@ -54,8 +69,13 @@ def embed_figures(
         blocks,
         list(reservations.platforms),
         check=check,
-        findings=[*reservations.findings, *_no_platforms(reservations), *twice],
-        explanations=list(_explain(settings, reservations)) if explain else (),
+        findings=[
+            *reservations.findings,
+            *_no_platforms(reservations),
+            *twice,
+            *(overhead.findings if releases else ()),
+        ],
+        explanations=list(_explain(settings, releases, reservations)) if explain else (),
     )
     write_files(
         {
@@ -98,11 +118,21 @@ def _parsed(name: str, content: bytes) -> Script:
     return parse_script(name, text)
 
 
-def _figures(settings: Settings, reservations: Reservations) -> Figures:
+def _overhead(settings: Settings, releases: Mapping[str, Release]) -> Overhead:
+    for unknown in (u for release in releases.values() for u in release.unknowns):
+        if "steady" in unknown.scenarios:
+            found = unknown.finding
+            raise InputError(
+                f"--overhead-from: not all of its pods can be counted. {found.subject}: "
+                f"{found.message} {found.remedy}"
+            )
+    return choose_overhead(settings.envelope, release=largest_footprint(releases.values()))
+
+
+def _figures(settings: Settings, overhead: Resources, reservations: Reservations) -> Figures:
     envelope, reserve = settings.envelope, int(settings.topology.vm_reserve)
-    overhead, minimum = standing_overhead(envelope), node_minimum(envelope)
-    job = Job(envelope.floor, envelope.whole_cpus)
-    if not minimum.memory:
+    job = Job(envelope.floor, envelope.whole_cpus, envelope.whole_gib)
+    if not (overhead + job.floor).memory:
         raise InputError("envelope: overhead plus floor has no memory, so it sizes no node")
     if others := job.names[2:]:
         raise InputError(f"envelope.floor: the scripts check CPU and memory, and not {others[0]}")
@@ -119,8 +149,8 @@ def _figures(settings: Settings, reservations: Reservations) -> Figures:
         "FLOOR_CPU": job.floor.cpu,
         "FLOOR_MEMORY": job.floor.memory,
         "CPU_STEP": job.cpu_step,
+        "MEMORY_STEP": job.memory_step,
         "ANCHOR": envelope.anchor,
-        "RESIZE_ADVICE": resize_advice(minimum + Resources(memory=reserve)),
     }
     platforms = [
         (daemons_of(each), kubelet_values(each.kube_reserved, NOTHING, each.eviction_hard))
@@ -134,7 +164,10 @@ def _no_platforms(reservations: Reservations) -> Iterator[Finding]:
         yield NoRecords().finding()
 
 
-def _explain(settings: Settings, reservations: Reservations) -> Iterator[Derivation]:
-    yield minimum_derivation(settings.envelope)
+def _explain(
+    settings: Settings, releases: Mapping[str, Release], reservations: Reservations
+) -> Iterator[Derivation]:
+    yield minimum_derivation(settings.envelope, largest_footprint(releases.values()))
+    yield from (release_derivation(label, release) for label, release in releases.items())
     for reservation in reservations.platforms.values():
         yield from reservation.derivations()

@@ -1,11 +1,16 @@
 """The largest job that fits."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from msgspec.structs import replace
 
 from kuberoom.analysis.envelope.cluster import cluster_envelope, without_replaced_pods
-from kuberoom.analysis.envelope.overhead import Overhead, choose_overhead, release_derivation
+from kuberoom.analysis.envelope.overhead import (
+    Overhead,
+    choose_overhead,
+    largest_footprint,
+    release_derivation,
+)
 from kuberoom.analysis.envelope.preflight import preflight
 from kuberoom.analysis.envelope.waterfall import EnvelopeReport, Job, Notes
 from kuberoom.analysis.vm.settings import Anchor, EnvelopeSettings
@@ -16,11 +21,11 @@ from kuberoom.kube.build.listing import EVERYTHING, NODES_AND_PODS
 from kuberoom.load.cluster import load_cluster, require_nodes
 from kuberoom.load.inputs import Cluster, HelmOptions, PathLike, as_paths
 from kuberoom.load.machines import load_platform, parse_size, parse_vm, with_topology_flags
-from kuberoom.load.release import load_release
+from kuberoom.load.overhead import load_releases
 from kuberoom.model.cluster import Release, Snapshot
 from kuberoom.model.progress import Progress, silent
+from kuberoom.model.report import Finding
 from kuberoom.model.resources import Resources, parse_pairs, parse_resources
-from kuberoom.scenarios.peaks import steady_load, total_requests
 
 
 def compute_envelope(
@@ -33,11 +38,13 @@ def compute_envelope(
     floor: str | None = None,
     anchor: Anchor | None = None,
     whole_cpus: bool | None = None,
+    whole_gib: bool | None = None,
     wanted_nodes: int | None = None,
     vm_reserve: str | int | None = None,
     records: PathLike | Sequence[PathLike] = (),
     platform: str | None = None,
     helm: HelmOptions | None = None,
+    profiles: PathLike | Sequence[PathLike] = (),
     namespace: str | None = None,
     config: PathLike | None = None,
     explain: bool = False,
@@ -49,10 +56,12 @@ def compute_envelope(
     cluster already requests. Sizes are written like "cpu=1,memory=3Gi". `Cluster(vm=...)` alone
     contacts no cluster: it is the preflight for that machine, divided among up to `wanted_nodes`,
     each under the reservation of `platform` from `records` or those in the settings.
+
+    `profiles` are globs of Helm values files, each rendered on its own; the job fits beside any.
     """
     cluster, settings = cluster or Cluster(), load_settings(config)
     settings = with_topology_flags(settings, wanted_nodes, vm_reserve)
-    job = _job(settings.envelope, floor, whole_cpus)
+    job = _job(settings.envelope, floor, whole_cpus, whole_gib)
     declared = None
     if overhead is not None:
         declared = parse_resources(overhead, "--overhead", required=("cpu", "memory"))
@@ -72,30 +81,30 @@ def compute_envelope(
             cluster, namespace, settings=settings, progress=progress, scope=scope
         )
         require_nodes(snapshot, cluster)
-    release = None
-    if as_paths(sources):
-        release = load_release(sources, helm, namespace, snapshot, settings)
+    releases = load_releases(sources, profiles, helm, namespace, snapshot, settings)
     charged = choose_overhead(
         settings.envelope,
         declared=declared,
-        release=None if release is None else total_requests(steady_load(release.workloads)),
+        release=largest_footprint(releases.values()),
         extras=extras,
         cluster_has_pods=not snapshot.coverage.pods_left_out and not (vm or cluster.nodes),
     )
-    notes = _notes(snapshot, release, charged, explain)
+    notes = _notes(snapshot, releases, charged, explain)
     if vm is not None:
         reserved = load_platform(records, platform, settings, config, required=True)
         notes = notes.plus(reserved.findings, reserved.explanations)
         return preflight(vm, settings.topology, reserved.daemons, charged, job, notes)
-    if release is not None:
-        snapshot = without_replaced_pods(snapshot, release)
+    if releases:
+        snapshot = without_replaced_pods(snapshot, releases.values())
     return cluster_envelope(snapshot, charged, job, anchor or settings.envelope.anchor, notes)
 
 
-def _job(settings: EnvelopeSettings, floor: str | None, whole_cpus: bool | None) -> Job:
+def _job(
+    settings: EnvelopeSettings, floor: str | None, whole_cpus: bool | None, whole_gib: bool | None
+) -> Job:
     stated = parse_size({} if floor is None else floor, "--floor")
-    whole = settings.with_flags(whole_cpus=whole_cpus).whole_cpus
-    return Job(Resources({**settings.floor, **stated}), whole)
+    whole = settings.with_flags(whole_cpus=whole_cpus, whole_gib=whole_gib)
+    return Job(Resources({**settings.floor, **stated}), whole.whole_cpus, whole.whole_gib)
 
 
 def _extras(control_plane: str | None, add_ons: Sequence[str]) -> dict[str, Resources]:
@@ -111,7 +120,9 @@ def _extras(control_plane: str | None, add_ons: Sequence[str]) -> dict[str, Reso
     return extras
 
 
-def _notes(snapshot: Snapshot, release: Release | None, overhead: Overhead, explain: bool) -> Notes:
+def _notes(
+    snapshot: Snapshot, releases: Mapping[str, Release], overhead: Overhead, explain: bool
+) -> Notes:
     """Pods that could not be listed matter only where their requests are the overhead."""
     unread = snapshot.coverage.refused & ({"nodes", "pods"} if overhead.requests else {"nodes"})
     unknowns = [unknown.finding for unknown in snapshot.unknowns if "steady" in unknown.scenarios]
@@ -120,12 +131,15 @@ def _notes(snapshot: Snapshot, release: Release | None, overhead: Overhead, expl
         findings=(*overhead.findings, *unknowns, *snapshot.findings),
         explanations=() if explain else None,
     )
-    if release is None:
-        return notes
-    uncounted = tuple(
-        unknown.finding for unknown in release.unknowns if "steady" in unknown.scenarios
-    )
-    notes = replace(notes, unknowns=notes.unknowns + uncounted)
-    resident = [workload for workload in release.workloads if workload.resident]
-    findings = [*release.findings, *request_findings(resident)]
-    return notes.plus(findings, [release_derivation(release)])
+    for label, release in releases.items():
+        uncounted = (u.finding for u in release.unknowns if "steady" in u.scenarios)
+        notes = replace(notes, unknowns=(*notes.unknowns, *_new(uncounted, notes.unknowns)))
+        resident = [workload for workload in release.workloads if workload.resident]
+        findings = _new([*release.findings, *request_findings(resident)], notes.findings)
+        notes = notes.plus(findings, [release_derivation(label, release)])
+    return notes
+
+
+def _new(findings: Iterable[Finding], known: Sequence[Finding]) -> list[Finding]:
+    """Profiles share most of their findings."""
+    return [finding for finding in findings if finding not in known]

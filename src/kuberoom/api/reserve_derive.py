@@ -9,6 +9,7 @@ from kuberoom.analysis.reserve.enforcement import (
     enforcement_findings,
     enforcement_values,
 )
+from kuberoom.analysis.reserve.platform_match import platform_mismatches
 from kuberoom.analysis.reserve.record import Evidence
 from kuberoom.analysis.reserve.safety import NodeSafety, check_nodes
 from kuberoom.analysis.reserve.settings import NodeType, ReserveSettings
@@ -85,7 +86,7 @@ def derive_reservation(
         output = emission(chosen, own, target) if target else None
         if cluster is not None and snapshot is not None:
             nodes, found = _safety(cluster, snapshot, output.whole if output else own)
-            findings += found
+            findings += [*found, *platform_mismatches(chosen, snapshot.nodes)]
         if output is not None:
             findings += [*output.notes(), *(output.drift() if check else ())]
             emitted = _deliver(output, write, hold=check or _verdict(findings) == "fail")

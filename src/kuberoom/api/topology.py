@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from kuberoom.analysis.envelope.overhead import minimum_derivation
+from kuberoom.analysis.envelope.waterfall import Job
 from kuberoom.analysis.reserve.values import carried, kubelet_values
 from kuberoom.analysis.vm.report import TopologyReport, node_of, topology_report
 from kuberoom.analysis.vm.settings import EnvelopeSettings
@@ -47,9 +48,16 @@ def plan_topology(
     reserved = load_platform(records, platform, settings, config, required=False)
     size = read_vm() if vm is None else parse_vm(vm)
     split = Split(size, int(settings.topology.vm_reserve), settings.topology.nodes, minimum)
+    least_share = minimum + reserved.daemons.total + reserved.most_unchosen
+    if node_minimum is None:
+        job = Job(
+            settings.envelope.floor, settings.envelope.whole_cpus, settings.envelope.whole_gib
+        )
+        least_share += job.need - job.floor
     report = topology_report(
         split,
         reserved.daemons,
+        least_share=least_share.only("cpu", "memory"),
         vm_basis="measured" if vm is None else "declared",
         minimum_steps=steps,
         findings=reserved.findings,

@@ -37,6 +37,7 @@ class SmallVm(NamedTuple):
     nodes: int
     needed: Resources
     whole_machine: bool
+    advised: Resources
 
     def subject(self) -> str:
         return "VM"
@@ -45,7 +46,7 @@ class SmallVm(NamedTuple):
         if self.nodes > 1 and not (self.needed - self.vm).positive():
             return "The job fits this VM with one node: pass --nodes 1."
         size = f"The smallest machine that would do has {self.needed}, for one node."
-        resize = "" if self.whole_machine else resize_advice(self.needed, self.vm)
+        resize = "" if self.whole_machine else resize_advice(self.advised, self.vm)
         return f"{size} {resize}".rstrip()
 
 

@@ -5,21 +5,25 @@ from typing import NamedTuple
 
 from kuberoom.findings.fact import Fact, Words
 from kuberoom.model.report import plural, some
-from kuberoom.model.resources import NOTHING, Resources
+from kuberoom.model.resources import Resources
 from kuberoom.quantity import GI, describe_amount, divide_up, format_amount
 
 # A guest's kernel keeps some of what it is given: 8 GiB in Docker Desktop reports 7.75.
 _REPORTED_PERCENT = 95
 
 
-def resize_advice(needed: Resources, present: Resources = NOTHING) -> str:
+def gib_to_give(reported: int) -> int:
+    return divide_up(reported * 100, _REPORTED_PERCENT * GI)
+
+
+def resize_advice(needed: Resources, present: Resources) -> str:
     """The settings to type, in whole units, for what the `present` VM has too little of."""
     settings = []
     if needed.cpu > present.cpu:
         cpus = divide_up(needed.cpu, 1000)
         settings.append((f"{cpus} CPU", f"processors={cpus}", f"--cpu {cpus}", f"--cpus {cpus}"))
     if needed.memory > present.memory:
-        size = divide_up(needed.memory * 100, _REPORTED_PERCENT * GI)
+        size = gib_to_give(needed.memory)
         amount = f"{size} GiB (its kernel keeps a little)"
         settings.append((amount, f"memory={size}GB", f"--memory {size}", f"--memory {size * 1024}"))
     if not settings:
@@ -56,15 +60,16 @@ class VmTooSmall(Fact, frozen=True):
 
     vm: Resources
     needed: Resources
-    node_minimum: Resources
+    node: Resources
     vm_reserve: int
+    advised: Resources
 
     def words(self) -> Words:
         return Words(
             "VM",
-            f"It has {self.vm} and needs {self.needed}: a node of {self.node_minimum}, and "
-            f"{Resources(memory=self.vm_reserve)} for the VM itself.",
-            resize_advice(self.needed, self.vm),
+            f"It has {self.vm} and needs {self.needed}: a node of {self.node} with its "
+            f"reservations, and {Resources(memory=self.vm_reserve)} for the VM itself.",
+            resize_advice(self.advised, self.vm),
         )
 
 
@@ -84,7 +89,7 @@ class FewerNodes(Fact, frozen=True):
             "VM",
             f"It hosts {self.nodes} of the {self.wanted} nodes wanted, and these figures hold "
             f"only for {self.nodes}. All of them need a VM with "
-            f"{Resources(memory=self.needed.memory)}.",
+            f"{self.needed}.",
             f"{resize_advice(self.needed, self.vm)} Or accept smaller nodes with {self.flag}.",
         )
 

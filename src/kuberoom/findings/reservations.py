@@ -28,6 +28,24 @@ class PlatformUnmeasured(Fact, frozen=True):
         )
 
 
+class PlatformMismatch(Fact, frozen=True):
+    """`traits` are what the nodes are, and the platform is not."""
+
+    code = "platform-mismatch"
+
+    platform: str
+    nodes: Sequence[str]
+    traits: Sequence[str]
+
+    def words(self) -> Words:
+        return Words(
+            some(f"Node/{node}" for node in self.nodes),
+            f"The reservation is for {self.platform}, but the platform here is "
+            f"{' and '.join(self.traits)}, whose daemons may need more.",
+            "Run `kuberoom reserve measure` on this cluster, or choose other nodes with -l.",
+        )
+
+
 class PlatformNotChosen(Fact, frozen=True):
     code = "platform-not-chosen"
 

@@ -79,10 +79,11 @@ def platform_settings(reservation: Reservation, form: str) -> Layer:
     for evidence in reversed(reservation.evidence):
         if evidence.config is not None:
             return Layer(evidence.source, evidence.config.reserving_maps(), "measured")
+    platform = reservation.platform.lower()
     for name in (
         form.removesuffix("-1.14"),
-        reservation.platform,
-        reservation.platform.split("-")[0],
+        platform,
+        platform.split("-")[0],
     ):
         if name in _FIXED_PRESETS:
             return preset(name, NOTHING)

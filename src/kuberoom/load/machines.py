@@ -18,15 +18,18 @@ from kuberoom.formats.settings import Settings
 from kuberoom.load.inputs import PathLike, as_paths
 from kuberoom.load.reservations import load_reservations
 from kuberoom.model.report import Derivation, Finding
-from kuberoom.model.resources import Resources, parse_resources
+from kuberoom.model.resources import NOTHING, Resources, parse_resources
 from kuberoom.model.settings import Bytes
 from kuberoom.quantity import Scalar, parse_supply
 
 
 class Reserved(Struct, frozen=True):
+    """Where no platform was chosen, `most_unchosen` is the most that any of them reserves."""
+
     daemons: Daemons = UNMEASURED
     findings: tuple[Finding, ...] = ()
     explanations: tuple[Derivation, ...] = ()
+    most_unchosen: Resources = NOTHING
 
 
 def parse_size(value: str | Mapping[str, Scalar], flag: str) -> Resources:
@@ -93,7 +96,8 @@ def load_platform(
         if required:
             _, cause, remedy = several.words()
             raise InputError(f"which platform? {cause} {remedy}")
-        return Reserved(findings=(several.finding(),))
+        most = Resources.peak(daemons_of(each).total for each in found.platforms.values())
+        return Reserved(findings=(several.finding(),), most_unchosen=most)
     # What the nodes are is decided here, so the guess made from the records does not matter.
     findings = tuple(f for f in found.findings if f.code != NodeTypeAssumed.code)
     for name, reservation in found.platforms.items():

@@ -4,7 +4,7 @@ import glob
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from kuberoom.analysis.reserve.derive import Policy, Reservations, derive
+from kuberoom.analysis.reserve.derive import Policy, Reservations, derive, platform_names
 from kuberoom.analysis.reserve.record import Evidence
 from kuberoom.analysis.reserve.settings import NodeType
 from kuberoom.analysis.vm.settings import node_minimum
@@ -34,7 +34,7 @@ def load_reservations(
     evidence = list(more)
     for path, label in dict.fromkeys(files):
         found = read_evidence(path, label, settings.reserve.cpu_percentile)
-        if listed and label and found[0].platform != label:
+        if listed and label and found[0].platform.lower() != label.lower():
             raise InputError(
                 f"{path}: this is a record of {found[0].platform}, "
                 f"but it is listed under [reserve.platform.{label}]"
@@ -42,7 +42,7 @@ def load_reservations(
         evidence += found
     smallest = node_minimum(settings.envelope).memory
     policy = Policy(settings.reserve, settings.topology.vm_reserve, smallest, node_type)
-    seen = () if listed else sorted({e.platform for e in evidence})
+    seen = () if listed else platform_names(evidence)
     return derive(evidence, policy, [platform] if platform else seen)
 
 

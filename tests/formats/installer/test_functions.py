@@ -1,6 +1,7 @@
 """The embedded functions, run by real shells and by real PowerShell."""
 
 import os
+import random
 import re
 import shlex
 import shutil
@@ -10,6 +11,7 @@ from pathlib import Path
 import pytest
 import yaml
 
+from kuberoom import Cluster, compute_envelope, plan_topology
 from kuberoom.quantity import parse_amount
 from tests.analysis.vm.support import PLATFORMS, reference, settings, stand_ins
 from tests.support.command import kuberoom, kuberoom_json
@@ -21,6 +23,7 @@ CMDLETS = {
     "envelope": "Get-KuberoomEnvelope",
     "preflight": "Get-KuberoomPreflight",
     "write_dropin": "Write-KuberoomDropin",
+    "cluster_envelope": "Get-KuberoomClusterEnvelope",
     "vm": "Get-KuberoomVm",
 }
 # Gives PowerShell's results the shape of a shell's: messages, the line, then a status.
@@ -29,9 +32,10 @@ Set-StrictMode -Version Latest
 $ErrorActionPreference = 'Stop'
 function Show([scriptblock] $Call) {
     try {
-        $all = @(& $Call 3>&1)
-        $all | Select-Object -SkipLast 1 | ForEach-Object { [Console]::Error.WriteLine("$_") }
-        $line = "$($all[-1])"
+        $line = & $Call 3>&1 | ForEach-Object {
+            if ($_ -is [Management.Automation.WarningRecord]) { [Console]::Error.WriteLine("$_") }
+            else { "$_" }
+        }
         "$line"
         "status $([int] ($line -match 'viable=false|refused'))"
     } catch {
@@ -57,6 +61,10 @@ def embed(text=PLATFORMS):
     assert kuberoom("embed", "lib.sh", "lib.ps1").code == 0
 
 
+def quoted(argument):
+    return f"'{argument}'"
+
+
 def run_everywhere(pwsh, calls):
     """Each call's fields and status, and all messages, which must be alike in every shell."""
     shell = "".join(
@@ -64,8 +72,7 @@ def run_everywhere(pwsh, calls):
         for name, *args in calls
     )
     powershell = "".join(
-        f"Show {{ {CMDLETS[name]} {' '.join(repr(str(arg)) for arg in args)} }}\n"
-        for name, *args in calls
+        f"Show {{ {CMDLETS[name]} {' '.join(map(quoted, args))} }}\n" for name, *args in calls
     )
     Path("calls.sh").write_text(f"set -eu\n. ../lib.sh\n{shell}")
     Path("calls.ps1").write_text(f"{POWERSHELL_RUNNER}. ../lib.ps1\n{powershell}")
@@ -98,7 +105,7 @@ def test_published_figures(pwsh):
         assert fields.items() <= row.items()
         assert status == (row["viable"] == "false")
     assert "Docker Desktop" in messages
-    assert "minus overhead of 1000m CPU and 3221225472 bytes" in messages
+    assert "minus overhead of 1 CPU and 3Gi" in messages
 
 
 def test_quantities_are_read_exactly_and_rounded_down(pwsh):
@@ -175,7 +182,139 @@ def test_the_preflight_and_the_k3d_limit_agree_with_the_command(pwsh):
         found = {"cpu": int(fields["cpu_millicores"]), "memory": int(fields["memory_bytes"])}
         assert (found, status) == (run.json["envelope"], run.code)
     assert plan["k3d_limit_bytes"] == "10501169000"  # a cap of 10753197169 is 10501169 whole KiB
-    assert messages.count("was not measured") == 6
+    assert messages.count("was not measured") == 3
+
+
+def test_memory_rounds_down_to_whole_gib(pwsh):
+    embed('[envelope]\nwhole_gib = true\nfloor = "memory=1500Mi"')
+
+    replies, _ = run_everywhere(pwsh, [("envelope", 4, "7.9Gi"), ("envelope", 4, "4.9Gi")])
+
+    assert [(int(f["memory_bytes"]), status) for f, status in replies] == [(4 * GI, 0), (GI, 1)]
+    runs = [kuberoom_json("envelope", "--node", f"cpu=4,memory={n}Mi") for n in (8000, 5000)]
+    assert [(r.json["envelope"]["memory"], r.code) for r in runs] == [(4 * GI, 0), (GI, 1)]
+
+
+def test_a_refusal_has_sizes_for_people_and_names_the_variables_that_override_it(pwsh, monkeypatch):
+    embed()
+    calls = [("envelope", "750m", 4999610368), ("topology", 2, "5Gi"), ("envelope", 10, "2.5Gi")]
+
+    refused, messages = run_everywhere(pwsh, calls)
+    monkeypatch.setenv("KUBEROOM_FLOOR", "cpu=500m, memory=1Gi")
+    monkeypatch.setenv("KUBEROOM_OVERHEAD", "cpu=0")
+    overridden, _ = run_everywhere(pwsh, calls)
+
+    assert [status for _, status in refused + overridden] == [1, 1, 1, 0, 0, 1]
+    assert "allocatable of 0.75 CPU and 4.65Gi" in messages
+    assert "leaves -0.25 CPU and 1.65Gi" in messages
+    assert "leaves 9 CPU and -512Mi" in messages
+    assert messages.count("KUBEROOM_FLOOR") == 3
+
+
+@pytest.mark.parametrize("text", ["memory=2", "gpu=1", "cpu=1,memory=2GB"])
+def test_an_unreadable_override_is_named(pwsh, monkeypatch, text):
+    embed()
+    monkeypatch.setenv("KUBEROOM_FLOOR", text)
+
+    replies, messages = run_everywhere(pwsh, [("preflight", "laptop", 8, "16Gi")])
+
+    assert replies == [({}, 2)]
+    assert f"cannot read KUBEROOM_FLOOR='{text}'" in messages
+
+
+def test_cordoned_and_unreadable_nodes_are_skipped(pwsh):
+    embed()
+    unusable = "big  64  256Gi  true\r\nnew <none> <none> <none>\n\r\nhalf 99\n"
+    texts = [f"{unusable}a 4 8Gi <none>\nb 8 16Gi\r\n", unusable, ""]
+
+    replies, messages = run_everywhere(pwsh, [("cluster_envelope", text) for text in texts])
+
+    job = {"cpu_millicores": "7000", "memory_bytes": str(13 * GI), "viable": "true"}
+    assert replies == [(job, 0), ({}, 2), ({}, 2)]
+    assert "big is skipped: it is cordoned" in messages
+    assert "new is skipped: its size cannot be read" in messages
+
+
+def test_the_reservations_keys_as_text_for_a_platform_in_any_case(pwsh):
+    embed()
+    commands = [
+        [pwsh, "-NoProfile", "-Command", ". ./lib.ps1; Get-KuberoomReservationYaml Laptop"],
+        *([shell, "-euc", ". ./lib.sh; kuberoom_reservation_yaml Laptop"] for shell in SHELLS),
+    ]
+
+    for command in commands:
+        assert yaml.safe_load(
+            b"imageGCHighThresholdPercent: 75\n" + subprocess.check_output(command)
+        ) == {
+            "imageGCHighThresholdPercent": 75,
+            "kubeReserved": {"cpu": "100m", "memory": "1120Mi"},
+            "evictionHard": {"memory.available": "256Mi"},
+            "systemReserved": {"memory": str(GI)},
+        }
+
+
+def random_settings(rng):
+    def size(most_cpu, most_memory):
+        return f'"cpu={rng.randint(1, most_cpu)}m,memory={rng.randint(200, most_memory)}Mi"'
+
+    return f"""
+        topology.vm_reserve = "{rng.randint(0, 2000)}Mi"
+        envelope.overhead = {size(1500, 3000)}
+        envelope.floor = {size(2500, 3000)}
+        envelope.whole_cpus = {rng.choice(["true", "false"])}
+        envelope.whole_gib = {rng.choice(["true", "false"])}
+        reserve.platform.a.kube_reserved = {size(900, 2500)}
+        reserve.platform.b.kube_reserved = {size(900, 2500)}
+    """
+
+
+def followed(advice, cpu, memory):
+    """The VM as advised, whether its kernel keeps 5% or nothing, or only enlarged."""
+    cpus = re.search(r"--cpus (\d+)", advice)
+    gib = re.search(r"(\d+) GiB", advice)
+    cpus = int(cpus[1]) if cpus else cpu
+    if not gib:
+        return [(cpus, memory)]
+    given = int(gib[1]) * GI
+    return [(cpus, size) for size in (given, -(-given * 95 // 100), max(given, memory))]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_an_advised_size_passes_the_preflight_in_all_three_languages(pwsh, seed):
+    rng = random.Random(seed)
+    embed(PLATFORMS if seed == 0 else random_settings(rng))
+    platforms = ("laptop", "pi") if seed == 0 else ("a", "b")
+    vms = [(1, 300 * MI, 1), (1, 300 * MI, 3)]
+    vms += [(rng.randint(1, 3), rng.randint(300, 14000) * MI, rng.randint(1, 4)) for _ in range(8)]
+    calls = [call for vm in vms for call in (("topology", *vm), ("preflight", platforms[0], *vm))]
+
+    replies, messages = run_everywhere(pwsh, calls)
+
+    refused = [call for call, (_, status) in zip(calls, replies, strict=True) if status]
+    advised = list(zip(refused, re.findall("Give the VM.*", messages), strict=True))
+    assert len(advised) >= 4
+    for call in calls:
+        vm = f"cpu={call[-3]},memory={call[-2]}"
+        if call[0] == "topology":
+            report = plan_topology(vm, wanted_nodes=call[-1])
+        else:
+            report = compute_envelope(
+                cluster=Cluster(vm=vm), wanted_nodes=call[-1], platform=call[1]
+            )
+        advised += [(call, f.remedy) for f in report.findings if "Give the VM" in f.remedy]
+    again = sorted(
+        {
+            ("preflight", platform, *size, call[-1])
+            for call, advice in advised
+            for size in followed(advice, *call[-3:-1])
+            for platform in (platforms if call[0] == "topology" else platforms[:1])
+        }
+    )
+    replies, _ = run_everywhere(pwsh, again)
+    for (_, platform, cpu, memory, wanted), (_, status) in zip(again, replies, strict=True):
+        vm = Cluster(vm=f"cpu={cpu},memory={memory}")
+        report = compute_envelope(cluster=vm, wanted_nodes=wanted, platform=platform)
+        assert (status, report.viable) == (0, True), (platform, vm, wanted)
 
 
 def amounts(name):
@@ -289,4 +428,4 @@ def test_the_example_installers_are_current_clean_and_alike(pwsh, monkeypatch):
         Path("50-kuberoom.conf").unlink()
 
     assert outputs[0] == outputs[1]
-    assert f"2900m CPU and {(7680 - 1120 - 256 - 3072) * MI} bytes" in outputs[0]
+    assert "2.9 CPU and 3.15Gi" in outputs[0]  # 7680 - 1120 - 256 - 3072 = 3232Mi

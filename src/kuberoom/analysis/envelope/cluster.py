@@ -1,6 +1,6 @@
 """The largest job on the nodes of a cluster."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -95,9 +95,12 @@ def cluster_envelope(
     )
 
 
-def without_replaced_pods(snapshot: Snapshot, release: Release) -> Snapshot:
-    """A workload that the cluster already has is replaced, so its pods are not charged twice."""
-    keys = {workload.key for workload in release.workloads if workload.resident}
+def without_replaced_pods(snapshot: Snapshot, releases: Iterable[Release]) -> Snapshot:
+    """A workload that the cluster already has is replaced, so its pods are not charged twice.
+
+    Of several releases only one will be installed, so that holds for those that all of them have.
+    """
+    keys = set.intersection(*({w.key for w in r.workloads if w.resident} for r in releases))
     gone = {pod for w in snapshot.workloads if {w.key, w.alias} & keys for pod in w.pods}
     return replace(snapshot, pods=tuple(pod for pod in snapshot.pods if pod not in gone))
 

@@ -1,11 +1,11 @@
 """What runs beside the job: declared, computed from manifests, or requested on a cluster."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from msgspec import Struct
 
 from kuberoom.analysis.envelope.waterfall import Line, total
-from kuberoom.analysis.vm.settings import DEFAULT_OVERHEAD, EnvelopeSettings, node_minimum
+from kuberoom.analysis.vm.settings import DEFAULT_OVERHEAD, EnvelopeSettings
 from kuberoom.findings.envelope import AddOnsUncounted, OverheadAssumed, OverheadExceeded
 from kuberoom.model.cluster import Release
 from kuberoom.model.report import Derivation, Finding, Step
@@ -49,19 +49,26 @@ def choose_overhead(
     return Overhead((Line("overhead", DEFAULT_OVERHEAD, "assumed"),), findings=(assumed,))
 
 
-def minimum_derivation(settings: EnvelopeSettings) -> Derivation:
-    lines = (*choose_overhead(settings).lines, Line("plus the floor", settings.floor, "declared"))
+def minimum_derivation(settings: EnvelopeSettings, release: Resources | None = None) -> Derivation:
+    overhead = choose_overhead(settings, release=release)
+    lines = (*overhead.lines, Line("plus the floor", settings.floor, "declared"))
     steps = tuple(Step(line.label, line.amounts.amounts(), line.basis) for line in lines)
-    return Derivation("node minimum", node_minimum(settings).amounts(), steps)
+    return Derivation("node minimum", total(lines).amounts(), steps)
 
 
-def release_derivation(release: Release) -> Derivation:
+def largest_footprint(releases: Collection[Release]) -> Resources | None:
+    """The most of each resource that any of them requests at rest, so that the job fits each."""
+    totals = (total_requests(steady_load(release.workloads)) for release in releases)
+    return Resources.peak(totals) if releases else None
+
+
+def release_derivation(label: str, release: Release) -> Derivation:
     load = steady_load(release.workloads)
     steps = tuple(
         Step(f"{group.pods} x {group.workload}", total_requests([group]).amounts(), "declared")
         for group in load
     )
-    return Derivation("the release", total_requests(load).amounts(), steps)
+    return Derivation(label, total_requests(load).amounts(), steps)
 
 
 def _declared(declared: Resources, computed: Resources) -> Overhead:

@@ -50,8 +50,9 @@ def preflight(
     )
     node = job.need + total(overhead.lines) + daemons.total
     smallest = Resources({**node, "memory": round_up(node.memory, KI)}) + reserve
-    place = SmallVm(split.vm, split.nodes, smallest.only(*job.names), daemons.whole_machine)
-    found = below_floor(deductions, job, place) or fewer_nodes(split, "--floor")
+    needed, advised = smallest.only(*job.names), split.advised_vm(1, node)
+    place = SmallVm(split.vm, split.nodes, needed, daemons.whole_machine, advised)
+    found = below_floor(deductions, job, place) or fewer_nodes(split, node, "--floor")
     return envelope_report(
         deductions,
         job,

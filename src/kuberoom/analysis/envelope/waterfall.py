@@ -9,7 +9,7 @@ from kuberoom.analysis.vm.settings import Anchor
 from kuberoom.findings.envelope import BelowFloor, SmallNodes, SmallVm
 from kuberoom.model.report import Basis, Derivation, Finding, Report, Step, by_severity
 from kuberoom.model.resources import Amounts, Resources, unknown_amounts
-from kuberoom.quantity import in_order, round_up
+from kuberoom.quantity import GI, in_order, round_up
 
 
 class Line(Struct, frozen=True):
@@ -21,10 +21,11 @@ class Line(Struct, frozen=True):
 
 
 class Job(Struct, frozen=True):
-    """The least that the job can run with, and whether it takes only whole CPUs."""
+    """The least that the job can run with, and whether it takes only whole CPUs and GiB."""
 
     floor: Resources
     whole_cpus: bool = False
+    whole_gib: bool = False
 
     @property
     def names(self) -> list[str]:
@@ -35,8 +36,14 @@ class Job(Struct, frozen=True):
         return 1000 if self.whole_cpus else 1
 
     @property
+    def memory_step(self) -> int:
+        return GI if self.whole_gib else 1
+
+    @property
     def need(self) -> Resources:
-        return Resources({**self.floor, "cpu": round_up(self.floor.cpu, self.cpu_step)})
+        cpu = round_up(self.floor.cpu, self.cpu_step)
+        memory = round_up(self.floor.memory, self.memory_step)
+        return Resources({**self.floor, "cpu": cpu, "memory": memory})
 
     def lacking(self, left: Resources) -> list[str]:
         return [name for name in self.names if left.amount(name) < self.need.amount(name)]
@@ -90,8 +97,12 @@ def total(lines: Sequence[Line]) -> Resources:
 
 
 def rounded(deductions: Deductions, job: Job) -> Deductions:
-    spare = Resources(cpu=max(0, deductions.left.cpu) % job.cpu_step)
-    return deductions.minus(Line("down to whole CPUs", spare)) if spare.cpu else deductions
+    left = deductions.left.positive()
+    spare = (
+        Line("down to whole CPUs", Resources(cpu=left.cpu % job.cpu_step)),
+        Line("down to whole GiB", Resources(memory=left.memory % job.memory_step)),
+    )
+    return deductions.minus(*(line for line in spare if line.amounts.positive()))
 
 
 def viability(job: Job, sure: Deductions, best: Deductions, notes: Notes) -> bool | None:

@@ -1,6 +1,6 @@
 """From evidence and settings to each platform's reservation."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from math import ceil
 from typing import NamedTuple
@@ -104,13 +104,13 @@ def derive(
     evidence: Sequence[Evidence], policy: Policy, wanted: Iterable[str] = ()
 ) -> Reservations:
     """Values for the `wanted` platforms, or else for all that have evidence or settings."""
-    names = list(wanted) or sorted({e.platform for e in evidence} | policy.settings.platform.keys())
+    names = list(wanted) or platform_names(evidence, policy.settings.platform)
     if not names and _is_whole(policy.settings):
         names = [DECLARED_PLATFORM]
     platforms, unmeasured = {}, []
     findings: list[Finding] = []
     for name in names:
-        own = tuple(e for e in evidence if e.platform == name)
+        own = tuple(e for e in evidence if e.platform.lower() == name.lower())
         declared = _declared(name, policy)
         if own or _is_whole(declared):
             platforms[name] = _reservation(name, own, declared, policy)
@@ -123,12 +123,22 @@ def derive(
     return Reservations(platforms, tuple(unmeasured), tuple(findings))
 
 
+def platform_names(evidence: Sequence[Evidence], declared: Collection[str] = ()) -> list[str]:
+    """`Linux` and `linux` are one platform, spelled as in the settings, else its first record."""
+    spellings = {e.platform.lower(): e.platform for e in reversed(evidence)}
+    for name in declared:
+        spellings.pop(name.lower(), None)
+    return sorted([*declared, *spellings.values()])
+
+
 def _is_whole(declared: Declared) -> bool:
     return "cpu" in declared.kube_reserved and "memory" in declared.kube_reserved
 
 
 def _declared(name: str, policy: Policy) -> Declared:
-    shared, own = policy.settings, policy.settings.platform.get(name, Declared())
+    shared, tables = policy.settings, policy.settings.platform
+    alike = (table for other, table in tables.items() if other.lower() == name.lower())
+    own = tables.get(name) or next(alike, Declared())
     return Declared(
         Resources({**shared.kube_reserved, **own.kube_reserved}),
         Resources({**shared.system_reserved, **own.system_reserved}),

@@ -69,6 +69,7 @@ class Evidence(Struct, frozen=True):
     outside: int | None = None
     config: KubeletConfig | None = None
     history_seconds: int | None = None
+    kubelet_version: str = ""
 
 
 def sample_evidence(
@@ -108,6 +109,7 @@ def record_evidence(record: MeasurementRecord, name: str, cpu_percentile: float)
             node_type=node.node_type,
             node_type_basis=node.node_type_basis,
             outside=node.outside_bytes,
+            kubelet_version=node.kubelet_version,
             config=None if node.configz is None else KubeletConfig.of(node.configz),
         )
         for node in record.nodes

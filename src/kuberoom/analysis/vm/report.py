@@ -66,13 +66,15 @@ def topology_report(
     split: Split,
     daemons: Daemons,
     *,
+    least_share: Resources,
     vm_basis: Basis,
     minimum_steps: Sequence[Step],
     findings: Sequence[Finding] = (),
     explain: bool = False,
 ) -> TopologyReport:
+    """`least_share` is the least of the VM that a node needs, with its reservations."""
     node = node_of(split, daemons, capped=True)
-    found = by_severity([*_findings(split, node), *findings])
+    found = by_severity([*_findings(split, node, least_share), *findings])
     explanations = _explain(split, daemons, vm_basis, minimum_steps) if explain else ()
     return TopologyReport(
         verdict="fail" if any(f.severity == "error" for f in found) else "pass",
@@ -86,7 +88,7 @@ def topology_report(
         vm=split.vm.amounts(),
         vm_reserve=split.vm_reserve,
         node_minimum=split.minimum.amounts(),
-        smallest_vm=split.vm_for(1).amounts(),
+        smallest_vm=split.vm_for(1, least_share).amounts(),
         k3d_memory_limit=split.k3d_limit,
         platform=daemons.platform or None,
         capped=_reservation(node),
@@ -103,19 +105,20 @@ def _memory(amount: int) -> Resources:
     return Resources(memory=amount)
 
 
-def fewer_nodes(split: Split, flag: str) -> Iterator[Finding]:
+def fewer_nodes(split: Split, least_share: Resources, flag: str) -> Iterator[Finding]:
     """`flag` is the one that makes the node minimum smaller."""
     if split.nodes < split.wanted:
-        needed = split.vm_for(split.wanted)
+        needed = split.vm_for(split.wanted, least_share)
         yield FewerNodes(split.nodes, split.wanted, split.vm, needed, flag).finding()
 
 
-def _findings(split: Split, node: Waterfall) -> Iterator[Finding]:
+def _findings(split: Split, node: Waterfall, least_share: Resources) -> Iterator[Finding]:
     minimum = split.minimum.only("cpu", "memory")
     if not split.viable:
-        yield VmTooSmall(split.vm, split.vm_for(1), minimum, split.vm_reserve).finding()
+        needed, advised = split.vm_for(1, least_share), split.advised_vm(1, least_share)
+        yield VmTooSmall(split.vm, needed, least_share, split.vm_reserve, advised).finding()
         return
-    yield from fewer_nodes(split, "--node-minimum")
+    yield from fewer_nodes(split, least_share, "--node-minimum")
     left = node.allocatable
     if left.cpu < minimum.cpu or left.memory < minimum.memory:
         yield NodeBelowMinimum(split.nodes, left, minimum).finding(

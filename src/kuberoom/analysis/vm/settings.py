@@ -45,6 +45,7 @@ class EnvelopeSettings(Section, frozen=True):
     whole_cpus: bool = False
     control_plane: Resources | None = None
     add_ons: dict[str, Resources] = {}
+    whole_gib: bool = False
 
     def __post_init__(self) -> None:
         if self.overhead is not None and not {"cpu", "memory"} <= self.overhead.keys():

@@ -1,9 +1,11 @@
 """How one VM is divided among nodes."""
 
 from msgspec import Struct
+from msgspec.structs import replace
 
+from kuberoom.findings.machines import gib_to_give
 from kuberoom.model.resources import Resources
-from kuberoom.quantity import KI, round_down
+from kuberoom.quantity import GI, KI, round_down, round_up
 
 # k3d writes MemTotal as bytes // 1000, and the kubelet reads that figure as KiB.
 K3D_BYTES_PER_KB = 1000
@@ -51,6 +53,17 @@ class Split(Struct, frozen=True):
         surplus = self.vm.only("cpu", "memory") - self.share
         return (surplus.only("cpu") if capped else surplus).positive()
 
-    def vm_for(self, nodes: int) -> Resources:
-        """The smallest VM that hosts so many nodes."""
-        return Resources(cpu=self.minimum.cpu, memory=self.minimum.memory * nodes + self.vm_reserve)
+    def vm_for(self, nodes: int, node: Resources) -> Resources:
+        """The smallest VM that gives so many nodes this share each."""
+        memory = round_up(node.memory, KI) * nodes + self.vm_reserve
+        return Resources(cpu=node.cpu * nodes, memory=memory)
+
+    def advised_vm(self, nodes: int, node: Resources) -> Resources:
+        """The same for at least so many: a larger VM may be split further, and must suit that."""
+        while True:
+            needed = self.vm_for(nodes, node)
+            largest = max(gib_to_give(needed.memory) * GI, self.vm.memory)
+            hosted = replace(self, vm=Resources(memory=largest)).nodes
+            if hosted <= nodes:
+                return needed
+            nodes = hosted

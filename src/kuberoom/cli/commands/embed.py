@@ -5,7 +5,13 @@ from typing import Any
 import click
 
 from kuberoom.cli.commands.topology import record_option
-from kuberoom.cli.options import config_option, output_options
+from kuberoom.cli.options import (
+    config_option,
+    helm_options,
+    namespace_option,
+    output_options,
+    profile_option,
+)
 from kuberoom.cli.output import Output
 
 
@@ -13,6 +19,16 @@ from kuberoom.cli.output import Output
 @click.argument("files", nargs=-1, required=True, type=click.Path(), metavar="FILE...")
 @click.option("--check", is_flag=True, help="Write nothing, and exit 1 if a block has drifted.")
 @record_option
+@click.option(
+    "--overhead-from",
+    multiple=True,
+    type=click.Path(allow_dash=True),
+    metavar="SOURCE",
+    help="Take the overhead from what this chart or these manifests request. Repeatable.",
+)
+@namespace_option
+@helm_options
+@profile_option
 @config_option
 @output_options
 def embed(output: Output, **options: Any) -> None:
@@ -24,6 +40,7 @@ def embed(output: Output, **options: Any) -> None:
     Examples:
       kuberoom embed install.sh install.ps1
       kuberoom embed install.sh install.ps1 --check
+      kuberoom embed install.sh --overhead-from ./chart
     """
     from kuberoom.api.embed import embed_figures
     from kuberoom.render.pages.embed import embed_page

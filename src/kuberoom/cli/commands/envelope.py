@@ -16,6 +16,7 @@ from kuberoom.cli.options import (
     helm_options,
     namespace_option,
     output_options,
+    profile_option,
 )
 from kuberoom.cli.output import Output, progress_bars
 
@@ -38,6 +39,7 @@ from kuberoom.cli.output import Output, progress_bars
     help="Size for the largest node, or for every node.  [default: largest]",
 )
 @click.option("--whole-cpus/--no-whole-cpus", default=None, help="Round CPU down to whole cores.")
+@click.option("--whole-gib/--no-whole-gib", default=None, help="Round memory down to whole GiB.")
 @cluster_options
 @nodes_option
 @vm_reserve_option
@@ -45,6 +47,7 @@ from kuberoom.cli.output import Output, progress_bars
 @platform_option
 @namespace_option
 @helm_options
+@profile_option
 @config_option
 @output_options
 def envelope(output: Output, **options: Any) -> None:

@@ -1,5 +1,6 @@
 """The block that installers carry: one set of figures, written in Bash and in PowerShell."""
 
+import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from importlib.resources import files
 
@@ -9,10 +10,15 @@ from kuberoom.analysis.envelope.scripts import BEGIN, END, Language
 from kuberoom.analysis.vm.daemons import Daemons
 from kuberoom.formats.kubelet.forms import form_text
 from kuberoom.kube.kubelet.config import Values
+from kuberoom.model.resources import Resources
 
 _NOTICE = (
     "# Written by `kuberoom embed` from kuberoom.toml and the records. Do not edit it here.",
     "# CPU is in millicores and memory in bytes.",
+)
+_OVERRIDE_HINT = (
+    "To override a figure, set the environment variable KUBEROOM_FLOOR (the smallest job) or "
+    "KUBEROOM_OVERHEAD, like cpu=500m,memory=1Gi."
 )
 
 
@@ -33,12 +39,29 @@ def installer_block(language: Language, figures: Figures) -> str:
 
 
 def _constants(figures: Figures) -> dict[str, int | str]:
-    constants = {**figures.constants, "DROPIN_HEADER": _settings({})}
+    most = Resources.peak(daemons.total for daemons, _ in figures.platforms)
+    constants = {
+        **figures.constants,
+        "MOST_RESERVED_CPU": most.cpu,
+        "MOST_RESERVED_MEMORY": most.memory,
+        "OVERRIDE_HINT": _OVERRIDE_HINT,
+        "DROPIN_HEADER": form_text("drop-in", {}).rstrip("\n"),
+    }
     return {f"KUBEROOM_{name}": value for name, value in constants.items()}
 
 
 def _settings(values: Values) -> str:
-    return form_text("drop-in", values).rstrip("\n")
+    return form_text("drop-in", values).removeprefix(form_text("drop-in", {})).rstrip("\n")
+
+
+def _has_twin(name: str, figures: Figures) -> bool:
+    """Case counts only between platforms that the settings tell apart by it."""
+    return sum(daemons.platform.lower() == name.lower() for daemons, _ in figures.platforms) > 1
+
+
+def _in_any_case(name: str) -> str:
+    """A `case` pattern, since a POSIX shell cannot change case without another program."""
+    return "".join(f"[{c.upper()}{c.lower()}]" if c.isalpha() else shlex.quote(c) for c in name)
 
 
 def _fields(daemons: Daemons, values: Values) -> dict[str, int | str]:
@@ -61,7 +84,9 @@ def _bash(figures: Figures) -> Iterator[str]:
     yield from (f"{name}={literal(value)}" for name, value in _constants(figures).items())
     yield from ("", "_kuberoom_platform() {", '  case "$1" in')
     for daemons, values in figures.platforms:
-        yield f"    {literal(daemons.platform)})"
+        platform = daemons.platform
+        pattern = literal(platform) if _has_twin(platform, figures) else _in_any_case(platform)
+        yield f"    {pattern}) # {platform}"
         yield from (f"      {name}={literal(v)}" for name, v in _fields(daemons, values).items())
         yield "      ;;"
     yield from ("    *) return 1 ;;", "  esac", "}")
@@ -74,7 +99,8 @@ def _powershell(figures: Figures) -> Iterator[str]:
     yield from (f"${name} = {literal(value)}" for name, value in _constants(figures).items())
     yield from ("", "function Get-KuberoomPlatform([string] $Platform) {")
     for daemons, values in figures.platforms:
-        yield f"    if ($Platform -ceq {literal(daemons.platform)}) {{"
+        equals = "-ceq" if _has_twin(daemons.platform, figures) else "-eq"
+        yield f"    if ($Platform {equals} {literal(daemons.platform)}) {{"
         yield "        return @{"
         yield from (f"{'':12}{name} = {literal(v)}" for name, v in _fields(daemons, values).items())
         yield from ("        }", "    }")

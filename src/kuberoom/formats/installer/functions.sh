@@ -3,7 +3,28 @@
 
 _kuberoom_say() { printf 'kuberoom: %s\n' "$*" >&2; }
 
-_kuberoom_size() { printf '%sm CPU and %s bytes' "$1" "$2"; }
+# AMOUNT UNIT SCALE: the quotient, cut to as many decimals as SCALE has zeros.
+_kuberoom_decimal() {
+  local size="${1#-}" part
+  part=$(($3 + size % $2 * $3 / $2))
+  part=".${part#1}"
+  printf '%s%s%s' "${1%"$size"}" "$((size / $2))" "${part%"${part##*[!0.]}"}"
+}
+
+# kuberoom_size MILLICORES BYTES: as people write it, such as "1.5 CPU and 4.65Gi".
+kuberoom_size() {
+  local unit=1073741824 suffix=Gi number
+  for number in "${1-}" "${2-}"; do
+    case "${number#-}" in
+      '' | 0?* | *[!0123456789]*)
+        _kuberoom_say "cannot read '$number' as a whole number"
+        return 2
+        ;;
+    esac
+  done
+  if [ "${2#-}" -lt "$unit" ]; then unit=1048576 suffix=Mi; fi
+  echo "$(_kuberoom_decimal "$1" 1000 1000) CPU and $(_kuberoom_decimal "$2" "$unit" 100)$suffix"
+}
 
 # cpu|memory QUANTITY: millicores or bytes, rounded down.
 _kuberoom_amount() {
@@ -38,9 +59,65 @@ _kuberoom_amount() {
   echo $(((${whole:-0} * unit + (fraction - scale) * unit / scale) / divisor))
 }
 
-# VM_CPU VM_MEMORY WANTED: sets the caller's vm_cpu, vm_memory, nodes and cap.
+# Sets the caller's overhead and floor: the block's own, unless a variable overrides them.
+_kuberoom_figures() {
+  local cpu="$KUBEROOM_OVERHEAD_CPU" memory="$KUBEROOM_OVERHEAD_MEMORY"
+  _kuberoom_override KUBEROOM_OVERHEAD "${KUBEROOM_OVERHEAD-}" || return 2
+  overhead_cpu="$cpu" overhead_memory="$memory"
+  cpu="$KUBEROOM_FLOOR_CPU" memory="$KUBEROOM_FLOOR_MEMORY"
+  _kuberoom_override KUBEROOM_FLOOR "${KUBEROOM_FLOOR-}" || return 2
+  floor_cpu="$cpu" floor_memory="$memory"
+  if [ $((overhead_memory + floor_memory)) -eq 0 ]; then
+    _kuberoom_say 'KUBEROOM_OVERHEAD plus KUBEROOM_FLOOR has no memory'
+    return 2
+  fi
+}
+
+# NAME SIZE: sets the caller's cpu and memory, where SIZE gives them.
+_kuberoom_override() {
+  local rest="${2:+$2,}" pair
+  while [ -n "$rest" ]; do
+    pair="${rest%%,*}" rest="${rest#*,}"
+    case "${pair#"${pair%%[! ]*}"}" in
+      cpu=*) cpu=$(_kuberoom_amount cpu "${pair#*=}" 2>/dev/null) && continue ;;
+      memory=*)
+        memory=$(_kuberoom_amount memory "${pair#*=}" 2>/dev/null) &&
+          [ $((memory == 0 || memory >= 1048576)) -eq 1 ] && continue
+        ;;
+    esac
+    _kuberoom_say "cannot read $1='$2'; write it like cpu=500m,memory=1Gi"
+    return 2
+  done
+}
+
+# RESERVED_CPU RESERVED_MEMORY WANTED: a VM that passes the preflight, with however many nodes it
+# then hosts. A guest's kernel keeps up to 5% of what it is given.
+_kuberoom_advice() {
+  local count=0 hosted=1 cpu memory size
+  cpu=$(((floor_cpu + KUBEROOM_CPU_STEP - 1) / KUBEROOM_CPU_STEP))
+  cpu=$((cpu * KUBEROOM_CPU_STEP + overhead_cpu + $1))
+  memory=$(((floor_memory + KUBEROOM_MEMORY_STEP - 1) / KUBEROOM_MEMORY_STEP))
+  memory=$(((memory * KUBEROOM_MEMORY_STEP + overhead_memory + $2 + 1023) / 1024))
+  while [ "$hosted" -gt "$count" ]; do
+    count="$hosted"
+    size=$((((count * memory * 1024 + KUBEROOM_VM_RESERVE) * 100 - 1) / (95 * 1073741824) + 1))
+    hosted=$((size * 1073741824 > vm_memory ? size * 1073741824 : vm_memory))
+    hosted=$(((hosted - KUBEROOM_VM_RESERVE) / (overhead_memory + floor_memory)))
+    hosted=$((hosted > $3 ? $3 : hosted))
+  done
+  cpu=$(((count * cpu + 999) / 1000))
+  cpu=$((cpu < 1 ? 1 : cpu))
+  _kuberoom_say "Give the VM at least $cpu CPU and $size GiB (its kernel keeps a little)." \
+    "Docker Desktop: Settings > Resources. WSL2: processors=$cpu and memory=${size}GB under" \
+    '[wsl2] in %UserProfile%\.wslconfig, then wsl --shutdown.' \
+    "Colima: colima stop, then colima start --cpu $cpu --memory $size." \
+    "Podman: podman machine set --cpus $cpu --memory $((size * 1024))."
+}
+
+# VM_CPU VM_MEMORY WANTED: sets the caller's overhead, floor, vm_cpu, vm_memory, nodes and cap.
 _kuberoom_split() {
   local wanted="$3" usable
+  _kuberoom_figures || return 2
   vm_cpu=$(_kuberoom_amount cpu "$1") || return 2
   vm_memory=$(_kuberoom_amount memory "$2") || return 2
   if [ "$vm_cpu" -eq 0 ] || [ "$vm_memory" -eq 0 ]; then
@@ -54,7 +131,7 @@ _kuberoom_split() {
       ;;
   esac
   usable=$((vm_memory > KUBEROOM_VM_RESERVE ? vm_memory - KUBEROOM_VM_RESERVE : 0))
-  nodes=$((usable / (KUBEROOM_OVERHEAD_MEMORY + KUBEROOM_FLOOR_MEMORY)))
+  nodes=$((usable / (overhead_memory + floor_memory)))
   nodes=$((nodes > wanted ? wanted : nodes))
   nodes=$((nodes < 1 ? 1 : nodes))
   cap=$((usable / nodes))
@@ -63,7 +140,7 @@ _kuberoom_split() {
 # PLATFORM: sets the caller's reservation, which is nothing where it was not measured.
 _kuberoom_reserve() {
   reserved_cpu=0 reserved_memory=0 system_cpu=0 system_memory=0 system_storage=0
-  vm_part=0 whole_machine=0 settings="$KUBEROOM_DROPIN_HEADER"
+  vm_part=0 whole_machine=0 settings=''
   if [ -z "$1" ]; then
     _kuberoom_say 'no platform was given'
     return 2
@@ -96,9 +173,10 @@ kuberoom_vm() {
 # kuberoom_topology VM_CPU VM_MEMORY [WANTED]: how many nodes, and how to cap them.
 kuberoom_topology() {
   local vm_cpu vm_memory nodes cap kibibytes honest=false viable=true
-  local cpu=$((KUBEROOM_OVERHEAD_CPU + KUBEROOM_FLOOR_CPU))
-  local memory=$((KUBEROOM_OVERHEAD_MEMORY + KUBEROOM_FLOOR_MEMORY + KUBEROOM_VM_RESERVE))
+  local overhead_cpu overhead_memory floor_cpu floor_memory
   _kuberoom_split "${1-}" "${2-}" "${3-$KUBEROOM_NODES}" || return 2
+  local cpu=$((overhead_cpu + floor_cpu))
+  local memory=$((overhead_memory + floor_memory + KUBEROOM_VM_RESERVE))
   if [ "$nodes" -eq 1 ]; then honest=true; fi
   if [ "$vm_cpu" -lt "$cpu" ] || [ "$vm_memory" -lt "$memory" ]; then viable=false; fi
   # k3d divides a limit by 1000, and the kubelet reads the result as KiB.
@@ -106,14 +184,18 @@ kuberoom_topology() {
   echo "nodes=$nodes cap_bytes=$cap cpu_honest=$honest viable=$viable" \
     "k3d_limit_bytes=$((kibibytes * 1000))"
   if [ "$viable" = true ]; then return 0; fi
-  _kuberoom_say "the VM has $(_kuberoom_size "$vm_cpu" "$vm_memory")," \
-    "and needs $(_kuberoom_size "$cpu" "$memory"). $KUBEROOM_RESIZE_ADVICE"
+  _kuberoom_say "the VM has $(kuberoom_size "$vm_cpu" "$vm_memory")," \
+    "and needs $(kuberoom_size "$cpu" "$memory") before any reservation. $KUBEROOM_OVERRIDE_HINT"
+  _kuberoom_advice "$KUBEROOM_MOST_RESERVED_CPU" "$KUBEROOM_MOST_RESERVED_MEMORY" \
+    "${3-$KUBEROOM_NODES}"
   return 1
 }
 
 # kuberoom_envelope CPU MEMORY [CPU MEMORY]...: the largest job, from each node's allocatable.
 kuberoom_envelope() {
   local cpu='' memory='' node_cpu node_memory left_cpu left_memory viable=true
+  local overhead_cpu overhead_memory floor_cpu floor_memory
+  _kuberoom_figures || return 2
   while [ -z "$cpu" ] || [ "$#" -gt 0 ]; do
     node_cpu=$(_kuberoom_amount cpu "${1-}") || return 2
     node_memory=$(_kuberoom_amount memory "${2-}") || return 2
@@ -126,57 +208,100 @@ kuberoom_envelope() {
       cpu="$node_cpu" memory="$node_memory"
     fi
   done
-  left_cpu=$((cpu - KUBEROOM_OVERHEAD_CPU)) left_memory=$((memory - KUBEROOM_OVERHEAD_MEMORY))
-  if [ "$left_cpu" -gt 0 ]; then left_cpu=$((left_cpu - left_cpu % KUBEROOM_CPU_STEP)); fi
-  if [ $((left_cpu < KUBEROOM_FLOOR_CPU || left_memory < KUBEROOM_FLOOR_MEMORY)) -eq 1 ]; then
+  left_cpu=$((cpu - overhead_cpu)) left_memory=$((memory - overhead_memory))
+  left_cpu=$((left_cpu > 0 ? left_cpu - left_cpu % KUBEROOM_CPU_STEP : left_cpu))
+  left_memory=$((left_memory > 0 ? left_memory - left_memory % KUBEROOM_MEMORY_STEP : left_memory))
+  if [ $((left_cpu < floor_cpu || left_memory < floor_memory)) -eq 1 ]; then
     viable=false
   fi
   echo "cpu_millicores=$((left_cpu > 0 ? left_cpu : 0))" \
     "memory_bytes=$((left_memory > 0 ? left_memory : 0)) viable=$viable"
   if [ "$viable" = true ]; then return 0; fi
-  _kuberoom_say "allocatable of $(_kuberoom_size "$cpu" "$memory")," \
-    "minus overhead of $(_kuberoom_size "$KUBEROOM_OVERHEAD_CPU" "$KUBEROOM_OVERHEAD_MEMORY")," \
-    "leaves $(_kuberoom_size "$left_cpu" "$left_memory");" \
-    "the job needs $(_kuberoom_size "$KUBEROOM_FLOOR_CPU" "$KUBEROOM_FLOOR_MEMORY")"
+  _kuberoom_say "allocatable of $(kuberoom_size "$cpu" "$memory")," \
+    "minus overhead of $(kuberoom_size "$overhead_cpu" "$overhead_memory")," \
+    "leaves $(kuberoom_size "$left_cpu" "$left_memory");" \
+    "the job needs $(kuberoom_size "$floor_cpu" "$floor_memory"). $KUBEROOM_OVERRIDE_HINT"
   return 1
+}
+
+# kuberoom_cluster_envelope TEXT: the same from lines of NAME CPU MEMORY [UNSCHEDULABLE].
+# A node that is cordoned, or whose size cannot be read, is skipped.
+kuberoom_cluster_envelope() {
+  local text="${1-}" name cpu memory cordoned
+  set --
+  while read -r name cpu memory cordoned; do
+    case "$name:$cordoned" in
+      : | [[:space:]]:) ;;
+      *:true*) _kuberoom_say "node $name is skipped: it is cordoned" ;;
+      *)
+        if cpu=$(_kuberoom_amount cpu "$cpu" 2>/dev/null) &&
+          memory=$(_kuberoom_amount memory "$memory" 2>/dev/null); then
+          set -- "$@" "${cpu}m" "$memory"
+        else
+          _kuberoom_say "node $name is skipped: its size cannot be read"
+        fi
+        ;;
+    esac
+  done <<KUBEROOM_TEXT
+$text
+KUBEROOM_TEXT
+  if [ "$#" -eq 0 ]; then
+    _kuberoom_say 'there is no node to size the job on'
+    return 2
+  fi
+  kuberoom_envelope "$@"
 }
 
 # kuberoom_preflight PLATFORM VM_CPU VM_MEMORY [WANTED]: the largest job, before any node exists.
 kuberoom_preflight() {
   local vm_cpu vm_memory nodes cap cpu memory settings
+  local overhead_cpu overhead_memory floor_cpu floor_memory
   local reserved_cpu reserved_memory system_cpu system_memory system_storage vm_part whole_machine
   _kuberoom_split "${2-}" "${3-}" "${4-$KUBEROOM_NODES}" || return 2
   _kuberoom_reserve "$1" || return 2
   if [ "$whole_machine" -eq 1 ]; then nodes=1 cap="$vm_memory"; fi
   cpu=$((vm_cpu / nodes - reserved_cpu)) memory=$((cap - cap % 1024 - reserved_memory))
-  kuberoom_envelope "$((cpu > 0 ? cpu : 0))m" "$((memory > 0 ? memory : 0))"
+  kuberoom_envelope "$((cpu > 0 ? cpu : 0))m" "$((memory > 0 ? memory : 0))" && return 0
+  if [ "$whole_machine" -eq 0 ]; then
+    _kuberoom_advice "$reserved_cpu" "$reserved_memory" "${4-$KUBEROOM_NODES}"
+  fi
+  return 1
 }
 
-# kuberoom_write_dropin FILE PLATFORM [capped|uncapped VM_CPU VM_MEMORY [WANTED]]:
-# the platform's kubelet reservation and, given a VM, what keeps each node to its share.
-kuberoom_write_dropin() {
+# kuberoom_reservation_yaml PLATFORM [capped|uncapped VM_CPU VM_MEMORY [WANTED]]: as the keys of a
+# kubelet file, the platform's reservation and, given a VM, what keeps each node to its share.
+kuberoom_reservation_yaml() {
   local vm_cpu vm_memory nodes cap settings
+  local overhead_cpu overhead_memory floor_cpu floor_memory
   local reserved_cpu reserved_memory system_cpu system_memory system_storage vm_part whole_machine
-  _kuberoom_reserve "${2-}" || return 2
-  if [ "$#" -gt 2 ]; then
-    if [ "$3" != capped ] && [ "$3" != uncapped ]; then
-      _kuberoom_say "cannot read '$3' as capped or uncapped"
+  _kuberoom_reserve "${1-}" || return 2
+  if [ "$#" -gt 1 ]; then
+    if [ "$2" != capped ] && [ "$2" != uncapped ]; then
+      _kuberoom_say "cannot read '$2' as capped or uncapped"
       return 2
     fi
-    _kuberoom_split "${4-}" "${5-}" "${6-$KUBEROOM_NODES}" || return 2
+    _kuberoom_split "${3-}" "${4-}" "${5-$KUBEROOM_NODES}" || return 2
     cap=$((cap - cap % 1024))
     if [ $((vm_cpu / nodes <= reserved_cpu || cap <= reserved_memory)) -eq 1 ]; then
       _kuberoom_say 'the reservation would leave a node nothing, so it was not written'
-      echo 'dropin=refused'
       return 1
     fi
     system_cpu=$((system_cpu + vm_cpu - vm_cpu / nodes)) vm_part=0
-    if [ "$3" = uncapped ]; then vm_part=$((vm_memory - cap)); fi
+    if [ "$2" = uncapped ]; then vm_part=$((vm_memory - cap)); fi
   fi
-  _kuberoom_write_once "$1" "$(
-    printf '%s\n' "$settings"
-    _kuberoom_system_reserved "$system_cpu" "$((system_memory + vm_part))" "$system_storage"
-  )"
+  [ -z "$settings" ] || printf '%s\n' "$settings"
+  _kuberoom_system_reserved "$system_cpu" "$((system_memory + vm_part))" "$system_storage"
+}
+
+# kuberoom_write_dropin FILE PLATFORM [capped|uncapped VM_CPU VM_MEMORY [WANTED]]: those keys, in
+# a file of their own.
+kuberoom_write_dropin() {
+  local file="${1-}" text code=0
+  [ "$#" -eq 0 ] || shift
+  text=$(printf '%s\n' "$KUBEROOM_DROPIN_HEADER" && kuberoom_reservation_yaml "$@") || code=$?
+  if [ "$code" -eq 1 ]; then echo 'dropin=refused'; fi
+  [ "$code" -eq 0 ] || return "$code"
+  _kuberoom_write_once "$file" "$text"
 }
 
 _kuberoom_system_reserved() {
