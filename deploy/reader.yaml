@@ -19,6 +19,7 @@ rules:
       - replicationcontrollers
       - resourcequotas
       - serviceaccounts
+      - services
     verbs: [list]
   - apiGroups: [apps]
     resources: [daemonsets, deployments, replicasets, statefulsets]
@@ -46,4 +47,7 @@ rules:
     verbs: [list]
   - apiGroups: [scheduling.k8s.io]
     resources: [priorityclasses]
+    verbs: [list]
+  - apiGroups: [storage.k8s.io]
+    resources: [csidrivers, csinodes, csistoragecapacities, storageclasses, volumeattachments]
     verbs: [list]

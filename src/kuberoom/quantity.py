@@ -17,6 +17,8 @@ MAX_AMOUNT = 2**63 - 1
 MAX_EXPONENT = 1000
 MAX_LENGTH = 200
 COLUMN_UNITS = {"cpu": "cores", "memory": "GiB", "pods": ""}
+# Prefixes of what a node has of volumes: attachments by CSI driver, and free volumes by class.
+ATTACHMENTS, FREE_VOLUMES = "volumeattachments:", "persistentvolumes:"
 
 _NANOS = 10**9
 _FIRST = {"cpu": 0, "memory": 1, "pods": 2}
@@ -179,6 +181,10 @@ def in_order(names: Iterable[str]) -> list[str]:
 def describe_amount(name: str, amount: int | None) -> str:
     """As in "250m CPU", "64Mi memory" or "3 pods"."""
     label = {"cpu": "CPU", "pods": "pod" if amount == 1 else "pods"}.get(name, name)
+    if name.startswith((ATTACHMENTS, FREE_VOLUMES)):
+        many, owner = "s" * (amount != 1), name.partition(":")[2]
+        kind = f"volume{many} of class" if name.startswith(FREE_VOLUMES) else f"attachment{many} of"
+        label = f"{kind} {owner}" if owner else f"volume{many} with no class"
     return f"{format_amount(name, amount)} {label}"
 
 

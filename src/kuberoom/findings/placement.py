@@ -86,7 +86,9 @@ class Unschedulable(Obstacle, frozen=True):
     def words(self) -> Words:
         few = f"Only {self.most:,}" if self.most else "None"
         count = f"{few} of {self.pods:,} pods can be placed"
-        if self.shortfalls:
+        if self.why and self.why.remedy:
+            remedy = self.why.remedy
+        elif self.shortfalls:
             remedy = "Lower its requests, or add a node with room for it."
         elif self.lacks_declared_label:
             remedy = (
@@ -146,7 +148,9 @@ class QuotaExceeded(Obstacle, frozen=True):
     shortfall: Shortfall
 
     def words(self) -> Words:
-        message = f"The pods need {self.figures()}."
+        name = self.shortfall.resource
+        of_pods = name == "pods" or (self.term != name != "storage")
+        message = f"{'The pods need' if of_pods else 'The objects need'} {self.figures()}."
         return Words(self.quota, message, f"{self.raise_it()}, or ask for less.")
 
     def figures(self) -> str:

@@ -7,7 +7,8 @@ from msgspec import Struct
 from kuberoom.model.constraints import Selector, Taint
 from kuberoom.model.report import plural, some
 from kuberoom.model.shortfall import Shortfall
-from kuberoom.quantity import describe_amount, format_amount
+from kuberoom.model.storage import Unbindable
+from kuberoom.quantity import describe_amount, format_amount, format_quantity
 
 _NODE_CONDITIONS = {
     "node.kubernetes.io/unschedulable": "cordoned",
@@ -18,6 +19,11 @@ _NODE_CONDITIONS = {
 
 class Reason(Struct, frozen=True):
     """One filter that a pod fails."""
+
+    @property
+    def remedy(self) -> str:
+        """What to do, where relaxing a constraint is not the answer."""
+        return ""
 
 
 class NodeMismatch(Reason, frozen=True):
@@ -55,6 +61,60 @@ class RuntimeClassMismatch(Reason, frozen=True):
 class VolumeNodeConflict(Reason, frozen=True):
     def __str__(self) -> str:
         return "its volume is on other nodes"
+
+
+class ClaimUnbindable(Reason, frozen=True):
+    claim: str
+    storage_class: str
+    problem: Unbindable
+
+    def __str__(self) -> str:
+        wanted = f"of class {self.storage_class}" if self.storage_class else "without a class"
+        return {
+            "no-claim": f"its claim {self.claim} does not exist",
+            "no-class": f"the StorageClass {self.storage_class} of its claim {self.claim} "
+            "does not exist",
+            "no-default-class": f"its claim {self.claim} names no StorageClass, and none is the "
+            "default",
+            "no-volume": f"no free volume {wanted} suits its claim {self.claim}",
+        }[self.problem]
+
+    @property
+    def remedy(self) -> str:
+        return {
+            "no-claim": "Create the claim, or correct claimName.",
+            "no-class": "Create the StorageClass, or correct storageClassName.",
+            "no-default-class": "Set storageClassName, or make a StorageClass the default.",
+            "no-volume": "Add a PersistentVolume, or use a class that has a provisioner.",
+        }[self.problem]
+
+
+class OutsideAllowedTopologies(Reason, frozen=True):
+    storage_class: str
+
+    def __str__(self) -> str:
+        return f"outside the allowedTopologies of StorageClass {self.storage_class}"
+
+
+class NoStorageCapacity(Reason, frozen=True):
+    claim: str
+    storage_class: str
+    size: int
+
+    def __str__(self) -> str:
+        size = format_quantity("storage", self.size)
+        return f"StorageClass {self.storage_class} has no capacity for the {size} of {self.claim}"
+
+    @property
+    def remedy(self) -> str:
+        return "Ask for less storage, or free some."
+
+
+class AttachLimitReached(Reason, frozen=True):
+    driver: str
+
+    def __str__(self) -> str:
+        return f"{self.driver} can attach no more volumes"
 
 
 class HostPortInUse(Reason, frozen=True):
@@ -139,6 +199,10 @@ class Rejection(Struct, frozen=True):
     @property
     def shortfalls(self) -> tuple[Shortfall, ...]:
         return tuple(r.shortfall for r, _ in self.reasons if isinstance(r, Insufficient))
+
+    @property
+    def remedy(self) -> str:
+        return next((reason.remedy for reason, _ in self.reasons if reason.remedy), "")
 
     def __str__(self) -> str:
         if not self.has_nodes:

@@ -10,6 +10,7 @@ from kuberoom.findings.rejections import Rejection
 from kuberoom.model.report import Finding, Severity, plural, some
 from kuberoom.model.shortfall import Shortfall
 from kuberoom.model.workload import Workload
+from kuberoom.quantity import divide_up
 
 NO_SURGE = "maxSurge: 0 and maxUnavailable: 1"
 
@@ -82,6 +83,40 @@ class SlowedByQuota(Fact, frozen=True):
             "The quota has no room for the surge, so the upgrade crawls: each refused pod makes "
             "the controller back off, for up to minutes, and it can miss its progress deadline.",
             f"{self.exceeded.raise_it()}, or set {NO_SURGE}.",
+        )
+
+
+class SlowedByTerminatingPods(Fact, frozen=True):
+    """The quotas have `spare` room for new pods, and the rest wait `waits` times for old ones."""
+
+    code = "rollout-slow"
+    workload: Workload
+    spare: int
+    waits: int
+
+    def words(self) -> Words:
+        grace = self.workload.grace_seconds
+        minutes = divide_up(self.waits * grace, 60)
+        return Words(
+            str(self.workload),
+            f"Its quota has room for {plural(max(0, self.spare), 'more pod')}, and a terminating "
+            f"pod counts against it for up to {grace:,} s. The upgrade waits for that "
+            f"{plural(self.waits, 'time')}, so up to {minutes:,} minutes.",
+            "Raise the quota, shorten terminationGracePeriodSeconds, or allow for the wait in "
+            "progressDeadlineSeconds.",
+        )
+
+
+class HeldByTerminatingPods(Fact, frozen=True):
+    code = "rollout-slow"
+    exceeded: QuotaExceeded
+
+    def words(self) -> Words:
+        return Words(
+            self.exceeded.quota,
+            "New pods must wait for terminating ones, which count against the quota until they "
+            f"exit or their grace period ends. They need {self.exceeded.figures()}.",
+            f"{self.exceeded.raise_it()}, or wait for those pods to go.",
         )
 
 

@@ -48,6 +48,8 @@ class Node(Struct, frozen=True, eq=False):
     stats: KubeletStats | None = None
     eviction_hard: Mapping[str, str] | None = None
     kubelet_config: Mapping[str, object] | None = None
+    # The most volumes that each CSI driver attaches. A driver that is absent has no limit.
+    attach_limits: Mapping[str, int] = {}
     # Its kubelet is silent, so nothing starts or finishes stopping there.
     unreachable: bool = False
     pod_addresses: int | None = None

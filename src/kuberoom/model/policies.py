@@ -1,11 +1,12 @@
 """The objects that change or refuse pods before the scheduler sees them."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 from msgspec import Struct
 
-from kuberoom.model.constraints import Labels, NodeTerm, Selector, Toleration
+from kuberoom.model.constraints import Labels, Selector, Toleration
 from kuberoom.model.resources import NOTHING, Resources
+from kuberoom.model.storage import Storage
 from kuberoom.model.vertical import VerticalAutoscaler
 from kuberoom.model.workload import WorkloadKey
 
@@ -23,7 +24,7 @@ class LimitRule(Struct, frozen=True):
 
 
 class Quota(Struct, frozen=True):
-    """Keys are like `requests.cpu`, `limits.memory` and `pods`. `used` is None with no status."""
+    """Keys are like `requests.cpu`, `pods` and `count/secrets`. `used` is None with no status."""
 
     namespace: str
     name: str
@@ -47,11 +48,13 @@ class PriorityClass(Struct, frozen=True):
     is_default: bool = False
 
 
-class Claim(Struct, frozen=True):
-    """A PersistentVolumeClaim. `volume` is empty until it is bound."""
+class Counted(Struct, frozen=True, gc=False):
+    """An object that is no pod, with what quotas charge for it and for what its creation brings."""
 
-    volume: str = ""
-    single_pod: bool = False
+    kind: str
+    name: str
+    charge: Resources
+    on_creation: Resources = NOTHING
 
 
 class DisruptionBudget(Struct, frozen=True):
@@ -73,14 +76,15 @@ class DisruptionBudget(Struct, frozen=True):
 
 
 class Policies(Struct, frozen=True, eq=False):
-    """`volumes` maps each PersistentVolume to its node affinity, or None where it has none."""
+    """By namespace, `objects` are those that the cluster has, and `applied` those of SOURCE."""
 
     limit_rules: Mapping[str, tuple[LimitRule, ...]] = {}
     quotas: tuple[Quota, ...] = ()
     runtime_classes: Mapping[str, RuntimeClass] = {}
     priority_classes: Mapping[str, PriorityClass] = {}
-    claims: Mapping[tuple[str, str], Claim] = {}
-    volumes: Mapping[str, tuple[NodeTerm, ...] | None] = {}
+    storage: Storage = Storage()
+    objects: Mapping[str, Collection[Counted]] = {}
+    applied: Mapping[str, Collection[Counted]] = {}
     namespace_labels: Mapping[str, Labels] = {}
     namespace_annotations: Mapping[str, Labels] = {}
     disruption_budgets: tuple[DisruptionBudget, ...] = ()

@@ -1,11 +1,13 @@
 """Workloads: a pod shape, a count, and the rules by which the count changes."""
 
+from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
 from kuberoom.model.constraints import Labels, Selector
 from kuberoom.model.pod import Pod, PodShape
+from kuberoom.model.storage import Claim
 
 Behaviour = Literal["deployment", "statefulset", "daemonset", "job", "cronjob", "fixed"]
 """Whose rules a workload follows. "fixed" has no known rollout: bare pods, unknown owners."""
@@ -114,7 +116,10 @@ class Workload(Struct, frozen=True, eq=False):
     hook: Hook | None = None
     created_by: Hook | None = None
     claims: tuple[str, ...] = ()
-    claim_templates: tuple[str, ...] = ()
+    claim_templates: Mapping[str, Claim] = {}
+    ephemeral_claims: Mapping[str, Claim] = {}
+    first_ordinal: int = 0
+    grace_seconds: int = 30
     pods: tuple[Pod, ...] = ()
     alias: WorkloadKey | None = None
     from_pods: bool = False

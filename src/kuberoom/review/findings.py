@@ -95,7 +95,7 @@ def _hygiene(inputs: ReviewInputs) -> Iterator[Finding]:
     if not inputs.knows_pods or snapshot.unknowns:
         return
     used = {pod.namespace for pod in snapshot.pods} | {w.key.namespace for w in snapshot.workloads}
-    used |= {namespace for namespace, _ in snapshot.policies.claims}
+    used |= {namespace for namespace, _ in snapshot.policies.storage.claims}
     for namespace in sorted(snapshot.policies.namespace_labels.keys() - used):
         if namespace not in _BUILT_IN_NAMESPACES and inputs.covers(namespace):
             yield found.EmptyNamespace(namespace).finding()

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from kuberoom.findings import summaries
 from kuberoom.scenarios.outcome import Outcome, failure, outcome_of
 from kuberoom.scenarios.peaks import Load
+from kuberoom.scenarios.volumes import attached_elsewhere
 from kuberoom.simulator.driver import Scenario, Simulation
 from kuberoom.simulator.events import CreatePods
 from kuberoom.simulator.order import order_count
@@ -31,6 +32,12 @@ def add_pods(
     pods = sum(group.pods for group in groups)
     orders = order_count(pods) if _order_matters(setup, groups) else 1
     result = simulation.decide(Scenario([CreatePods(extra)], orders, from_steady=from_steady))
+    if (
+        result.verdict == "pass"
+        and result.run
+        and (torn := attached_elsewhere(result.run.state, groups))
+    ):
+        return failure(torn)
     return outcome_of(result, summary or summaries.placed(pods), with_steady=is_steady)
 
 

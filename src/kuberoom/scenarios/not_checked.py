@@ -1,6 +1,6 @@
 """What could stop a pod, and was not checked because the input says nothing about its kind."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from kuberoom.model.coverage import InputCoverage
@@ -28,7 +28,7 @@ def _names_unseen_priority_class(workload: Workload, setup: Setup) -> bool:
 
 def _mounts_unseen_claim(workload: Workload, setup: Setup) -> bool:
     claims = ((workload.key.namespace, name) for name in workload.claims)
-    return not workload.pods and any(claim not in setup.policies.claims for claim in claims)
+    return not workload.pods and any(claim not in setup.policies.storage.claims for claim in claims)
 
 
 # By API resource. A row should matter only to pods that ask for something of its kind, or the
@@ -38,6 +38,13 @@ _CHECKS = {
     "limitranges": _Check("LimitRanges", _on_real_nodes),
     "priorityclasses": _Check("whether the PriorityClass exists", _names_unseen_priority_class),
     "persistentvolumeclaims": _Check("whether volume claims exist", _mounts_unseen_claim),
+}
+_OF_VOLUMES = {
+    "storageclasses": "storage classes",
+    "persistentvolumes": "free volumes",
+    "csidrivers": "storage capacity",
+    "csistoragecapacities": "storage capacity",
+    "csinodes": "attach limits",
 }
 
 
@@ -53,4 +60,20 @@ def not_checked(setup: Setup, coverage: InputCoverage) -> tuple[str, ...]:
             for workload in workloads
         )
     )
-    return tuple(dict.fromkeys(found))
+    return tuple(dict.fromkeys((*found, *_volumes(setup, coverage), *_quotas(setup))))
+
+
+def _volumes(setup: Setup, coverage: InputCoverage) -> Iterator[str]:
+    groups = (group for member in setup.judged for group in (*member.missing, *member.upgraded))
+    jobs = (member.current for member in setup.judged if not member.workload.resident)
+    classes = {*(group.pod_class for group in groups if group.pods), *jobs}
+    bindings = [binding for pod_class in classes for binding in pod_class.volumes]
+    lacked = {kind for binding in bindings for kind in binding.unchecked}
+    yield from (what for kind, what in _OF_VOLUMES.items() if kind in lacked)
+    if coverage.of("csidrivers") == "refused" and any(b.driver for b in bindings):
+        yield "Multi-Attach errors"
+
+
+def _quotas(setup: Setup) -> Iterator[str]:
+    for quota in setup.state.quotas.unsure:
+        yield f"whether the upgrade adds objects that {quota} counts"

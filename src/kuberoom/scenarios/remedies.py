@@ -7,7 +7,9 @@ from typing import Literal, NamedTuple
 from msgspec.structs import replace
 
 from kuberoom.findings.rollout import NO_SURGE
+from kuberoom.findings.volumes import RECREATE
 from kuberoom.kube.rules.selectors import is_eligible
+from kuberoom.kube.rules.volumes import holds_claims_while_rolling
 from kuberoom.model.cluster import HOSTNAME, Node, Release, Snapshot
 from kuberoom.model.report import Record, plural, some
 from kuberoom.model.resources import Resources
@@ -24,7 +26,7 @@ Change = Callable[[Workload], Workload]
 class Remedy(Record, frozen=True):
     """`changes` maps each workload, or the node to copy, to its new value or count."""
 
-    kind: Literal["no-surge", "lower-ceilings", "add-nodes"]
+    kind: Literal["recreate", "no-surge", "lower-ceilings", "add-nodes"]
     description: str
     changes: dict[str, int]
 
@@ -54,10 +56,13 @@ class RemedySearch:
     ) -> Iterator[Remedy]:
         searches: list[Callable[[], Remedy | None]] = []
         if scenario == "rollout":
+            searches.append(lambda: self._recreate(outcome))
             searches.append(lambda: self._no_surge(list(outcome.blocked)))
         if scenario == "autoscale":
             searches.append(lambda: self._lower_ceilings(workloads))
-        if not any(f.code in {"quota-exceeded", "pod-refused"} for f in outcome.findings):
+        if not any(
+            f.code in {"quota-exceeded", "pod-refused", "multi-attach"} for f in outcome.findings
+        ):
             searches.append(lambda: self._add_nodes(outcome))
         for search in searches:
             self._left = self._attempts
@@ -77,6 +82,15 @@ class RemedySearch:
             middle = (passing + failing) // 2
             passing, failing = (middle, failing) if passes(middle) else (passing, middle)
         return passing
+
+    def _recreate(self, outcome: Outcome) -> Remedy | None:
+        """For Deployments whose new pods cannot start while an old one holds their claim."""
+        blocked = (w for w in outcome.blocked if w.claims and holds_claims_while_rolling(w))
+        keys = list(dict.fromkeys(workload.key for workload in blocked))
+        if not (keys and self._passes(self._inputs.changed(dict.fromkeys(keys, _recreating)))):
+            return None
+        description = f"Set {RECREATE} on {some(map(str, keys), 6)}."
+        return Remedy("recreate", description, {str(key): 0 for key in keys})
 
     def _no_surge(self, blocked: list[Workload]) -> Remedy | None:
         def without_surge(keys: list[WorkloadKey]) -> Inputs:
@@ -156,6 +170,10 @@ class RemedySearch:
                 return Remedy("add-nodes", description, {model.name: count})
             failing, count = count, count * 2
         return None
+
+
+def _recreating(workload: Workload) -> Workload:
+    return replace(workload, strategy=Strategy("Recreate"))
 
 
 def _without_surge(workload: Workload) -> Workload:

@@ -9,12 +9,21 @@ from msgspec.structs import replace
 from kuberoom.findings import summaries
 from kuberoom.findings.fact import Fact
 from kuberoom.findings.placement import PodRefused, QuotaExceeded
-from kuberoom.findings.rollout import AssumedStrategy, RolloutStuck, SlowedByQuota, UpgradesInWaves
+from kuberoom.findings.rollout import (
+    AssumedStrategy,
+    HeldByTerminatingPods,
+    RolloutStuck,
+    SlowedByQuota,
+    SlowedByTerminatingPods,
+    UpgradesInWaves,
+)
 from kuberoom.kube.rules.rollout import pace
+from kuberoom.quantity import divide_up
 from kuberoom.scenarios.hooks import hook_outcome
 from kuberoom.scenarios.outcome import Outcome, failure, no_room, outcome_of
 from kuberoom.scenarios.peaks import Replicas
 from kuberoom.scenarios.question import Question
+from kuberoom.scenarios.volumes import stuck_on_multi_attach
 from kuberoom.scenarios.waiting import despite, upgrade_waits
 from kuberoom.simulator.controllers.rolling import Roll, start_roll
 from kuberoom.simulator.driver import Result, Scenario, Simulation
@@ -28,6 +37,8 @@ from kuberoom.simulator.state.setup import Member, Setup
 
 # To fail with no proof, an upgrade gets this many times the usual orders, and at least so many.
 _MORE_ORDERS, _FEWEST_ORDERS = 4, 48
+# Seconds of waiting for terminating pods that are worth a warning.
+_LONG_WAIT = 120
 
 
 def outcome(question: Question) -> Outcome:
@@ -36,6 +47,12 @@ def outcome(question: Question) -> Outcome:
     obstacles = setup.state.quotas.obstacles(g for member in rolling for g in member.upgraded)
     if refused := [obstacle for obstacle in obstacles if isinstance(obstacle, PodRefused)]:
         return failure(refused)
+    deployments = (m.workload for m in rolling if m.workload.key.kind == "Deployment")
+    if stuck := [
+        *setup.state.quotas.without_replica_sets(deployments),
+        *stuck_on_multi_attach(simulation, rolling),
+    ]:
+        return failure(stuck)
     hooks = hook_outcome(simulation)
     if hooks.verdict == "fail":
         return hooks
@@ -88,12 +105,26 @@ class _NoteSlowness(NamedTuple):
         wave = [group for roll in upgrades for group in roll.first_wave()]
         obstacles = run.state.quotas.obstacles(wave)
         self.notes.extend(SlowedByQuota(o) for o in obstacles if isinstance(o, QuotaExceeded))
+        self.notes.extend(_waits_for_terminating(run, rolls) if not obstacles else ())
         surging = {group.pod_class for group in wave}
         after = Run(run.state, Order(0)).apply([CreatePods(wave)]).settle() if wave else run
         if left := [group for group in after.unplaced() if group.pod_class in surging]:
             workloads = tuple(dict.fromkeys(group.pod_class.workload for group in left))
             waiting, surge = sum(g.pods for g in left), sum(g.pods for g in wave)
             self.notes.append(UpgradesInWaves(workloads, waiting, surge))
+
+
+def _waits_for_terminating(run: Run, rolls: Sequence[Roll]) -> Iterator[Fact]:
+    """A Deployment counts a pod as gone once it is told to stop. Its quota does not."""
+    quotas = run.state.quotas
+    wave = [group for roll in rolls for group in roll.first_wave()]
+    yield from map(HeldByTerminatingPods, quotas.over_while_terminating(wave))
+    for roll in rolls:
+        if roll.is_upgrade and roll.workload.behaviour == "deployment" and not roll.recreates:
+            spare = quotas.admits(roll.new[0].pod_class, roll.replicas)
+            waits = divide_up(roll.replicas - spare, max(1, spare + roll.unavailable))
+            if waits * roll.workload.grace_seconds >= _LONG_WAIT:
+                yield SlowedByTerminatingPods(roll.workload, spare, waits)
 
 
 def _deadlocks(setup: Setup, rolling: list[Member], run: Run) -> Proof:

@@ -11,6 +11,7 @@ from kuberoom.model.cluster import Release, Snapshot, UnknownReason
 from kuberoom.model.report import Finding
 from kuberoom.model.scenarios import MOVING_PODS, SCENARIOS
 from kuberoom.model.workload import Workload, WorkloadKey
+from kuberoom.scenarios.volumes import immediate_volumes
 from kuberoom.simulator.state.nodes import STORAGE, has_unknown_storage
 from kuberoom.simulator.state.selector_index import NAMESPACE_NAME
 from kuberoom.simulator.state.setup import Member, Setup
@@ -39,6 +40,8 @@ def placement_unknowns(setup: Setup) -> Iterator[UnknownReason]:
             yield from (UnknownReason(unknown.finding, scenarios) for unknown in found)
         if unsized and workload.pod.requests.amount(STORAGE):
             users.setdefault(scenarios, []).append(key.name)
+        if member.judged and member.current.volumes:
+            yield from (_reason(fact, scenarios) for fact in immediate_volumes(setup, member))
         if workload.resident and (claims := _claims_without_volumes(setup, member)):
             placing = any(group.pods for group in member.missing)
             yield _reason(facts.VolumeUnknown(key, claims), scenarios if placing else MOVING_PODS)
@@ -135,13 +138,13 @@ def _selects_namespaces(workload: Workload) -> bool:
 
 def _claims_without_volumes(setup: Setup, member: Member) -> tuple[str, ...]:
     """Claims that are bound, or in use, and whose volumes' node affinity is not in the input."""
-    policies, namespace = setup.policies, member.workload.key.namespace
+    storage, namespace = setup.policies.storage, member.workload.key.namespace
     in_use = {name for pod_class in member.running for name in pod_class.claims}
     wanted = {name for group in member.missing for name in group.pod_class.claims}
     found = []
     for name in sorted(in_use | wanted):
-        claim = policies.claims.get((namespace, name))
+        claim = storage.claims.get((namespace, name))
         volume = claim.volume if claim else ""
-        if (volume or name in in_use) and volume not in policies.volumes:
+        if (volume or name in in_use) and volume not in storage.volumes:
             found.append(name)
     return tuple(found)

@@ -5,12 +5,14 @@ from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple
 
+from kuberoom.findings.placement import Unschedulable
 from kuberoom.model.report import Verdict
 from kuberoom.simulator.events import CreatePods
 from kuberoom.simulator.order import Order, TooMuchWorkError
 from kuberoom.simulator.proof.refute import Proof, refute, still_running
 from kuberoom.simulator.proof.relaxation import Problem
 from kuberoom.simulator.run import Event, Run, all_pods_run
+from kuberoom.simulator.scheduler.rejection import rejection
 from kuberoom.simulator.state.cluster import ClusterState
 from kuberoom.simulator.state.pod_classes import PodGroup, one_on_each
 from kuberoom.simulator.state.setup import Setup
@@ -116,6 +118,7 @@ class Simulation:
         if failed.order.number:  # order 0 succeeded, so no proof exists
             return Result("unknown", failed)
         proof = scenario.refute(failed) if scenario.refute else refute(self.problem(scenario))
+        proof = proof if proof.obstacles else _cut_off_from_volume(failed) or proof
         if proof.obstacles or self._always_strands_victims(scenario, failed):
             return Result("fail", failed, proof)
         return Result("unknown", failed, proof)
@@ -157,6 +160,17 @@ class Simulation:
         # Affinity and spread held when the release's pods were placed, before the nodes changed.
         groups = [*state.pending, *(_still_wanted(state, group) for group in setup.missing)]
         return Problem(state, groups, {group.pod_class for group in setup.missing})
+
+
+def _cut_off_from_volume(run: Run) -> Proof | None:
+    """A pod whose new volume no remaining node reaches, which a proof from the start cannot see."""
+    state = run.state
+    for group in run.unplaced():
+        pod_class = group.pod_class
+        if pod_class in state.tied and not (state.eligible(pod_class) & state.reachable).any():
+            why = rejection(state, group)
+            return Proof([Unschedulable(pod_class.workload, group.pods, 0, why, False)])
+    return None
 
 
 def _more_telling(first: Run | None, later: Run) -> Run:

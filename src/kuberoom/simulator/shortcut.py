@@ -42,6 +42,8 @@ class SkipSurePods:
 
     def _count_choices(self, order: int, pod_class: PodClass) -> tuple[int, bool]:
         """The nodes with room for such a pod, and whether its rules look at one node only."""
+        if pod_class.gets_tied:
+            return 0, False
         state = self._simulation.steady(order)
         allowed, is_simple = state.fits(pod_class) & state.eligible(pod_class), True
         for rule in rules_for(state, pod_class):

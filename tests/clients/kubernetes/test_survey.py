@@ -90,7 +90,7 @@ def test_a_namespace_narrows_everything_but_pods_and_their_budgets(api):
     assert (snapshot.coverage.refused, snapshot.unknowns) == (frozenset(), ())
     whole = {r.resource for r in api.requests if not r.namespace} - {"version", "api", "apis"}
     global_kinds = {name for name, kind in schema.RESOURCES.items() if not kind.namespaced}
-    assert whole == {"pods", "poddisruptionbudgets"} | global_kinds
+    assert whole == {"pods", "poddisruptionbudgets", "csistoragecapacities"} | global_kinds
 
 
 def test_further_namespaces_can_be_added(api):

@@ -6,6 +6,7 @@ from typing import ClassVar
 from msgspec.structs import replace
 
 from kuberoom.analysis.fit.explain import explain_fit
+from kuberoom.kube.build.findings import volume_findings
 from kuberoom.model.coverage import InputCoverage
 from kuberoom.model.report import (
     Finding,
@@ -98,9 +99,10 @@ def fit_report(
     requested = total_requests(steady_load((t.workload for t in setup.judged), setup.table.nodes))
     sized = setup.is_release or coverage.pods_known
     known = coverage.pods_known and setup.table.nodes
+    found = list(_scenario_findings(outcomes, judged_by))
     return FitReport(
         verdict=worst_verdict(outcomes[name].verdict for name in judged_by),
-        findings=by_severity([*_scenario_findings(outcomes, judged_by), *findings]),
+        findings=by_severity([*found, *_volume_warnings(setup, found), *findings]),
         explanations=tuple(explain_fit(setup, outcomes)) if explain else (),
         scenarios=results,
         requested=requested.amounts("pods") if sized else unknown_amounts("pods"),
@@ -143,6 +145,13 @@ def _scenario_findings(outcomes: dict[str, Outcome], judged_by: Sequence[str]) -
                 if name in {"autoscale", "jobs"} and finding.severity == "error":
                     finding = replace(finding, message=f"In {name}: {finding.message}")
                 yield finding if name in judged_by else replace(finding, severity="info")
+
+
+def _volume_warnings(setup: Setup, found: Sequence[Finding]) -> Iterator[Finding]:
+    """Those that no scenario has already turned into an error."""
+    failed = {(finding.code, finding.subject) for finding in found if finding.severity == "error"}
+    warnings = volume_findings((m.workload for m in setup.judged), setup.policies.storage)
+    return (warning for warning in warnings if (warning.code, warning.subject) not in failed)
 
 
 def _placement(setup: Setup, state: ClusterState) -> Iterator[NodePlacement]:

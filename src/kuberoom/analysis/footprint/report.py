@@ -16,7 +16,7 @@ from kuberoom.findings.footprint import (
     InstallHook,
     NoCeiling,
 )
-from kuberoom.kube.build.findings import refusal_findings, request_findings
+from kuberoom.kube.build.findings import refusal_findings, request_findings, volume_findings
 from kuberoom.model.report import Derivation, Finding, Record, Report, by_severity
 from kuberoom.model.resources import Amounts, Resources, unknown_amounts
 from kuberoom.model.scenarios import WITH_TOTALS
@@ -237,6 +237,7 @@ def _findings(loads: Loads) -> Iterator[Finding]:
     yield from release.findings
     yield from refusal_findings(workloads)
     yield from request_findings(workloads)
+    yield from volume_findings(workloads, release.policies.storage)
     scaled = {workload.autoscaler.key for workload in workloads if workload.autoscaler}
     for autoscaler in release.autoscalers:
         if autoscaler.key not in scaled:

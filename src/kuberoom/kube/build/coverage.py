@@ -40,12 +40,13 @@ def _has_keda(seen: _Seen) -> bool:
 
 
 def _may_have_pinned_volumes(seen: _Seen) -> bool:
-    volumes = seen.snapshot.policies.volumes
-    return "persistentvolumes" in seen.snapshot.coverage.refused or any(volumes.values())
+    volumes = seen.snapshot.policies.storage.volumes.values()
+    pinned = any(volume.affinity for volume in volumes)
+    return "persistentvolumes" in seen.snapshot.coverage.refused or pinned
 
 
 def _has_bound_claims(seen: _Seen) -> bool:
-    return any(claim.volume for claim in seen.snapshot.policies.claims.values())
+    return any(claim.volume for claim in seen.snapshot.policies.storage.claims.values())
 
 
 def _has_quota_by_priority(seen: _Seen) -> bool:

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from kuberoom.errors import InputError
 from kuberoom.kube.build.catalog import Catalog, ObjectsFrom, located
+from kuberoom.kube.build.storage import attach_limits
 from kuberoom.kube.kubelet.config import FIELDS
 from kuberoom.kube.rules.selectors import CORDON, NOT_READY, UNREACHABLE
 from kuberoom.kube.schema import objects as schema
@@ -24,7 +25,7 @@ def read_nodes(catalog: Catalog) -> list[Node]:
     found |= {key.name: (origin, item) for origin, key, item in catalog.of(schema.Node)}
     readings = {key.name: item for _, key, item in catalog.of(schema.KubeletReading)}
     settings = {item.metadata.name: item for _, _, item in catalog.of(schema.KubeletSettings)}
-    nodes = []
+    limits, nodes = attach_limits(catalog), []
     for name in sorted(found):
         reading = readings.get(name)
         stats = reading and KubeletStats(
@@ -33,7 +34,7 @@ def read_nodes(catalog: Catalog) -> list[Node]:
             Resources(reading.non_pod),
             reading.max_pids,
         )
-        node = replace(read_node(*found[name]), stats=stats)
+        node = replace(read_node(*found[name]), stats=stats, attach_limits=limits.get(name, {}))
         if own := settings.get(name, settings.get("") if len(found) == 1 else None):
             node = replace(node, eviction_hard=own.eviction_hard, kubelet_config=own.config)
         nodes.append(node)

@@ -6,15 +6,17 @@ from msgspec.structs import replace
 
 from kuberoom.errors import InputError
 from kuberoom.kube.build.catalog import Catalog, located
+from kuberoom.kube.build.counted import counted_objects
+from kuberoom.kube.build.storage import read_storage
 from kuberoom.kube.build.vertical import read_vertical_autoscalers
 from kuberoom.kube.rules.admission import exact
-from kuberoom.kube.rules.constraints import read_node_terms, read_selector, read_tolerations
+from kuberoom.kube.rules.constraints import read_selector, read_tolerations
+from kuberoom.kube.rules.quota import term_resource
 from kuberoom.kube.rules.selectors import equal_to
 from kuberoom.kube.schema import objects as schema
 from kuberoom.kube.schema import pod as pod_schema
 from kuberoom.model.constraints import Requirement
 from kuberoom.model.policies import (
-    Claim,
     DisruptionBudget,
     LimitRule,
     Policies,
@@ -29,31 +31,26 @@ from kuberoom.quantity import parse_amount
 def read_policies(catalog: Catalog, base: Policies | None = None) -> Policies:
     """The catalog's policies, laid over those of the cluster that it would be applied to."""
     budgets = _disruption_budgets(catalog, base)
+    storage, applied = read_storage(catalog, base.storage if base else None), base is not None
+    counted = counted_objects(catalog, storage, applied=applied)
     base = base or Policies()
-    quotas = {(quota.namespace, quota.name): quota for quota in (*base.quotas, *_quotas(catalog))}
+    quotas = {(quota.namespace, quota.name): quota for quota in base.quotas}
+    for quota in _quotas(catalog):
+        place = quota.namespace, quota.name
+        quotas[place] = _as_applied(quota, quotas.get(place)) if applied else quota
     namespaces = {key.name: item.metadata for _, key, item in catalog.of(schema.Namespace)}
-    claims = {
-        (key.namespace, key.name): Claim(
-            item.spec.volume_name, "ReadWriteOncePod" in item.spec.access_modes
-        )
-        for _, key, item in catalog.of(schema.PersistentVolumeClaim)
-    }
     priorities = {
         key.name: PriorityClass(item.value, item.preemption_policy != "Never", item.global_default)
         for _, key, item in catalog.of(schema.PriorityClass)
-    }
-    volumes = {
-        key.name: read_node_terms(item.spec.node_affinity.required)
-        for _, key, item in catalog.of(schema.PersistentVolume)
     }
     return Policies(
         limit_rules=_limit_rules(catalog, base),
         quotas=tuple(quotas[key] for key in sorted(quotas)),
         runtime_classes={**base.runtime_classes, **dict(_runtime_classes(catalog))},
         priority_classes={**base.priority_classes, **priorities},
-        # Applying a claim again does not unbind it.
-        claims={**claims, **base.claims},
-        volumes={**base.volumes, **volumes},
+        storage=storage,
+        objects=base.objects if applied else counted,
+        applied=counted if applied else {},
         namespace_labels={**base.namespace_labels, **{n: m.labels for n, m in namespaces.items()}},
         namespace_annotations={
             **base.namespace_annotations,
@@ -105,11 +102,16 @@ def _limit_rule(name: str, entry: schema.LimitRangeItem) -> LimitRule:
     return LimitRule(name, entry.type, requests, limits, minimum, maximum, ratio)
 
 
+def _as_applied(quota: Quota, before: Quota | None) -> Quota:
+    """A manifest's status is ignored. In a snapshot it counts the very pods that SOURCE brings."""
+    return replace(quota, used=before.used if before and before.scopes == quota.scopes else None)
+
+
 def _quotas(catalog: Catalog) -> Iterator[Quota]:
     for origin, key, item in catalog.of(schema.ResourceQuota):
         with located(origin, key):
-            hard = _pod_terms(item.spec.hard, "spec.hard")
-            used = _pod_terms(item.status.used, "status.used") if item.status.used else None
+            hard = _terms(item.spec.hard, "spec.hard")
+            used = _terms(item.status.used, "status.used") if item.status.used else None
         selected = item.spec.scope_selector.match_expressions
         scopes = (
             *(Requirement(scope, "Exists") for scope in item.spec.scopes),
@@ -118,21 +120,17 @@ def _quotas(catalog: Catalog) -> Iterator[Quota]:
         yield Quota(key.namespace, key.name, hard, used, scopes)
 
 
-def _pod_terms(quantities: pod_schema.Quantities, field: str) -> Resources:
-    """The entries of a quota that pods are charged to. Of two spellings, the lower binds."""
+def _terms(quantities: pod_schema.Quantities, field: str) -> Resources:
+    """Of two spellings of one entry, the lower binds."""
     terms: dict[str, int] = {}
     for name, value in quantities.items():
         bare = name in {"cpu", "memory", "ephemeral-storage"} or name.startswith("hugepages-")
         term = f"requests.{name}" if bare else name
-        side, _, resource = term.partition(".")
         try:
-            amount = parse_amount(resource, value)
+            amount = parse_amount(term_resource(term), value)
         except InputError as error:
             raise InputError(f"{field}.{name}: {error}") from None
-        if side in {"pods", "count/pods"} or (
-            side in {"requests", "limits"} and resource != "storage"
-        ):
-            terms[term] = min(amount, terms.get(term, amount))
+        terms[term] = min(amount, terms.get(term, amount))
     return Resources(terms)
 
 

@@ -9,6 +9,7 @@ from kuberoom.errors import InputError
 from kuberoom.kube.build.catalog import located
 from kuberoom.kube.build.hooks import read_hook
 from kuberoom.kube.build.pod_status import claims_of
+from kuberoom.kube.build.storage import read_claim
 from kuberoom.kube.rules.admission import admit
 from kuberoom.kube.rules.constraints import as_daemon, read_constraints, read_selector
 from kuberoom.kube.rules.cron import parse_schedule
@@ -18,6 +19,7 @@ from kuberoom.kube.schema import objects as schema
 from kuberoom.kube.schema import pod as pod_schema
 from kuberoom.model.pod import PodShape
 from kuberoom.model.policies import Policies
+from kuberoom.model.storage import Claim
 from kuberoom.model.workload import Batch, Behaviour, Origin, Workload, WorkloadKey
 
 BEHAVIOURS: dict[str, Behaviour] = {
@@ -56,8 +58,21 @@ def template_workload(
         annotations=metadata.annotations,
         hook=read_hook(metadata.annotations),
         claims=claims_of(template.spec),
+        ephemeral_claims=_ephemeral_claims(origin, key, template.spec, field),
+        grace_seconds=template.spec.termination_grace_period_seconds,
         origin=origin,
     )
+
+
+def _ephemeral_claims(
+    origin: Origin, key: WorkloadKey, spec: pod_schema.PodSpec, field: str
+) -> dict[str, Claim]:
+    templates = (v.ephemeral.volume_claim_template for v in spec.volumes if v.ephemeral)
+    with located(origin, key, f"{field}volumes.ephemeral.volumeClaimTemplate.spec."):
+        return {
+            f"ephemeral-{number}": read_claim(template.metadata, template.spec)
+            for number, template in enumerate(templates, 1)
+        }
 
 
 def controller_workload(
@@ -74,6 +89,9 @@ def controller_workload(
         strategy = read_strategy(behaviour, spec.strategy if deploys else spec.update_strategy)
     with located(origin, key, "spec.selector."):
         selector = read_selector(spec.selector)
+    with located(origin, key, "spec.volumeClaimTemplates.spec."):
+        templates = spec.volume_claim_templates
+        claims = {one.metadata.name: read_claim(one.metadata, one.spec) for one in templates}
     shape = _daemon_shape(workload.pod, spec.template.spec) if daemon else workload.pod
     if refusal := strategy_refusal(behaviour, strategy):
         shape = replace(shape, refusals=(*shape.refusals, refusal))
@@ -86,7 +104,8 @@ def controller_workload(
         selector=selector,
         strategy=strategy,
         parallel=spec.pod_management_policy == "Parallel",
-        claim_templates=tuple(claim.metadata.name for claim in spec.volume_claim_templates),
+        claim_templates=claims,
+        first_ordinal=spec.ordinals.start,
     )
 
 

@@ -1,6 +1,6 @@
 """What a pod is charged against a ResourceQuota."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from kuberoom.kube.rules.selectors import holds
 from kuberoom.model.constraints import Requirement
@@ -13,7 +13,11 @@ _MUST_BE_STATED = ("requests.cpu", "requests.memory", "limits.cpu", "limits.memo
 
 def term_resource(term: str) -> str:
     """The resource that a quota entry such as `limits.memory` or `count/pods` measures."""
-    return term.partition(".")[2] or "pods"
+    if term.endswith("requests.storage"):
+        return "storage"
+    if term.startswith(("requests.", "limits.")):
+        return term.partition(".")[2]
+    return "pods" if term == "count/pods" else term
 
 
 def covers(quota: Quota, shape: PodShape) -> bool:
@@ -50,11 +54,19 @@ def charge(quota: Quota, shape: PodShape, requests: Resources) -> Resources:
     )
 
 
-def usage(quota: Quota, pods: Iterable[Pod]) -> Resources:
-    """The quota's status where it has one, else the sum over its namespace's pods."""
+def pods_usage(quota: Quota, pods: Iterable[Pod]) -> Resources:
+    """The sum over these pods of its namespace."""
     charges = ((pod, charge(quota, pod.shape, pod.requests)) for pod in pods)
-    summed = Resources.total(used.only("count/pods") if p.finished else used for p, used in charges)
-    return Resources({**summed, **(quota.used or {})})
+    return Resources.total(used.only("count/pods") if p.finished else used for p, used in charges)
+
+
+def held_by_terminating(quota: Quota, pods: Sequence[Pod], used: Resources) -> Resources:
+    """The part of `used` that terminating pods hold. It stops counting those past their grace."""
+    leaving = pods_usage(quota, (pod for pod in pods if pod.deleted)).positive()
+    if not leaving:
+        return NOTHING
+    beyond = used - pods_usage(quota, (pod for pod in pods if not pod.deleted))
+    return Resources({term: min(n, beyond.amount(term)) for term, n in leaving.items()}).positive()
 
 
 def unstated_terms(quota: Quota, shape: PodShape) -> Iterator[tuple[str, str]]:

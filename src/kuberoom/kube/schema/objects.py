@@ -7,12 +7,14 @@ from typing import Annotated, Any, ClassVar, TypeVar, get_args
 
 from msgspec import Meta, Struct, field
 
+from kuberoom.kube.schema import storage
 from kuberoom.kube.schema.pod import (
+    ClaimSpec,
+    ClaimTemplate,
     Condition,
     Count,
     LabelSelector,
     Metadata,
-    NodeSelector,
     Part,
     PodSpec,
     PodStatus,
@@ -102,8 +104,8 @@ class Strategy(Part, frozen=True):
     rolling_update: RollingUpdate = RollingUpdate()
 
 
-class ClaimTemplate(Part, frozen=True):
-    metadata: Metadata = Metadata()
+class Ordinals(Part, frozen=True):
+    start: Count = 0
 
 
 class ControllerSpec(Part, frozen=True):
@@ -114,6 +116,7 @@ class ControllerSpec(Part, frozen=True):
     update_strategy: Strategy = Strategy()
     pod_management_policy: str = ""
     volume_claim_templates: tuple[ClaimTemplate, ...] = ()
+    ordinals: Ordinals = Ordinals()
 
 
 class ControllerStatus(Part, frozen=True):
@@ -349,26 +352,60 @@ class PodDisruptionBudget(ApiObject, frozen=True):
     status: DisruptionBudgetStatus = DisruptionBudgetStatus()
 
 
-class ClaimSpec(Part, frozen=True):
-    volume_name: str = ""
-    access_modes: tuple[str, ...] = ()
-
-
 class PersistentVolumeClaim(ApiObject, frozen=True):
     spec: ClaimSpec = ClaimSpec()
 
 
-class VolumeAffinity(Part, frozen=True):
-    required: NodeSelector | None = None
-
-
-class VolumeSpec(Part, frozen=True):
-    node_affinity: VolumeAffinity = VolumeAffinity()
-
-
 class PersistentVolume(ApiObject, frozen=True):
     namespaced: ClassVar[bool] = False
-    spec: VolumeSpec = VolumeSpec()
+    spec: storage.VolumeSpec = storage.VolumeSpec()
+    status: storage.VolumeStatus = storage.VolumeStatus()
+
+
+class StorageObject(ApiObject, frozen=True):
+    groups: ClassVar[tuple[str, ...]] = ("storage.k8s.io",)
+    namespaced: ClassVar[bool] = False
+
+
+class StorageClass(StorageObject, frozen=True):
+    provisioner: str = ""
+    volume_binding_mode: str = ""
+    allowed_topologies: tuple[storage.TopologyTerm, ...] = ()
+
+
+class CSIDriver(StorageObject, frozen=True):
+    spec: storage.DriverSpec = storage.DriverSpec()
+
+
+class CSINode(StorageObject, frozen=True):
+    spec: storage.NodeDrivers = storage.NodeDrivers()
+
+
+class CSIStorageCapacity(StorageObject, frozen=True):
+    namespaced: ClassVar[bool] = True
+    every_namespace: ClassVar[bool] = True
+    storage_class_name: str = ""
+    node_topology: LabelSelector | None = None
+    capacity: str | int | float | None = None
+    maximum_volume_size: str | int | float | None = None
+
+
+class VolumeAttachment(StorageObject, frozen=True):
+    spec: storage.AttachmentSpec = storage.AttachmentSpec()
+
+
+class ServicePort(Part, frozen=True):
+    node_port: int | str = 0
+
+
+class ServiceSpec(Part, frozen=True):
+    type: str = ""
+    ports: tuple[ServicePort, ...] = ()
+    allocate_load_balancer_node_ports: bool = True
+
+
+class Service(ApiObject, frozen=True):
+    spec: ServiceSpec = ServiceSpec()
 
 
 class KubeletReading(ApiObject, frozen=True):
@@ -415,6 +452,12 @@ Known = (
     | PodDisruptionBudget
     | PersistentVolumeClaim
     | PersistentVolume
+    | StorageClass
+    | CSIDriver
+    | CSINode
+    | CSIStorageCapacity
+    | VolumeAttachment
+    | Service
     | KubeletReading
     | KubeletSettings
 )

@@ -176,6 +176,28 @@ class Container(Part, frozen=True):
     security_context: ContainerSecurityContext | None = None
 
 
+class ClaimResources(Part, frozen=True):
+    requests: Quantities = {}
+
+
+class ClaimSpec(Part, frozen=True):
+    volume_name: str = ""
+    access_modes: tuple[str, ...] = ()
+    resources: ClaimResources = ClaimResources()
+    storage_class_name: str | None = None
+    selector: LabelSelector | None = None
+    volume_mode: str = "Filesystem"
+
+
+class ClaimTemplate(Part, frozen=True):
+    metadata: Metadata = Metadata()
+    spec: ClaimSpec = ClaimSpec()
+
+
+class EphemeralVolume(Part, frozen=True):
+    volume_claim_template: ClaimTemplate = ClaimTemplate()
+
+
 class ClaimReference(Part, frozen=True):
     claim_name: str = ""
 
@@ -200,6 +222,7 @@ class DirectVolume(Part, frozen=True):
 
 class Volume(DirectVolume, frozen=True):
     persistent_volume_claim: ClaimReference | None = None
+    ephemeral: EphemeralVolume | None = None
 
 
 class PodSpec(Part, frozen=True):
@@ -222,6 +245,7 @@ class PodSpec(Part, frozen=True):
     scheduling_gates: tuple[Named, ...] = ()
     resource_claims: tuple[Named, ...] = ()
     active_deadline_seconds: int | None = None
+    termination_grace_period_seconds: int = 30
     os: Named | None = None
     service_account_name: str = ""
     service_account: str = ""

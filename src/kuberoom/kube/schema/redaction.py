@@ -34,6 +34,8 @@ _HARMLESS = re.compile(
     | cluster-autoscaler\.kubernetes\.io/safe-to-evict
     | scheduler\.alpha\.kubernetes\.io/node-selector | openshift\.io/node-selector
     | container\.apparmor\.security\.beta\.kubernetes\.io/.+
+    | storageclass(\.beta)?\.kubernetes\.io/is-default-class
+    | volume\.beta\.kubernetes\.io/storage-class
     | ([^/]+/)?(owners?|team|squad)
     """,
     re.VERBOSE,

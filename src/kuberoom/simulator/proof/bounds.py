@@ -1,5 +1,6 @@
 """Quick proofs that pods cannot fit: by sums, and by what each workload could get on its own."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -36,11 +37,11 @@ def bound_obstacles(state: ClusterState, demands: Sequence[Demand]) -> list[Obst
         if most < demand.group.pods:
             limited.append((most, demand))
     placeable = [demand for demand in demands if demand.eligible.any()]
-    sums = next(_sum_obstacles(state, placeable), [])
+    sums = _sum_obstacles(state, placeable)
     shown = [(most, demand) for most, demand in limited if not (most and sums)]
     each = [_too_few_nodes(state, demand, most) for most, demand in shown[:_MOST_EXPLAINED]]
     lone = len(placeable) == 1 and placeable[0].group.pods == 1
-    return each if each and lone else sums + each
+    return each if each and lone else [*sums, *each]
 
 
 def _helped(rule: Rule, demand: Demand, pod_classes: set[PodClass]) -> bool:
@@ -74,21 +75,52 @@ def _too_few_nodes(state: ClusterState, demand: Demand, most: int) -> Obstacle:
     return Unschedulable(group.pod_class.workload, group.pods, most, why, lacks_label)
 
 
-def _sum_obstacles(state: ClusterState, demands: Sequence[Demand]) -> Iterator[list[Obstacle]]:
-    """For each set of nodes, the pods that can go nowhere else must fit in it together."""
+def _sum_obstacles(state: ClusterState, demands: Sequence[Demand]) -> list[InsufficientResources]:
+    """For each set of nodes, the pods that can go nowhere else must fit in it together.
+
+    Over all nodes, room in one pool hides a lack in another. So the sets that share no node are
+    reported one by one, unless the whole lacks more than they do together.
+    """
     by_nodes: dict[bytes, list[Demand]] = {}
     for demand in demands:
         by_nodes.setdefault(demand.eligible.tobytes(), []).append(demand)
     masks = [members[0].eligible for members in by_nodes.values()]
     if not masks:
-        return
+        return []
     widest: Mask = np.any(masks, axis=0)
-    for nodes in [widest, *masks[:_MOST_NODE_SETS]]:
+    whole: dict[str, InsufficientResources] = {}
+    parts: dict[str, list[tuple[InsufficientResources, Mask]]] = defaultdict(list)
+    for nodes in [widest, *(mask for mask in masks[:_MOST_NODE_SETS] if (mask != widest).any())]:
         confined = [
             d for ds in by_nodes.values() if not (ds[0].eligible & ~nodes).any() for d in ds
         ]
-        if shortfalls := list(_shortfalls(state, confined, nodes)):
-            yield [_too_little(confined, nodes, short) for short in shortfalls]
+        for short in _shortfalls(state, confined, nodes):
+            if nodes is widest:
+                whole[short.resource] = _too_little(confined, nodes, short)
+            else:
+                parts[short.resource].append((_too_little(confined, nodes, short), nodes))
+    found = []
+    for name in state.table.resources:
+        apart = _on_separate_nodes(parts[name])
+        together = sum(part.shortfall.short for part in apart)
+        found += (
+            [whole[name]] if name in whole and whole[name].shortfall.short > together else apart
+        )
+    return found
+
+
+def _on_separate_nodes(
+    parts: Sequence[tuple[InsufficientResources, Mask]],
+) -> list[InsufficientResources]:
+    """The largest shortfalls that share no node. Nodes on one machine share its shortfall."""
+    chosen: list[tuple[InsufficientResources, Mask]] = []
+    for part, nodes in sorted(parts, key=lambda pair: -pair[0].shortfall.short):
+        if not any(
+            (nodes & taken).any() or "machine" in {part.shortfall.within, other.shortfall.within}
+            for other, taken in chosen
+        ):
+            chosen.append((part, nodes))
+    return [part for part, _ in chosen]
 
 
 def _shortfalls(state: ClusterState, demands: Sequence[Demand], nodes: Mask) -> Iterator[Shortfall]:
@@ -104,7 +136,7 @@ def _shortfalls(state: ClusterState, demands: Sequence[Demand], nodes: Mask) -> 
             yield shortfall(name, needed, total, "nodes" if total == own else "machine")
 
 
-def _too_little(demands: Sequence[Demand], nodes: Mask, short: Shortfall) -> Obstacle:
+def _too_little(demands: Sequence[Demand], nodes: Mask, short: Shortfall) -> InsufficientResources:
     name = short.resource
     largest = sorted(demands, key=lambda d: -d.group.pods * d.group.pod_class.requests.amount(name))
     users = (d.group.pod_class for d in largest if d.group.pod_class.requests.amount(name))

@@ -175,7 +175,7 @@ def _old_pods(
         if only is not None:
             return [PodGroup(member.current, count, only)]
         whole = count >= sum(group.pods for group in member.to_replace)
-        loose = PodGroup(member.current, count, allowed=state.eligible(member.current))
+        loose = PodGroup(member.current, count, allowed=_reach(state, member))
         return list(member.to_replace) if whole else [loose]
     nodes = state.per_node(member.running) > 0
     nodes = nodes if only is None else nodes & only
@@ -197,15 +197,22 @@ def _guaranteed(setup: Setup, member: Member) -> list[PodGroup]:
     count = replicas - unavailable if workload.strategy.type == "RollingUpdate" else 0
     if member.running:
         count = min(count, sum(map(state.count, member.running)))
-    nodes = setup.table.eligible(member.current) | (state.per_node(member.running) > 0)
+    nodes = _reach(state, member) | (state.per_node(member.running) > 0)
     if _scales_up(state, member):
         nodes = nodes | setup.table.eligible(member.running[0])
-    pod_class = _smallest([*member.running, member.current])
+    pod_class = _smallest([*member.running, *_classes_in(member.upgraded), member.current])
     return [
         PodGroup(
             pod_class, count, nodes if workload.behaviour == "daemonset" else None, allowed=nodes
         )
     ]
+
+
+def _reach(state: ClusterState, member: Member) -> Mask:
+    """The nodes that any of its new pods can use. Their volumes may differ."""
+    classes = {member.current} | _classes_in(member.upgraded)
+    nodes: Mask = np.any([state.table.eligible(pod_class) for pod_class in classes], axis=0)
+    return nodes
 
 
 def _added_pods(member: Member) -> list[PodGroup]:
@@ -242,7 +249,13 @@ def _smallest(pod_classes: Sequence[PodClass]) -> PodClass:
         resources=replace(model.shape.resources, limits=limits),
         constraints=Constraints(),
     )
-    return replace(model, shape=shape, requests=least([c.requests for c in pod_classes]), claims=())
+    requests, new_claims = (
+        least([c.requests for c in pod_classes]),
+        least([c.new_claims for c in pod_classes]),
+    )
+    return replace(
+        model, shape=shape, requests=requests, claims=(), volumes=(), new_claims=new_claims
+    )
 
 
 def _required(groups: Iterable[PodGroup]) -> list[PodGroup]:

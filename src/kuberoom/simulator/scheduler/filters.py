@@ -157,7 +157,7 @@ def rules_for(state: ClusterState, pod_class: PodClass) -> Iterator[Rule]:
     if constraints.node_name:
         return
     for name in pod_class.claims:
-        claim = table.policies.claims.get((pod_class.namespace, name))
+        claim = table.policies.storage.claims.get((pod_class.namespace, name))
         if claim and claim.single_pod:
             cluster = Domains(np.zeros(len(table.nodes), np.int64), {"": 0}, table.everywhere)
             users = index.claim_users(pod_class.namespace, name)

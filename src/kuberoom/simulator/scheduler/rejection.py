@@ -62,8 +62,10 @@ def _filters(state: ClusterState, pod_class: PodClass) -> Iterator[tuple[Reason,
     taints = dict.fromkeys(repelling_taint(constraints, node) for node in repelled)
     yield rejections.UntoleratedTaints(tuple(filter(None, taints))), tolerated
     yield rejections.OtherSystem(constraints.operating_system), table.of_its_system(constraints)
+    for binding in pod_class.volumes:
+        yield from table.volume_filters(binding)
+    yield rejections.VolumeNodeConflict(), state.near_new_volumes(pod_class)
     yield rejections.RuntimeClassMismatch(), table.admitting(pod_class)
-    yield rejections.VolumeNodeConflict(), table.near_volumes(pod_class)
     for rule in rules_for(state, pod_class):
         if isinstance(rule, PodAffinity | TopologySpread):
             yield rejections.MissingTopologyLabel(rule.reason), rule.labelled

@@ -105,6 +105,8 @@ class ClusterState:
         self.alive = self.reachable = table.everywhere
         self.added_taints: Mapping[Taint, Mask] = {}
         self.shared: tuple[SharedResource, ...] = ()
+        # For pods whose new volumes do not move: the nodes that they were taken off.
+        self.tied: Mapping[PodClass, tuple[int, ...]] = {}
         self.pending: list[PodGroup] = []
         self.evictions: list[Eviction] = []
         # Whether anything has changed since the scheduler last went through its queue.
@@ -142,7 +144,7 @@ class ClusterState:
             return np.append(mask, np.full(count, value))
 
         old = self.table
-        self.table = NodeTable([*old.nodes, *nodes], old.resources, old.policies)
+        self.table = NodeTable([*old.nodes, *nodes], old.resources, old.policies, old.volumes)
         self.free = np.hstack([self.free, _free_when_empty(self.table)[:, known:]])
         self.padded = np.hstack([self.padded, np.zeros((2, count))])
         self.alive, self.reachable = widened(self.alive, True), widened(self.reachable, True)
@@ -160,13 +162,29 @@ class ClusterState:
 
     def fail_nodes(self, nodes: Mask) -> None:
         """They stay listed, and so stay topology domains. Their pods count as terminating."""
+        self._tie_all(nodes)
         self._taint(nodes, UNREACHABLE)
         self.reachable = self.reachable & ~nodes
 
     def remove_nodes(self, nodes: Mask) -> None:
         """They take no pods, and those on them no longer count."""
+        self._tie_all(nodes)
         self.alive, self.reachable = self.alive & ~nodes, self.reachable & ~nodes
         self.worth_retrying = True
+
+    def tie(self, pod_class: PodClass, nodes: Iterable[int]) -> None:
+        """The class's volumes were made for these nodes, and its next pods must be near them."""
+        if pod_class.gets_tied:
+            self.tied = {**self.tied, pod_class: (*self.tied.get(pod_class, ()), *nodes)}
+
+    def _tie_all(self, nodes: Mask) -> None:
+        for pod_class in self.index.tied_classes:
+            if held := [node for node in self.spots(pod_class) if nodes[node]]:
+                self.tie(pod_class, held)
+
+    def near_new_volumes(self, pod_class: PodClass) -> Mask:
+        nodes = self.tied.get(pod_class)
+        return self.table.tied_to(pod_class.volumes, nodes) if nodes else self.table.everywhere
 
     def _taint(self, nodes: Mask, taint: Taint) -> None:
         tainted = nodes | self.added_taints.get(taint, False)
@@ -178,7 +196,10 @@ class ClusterState:
 
     def eligible(self, pod_class: PodClass) -> Mask:
         """The nodes that its selectors, tolerations and volumes allow, whatever runs there."""
-        return self._past_added_taints(pod_class.shape.constraints, self.table.eligible(pod_class))
+        allowed = self.table.eligible(pod_class)
+        if pod_class in self.tied:
+            allowed = allowed & self.near_new_volumes(pod_class)
+        return self._past_added_taints(pod_class.shape.constraints, allowed)
 
     def _past_added_taints(self, constraints: Constraints, allowed: Mask) -> Mask:
         for taint, nodes in self.added_taints.items():
@@ -208,6 +229,7 @@ class ClusterState:
     def evict(self, eviction: Eviction) -> None:
         """The pods are gone at once. Replacing them is up to their controller."""
         self.delete(eviction.pod_class, {eviction.node: eviction.pods})
+        self.tie(eviction.pod_class, [eviction.node])
         self.evictions.append(eviction)
 
     def delete(self, pod_class: PodClass, spots: Spots | None = None) -> None:

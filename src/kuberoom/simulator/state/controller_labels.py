@@ -67,7 +67,7 @@ def with_ordinal_labels(groups: Sequence[PodGroup], present: Iterable[Pod]) -> l
 
 
 def ordinals(workload: Workload) -> range:
-    return range(workload.replicas)
+    return range(workload.first_ordinal, workload.first_ordinal + workload.replicas)
 
 
 def ordinal_of(name: str) -> int | None:

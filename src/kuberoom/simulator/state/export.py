@@ -10,6 +10,7 @@ from kuberoom.model.pod import Pod
 from kuberoom.simulator.state.cluster import ClusterState
 from kuberoom.simulator.state.pod_classes import PodClass
 from kuberoom.simulator.state.setup import Setup
+from kuberoom.simulator.state.volumes import without_volumes
 
 
 def as_snapshot(snapshot: Snapshot, setup: Setup, state: ClusterState) -> Snapshot:
@@ -65,7 +66,7 @@ def _pods(state: ClusterState, pod_class: PodClass, waiting: int, serial: int) -
             f"{pod_class.workload.key.name}-{name}-new{serial}x{number}",
             pod_class.labels,
             pod_class.shape,
-            pod_class.requests,
+            without_volumes(pod_class.requests),
             name,
             "Running" if name else "Pending",
             claims=pod_class.claims,

@@ -1,19 +1,23 @@
 """Nodes as arrays, with the filters that do not depend on other pods."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 from numpy.typing import NDArray
 
+from kuberoom.findings import rejections
 from kuberoom.kube.rules.pools import pool_name
 from kuberoom.kube.rules.selectors import holds, repelling_taint, tolerates
+from kuberoom.kube.rules.volumes import ZONE_LABELS
 from kuberoom.model.cluster import Node
 from kuberoom.model.constraints import Constraints, NodeTerm, Requirement, Selector, Taint
 from kuberoom.model.policies import Policies
 from kuberoom.model.resources import Resources
-from kuberoom.quantity import in_order
+from kuberoom.model.storage import Binding, Volume, VolumeSupply
+from kuberoom.quantity import ATTACHMENTS, in_order
 from kuberoom.simulator.state.pod_classes import Mask, PodClass
 
 Ints = NDArray[np.int64]
@@ -44,17 +48,17 @@ class Domains(NamedTuple):
 class NodeTable:
     """Rows are resources, starting with CPU, memory and pods; columns are nodes."""
 
-    def __init__(self, nodes: Sequence[Node], resources: Iterable[str], policies: Policies) -> None:
-        self.nodes, self.policies = nodes, policies
+    def __init__(
+        self,
+        nodes: Sequence[Node],
+        resources: Iterable[str],
+        policies: Policies,
+        volumes: VolumeSupply | None = None,
+    ) -> None:
+        self.nodes, self.policies, self.volumes = nodes, policies, volumes or VolumeSupply()
         self.resources = in_order({"cpu", "memory", "pods", *resources})
         self.position = {node.name: index for index, node in enumerate(nodes)}
         self.everywhere: Mask = np.ones(len(nodes), np.bool_)
-        self.allocatable: Ints = np.array(
-            [[_supply(node, name) for node in nodes] for name in self.resources], np.int64
-        )
-        # CPU and memory, for scoring to take shares of.
-        self.divisors: Floats = np.maximum(self.allocatable[:2], 1).astype(np.float64)
-        self._largest = np.maximum(self.allocatable.max(axis=1, initial=0), 1)
         self._by_taints: dict[tuple[Taint, ...], list[int]] = {}
         for index, node in enumerate(nodes):
             self._by_taints.setdefault(node.taints, []).append(index)
@@ -67,7 +71,12 @@ class NodeTable:
         self.soft_taints = cache(self._soft_taints)
         self.in_any = cache(self._in_any)
         self.pools = cache(self._pools)
+        self.reach = cache(self._reach)
         self._holding = cache(self._holds)
+        self.allocatable: Ints = np.array(list(map(self._row, self.resources)), np.int64)
+        # CPU and memory, for scoring to take shares of.
+        self.divisors: Floats = np.maximum(self.allocatable[:2], 1).astype(np.float64)
+        self._largest = np.maximum(self.allocatable.max(axis=1, initial=0), 1)
 
     def mask(self, positions: Iterable[int]) -> Mask:
         chosen = ~self.everywhere
@@ -77,19 +86,85 @@ class NodeTable:
     def eligible(self, pod_class: PodClass) -> Mask:
         constraints = pod_class.shape.constraints
         allowed = self.selected(constraints) & self.tolerated(constraints)
-        return allowed & self.near_volumes(pod_class) if pod_class.claims else allowed
+        return allowed & self.near_volumes(pod_class) if pod_class.volumes else allowed
 
     def near_volumes(self, pod_class: PodClass) -> Mask:
         allowed = self.everywhere
-        for name in pod_class.claims:
-            if claim := self.policies.claims.get((pod_class.namespace, name)):
-                allowed = allowed & self.in_any(self.policies.volumes.get(claim.volume))
+        for binding in pod_class.volumes:
+            allowed = allowed & self.reach(binding)
         return allowed
 
+    def volume_filters(self, binding: Binding) -> Iterator[tuple[rejections.Reason, Mask]]:
+        """The nodes that the claim's volume is within reach of, or can be made for."""
+        name, class_name = binding.name, binding.storage_class
+        if binding.problem:
+            yield rejections.ClaimUnbindable(name, class_name, binding.problem), ~self.everywhere
+        free = self._reaching(binding.candidates) > 0
+        if binding.volume:
+            yield rejections.VolumeNodeConflict(), self._near(binding.volume)
+        elif binding.made_by:
+            allowed = self.in_any(binding.made_by.topologies)
+            # Declared nodes that state no zone may be in any.
+            if allowed.any() or not all(node.hypothetical for node in self.nodes):
+                yield rejections.OutsideAllowedTopologies(class_name), allowed | free
+            if binding.capacities is not None:
+                roomy = np.any([free, *map(self._in_all, binding.capacities)], axis=0)
+                yield rejections.NoStorageCapacity(name, class_name, binding.claim.size), roomy
+        elif binding.candidates:
+            yield rejections.ClaimUnbindable(name, class_name, "no-volume"), free
+        if full := [self.position[n] for n in binding.full_nodes if n in self.position]:
+            yield rejections.AttachLimitReached(binding.driver), ~self.mask(full)
+
+    def tied_to(self, bindings: Iterable[Binding], nodes: Sequence[int]) -> Mask:
+        """Where pods can go once their new volumes have been made for these nodes."""
+        allowed = self.everywhere
+        for key in {key for binding in bindings for key in binding.topology_keys}:
+            codes = self.domains(key).codes
+            allowed = allowed & np.isin(codes, codes[list(nodes)])
+        return allowed
+
+    def _reach(self, binding: Binding) -> Mask:
+        allowed = self.everywhere
+        for _, nodes in self.volume_filters(binding):
+            allowed = allowed & nodes
+        return allowed
+
+    def _near(self, volume: Volume) -> Mask:
+        """Zone labels bind only the nodes that have any such label."""
+        allowed = self.in_any(volume.affinity)
+        if not volume.zones:
+            return allowed
+        zoned = np.any([self.domains(key).labelled for key in ZONE_LABELS], axis=0)
+        for zone in volume.zones:
+            stand_in = self._holding(replace(zone, key=ZONE_LABELS[zone.key]))
+            matching = np.where(self.domains(zone.key).labelled, self._holding(zone), stand_in)
+            allowed = allowed & (matching | ~zoned)
+        return allowed
+
+    def _reaching(self, volumes: Iterable[Volume]) -> Ints:
+        """How many of these volumes each node reaches."""
+        counts = np.zeros(len(self.nodes), np.int64)
+        for volume in volumes:
+            counts += self._near(volume)
+        return counts
+
+    def _row(self, resource: str) -> Sequence[int]:
+        if resource in self.volumes.free:
+            return list(self._reaching(self.volumes.free[resource]).tolist())
+        if resource.startswith(ATTACHMENTS):
+            driver, held = resource.removeprefix(ATTACHMENTS), self.volumes.held
+            return [
+                max(0, n.attach_limits.get(driver, BOUNDLESS) - held.get((n.name, driver), 0))
+                for n in self.nodes
+            ]
+        return [_supply(node, resource) for node in self.nodes]
+
     def admitting(self, pod_class: PodClass) -> Mask:
-        """The nodes that spec.os and a daemon's RuntimeClass allow. It may be sent to others."""
+        """The nodes that spec.os, volumes and a RuntimeClass allow. It may be sent to others."""
         constraints = pod_class.shape.constraints
         allowed = self._in_all(constraints.runtime_selector)
+        if pod_class.volumes:
+            allowed = allowed & self.near_volumes(pod_class)
         return (
             allowed & self.of_its_system(constraints) if constraints.operating_system else allowed
         )

@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 
 from kuberoom.model.constraints import Labels
 from kuberoom.model.pod import Pod, PodShape
-from kuberoom.model.resources import Resources
+from kuberoom.model.resources import NOTHING, Resources
+from kuberoom.model.storage import Binding
 from kuberoom.model.workload import Workload
 
 REVISION_LABELS = ("pod-template-hash", "controller-revision-hash")
@@ -38,11 +39,19 @@ class PodClass(Struct, frozen=True, eq=False):
     nominated: bool = False
     required: bool = True
     pods: list[Pod] = []
+    volumes: tuple[Binding, ...] = ()
+    # What quotas charge for the claims that are made for each pod.
+    new_claims: Resources = NOTHING
 
     @property
     def revision(self) -> tuple[int, str]:
         """What default spreading groups by: the controller, and a Deployment's revision."""
         return id(self.workload), self.labels.get(REVISION_LABELS[0], "")
+
+    @property
+    def gets_tied(self) -> bool:
+        """Whether a volume that is yet to be bound will keep its pod near its first node."""
+        return any(binding.topology_keys for binding in self.volumes)
 
     def __str__(self) -> str:
         return str(self.workload)

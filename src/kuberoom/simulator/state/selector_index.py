@@ -41,6 +41,10 @@ class SelectorIndex:
     def lowest_priority(self) -> int:
         return min((pod_class.shape.priority for pod_class in self.pod_classes), default=0)
 
+    @cached_property
+    def tied_classes(self) -> list[PodClass]:
+        return [one for one in self.pod_classes if one.volumes and one.gets_tied]
+
     def siblings(self, pod_class: PodClass) -> list[PodClass]:
         return self._by_revision.get(pod_class.revision, [])
 

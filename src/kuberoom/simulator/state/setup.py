@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from kuberoom.kube.build.autoscalers import scaled_by, with_autoscalers
 from kuberoom.kube.rules.pod_resources import with_injected
 from kuberoom.kube.rules.vertical import with_vertical_autoscaler
+from kuberoom.kube.rules.volumes import ordinal_claims
 from kuberoom.model.cluster import Machine, Release, Snapshot
 from kuberoom.model.constraints import Constraints, Toleration
 from kuberoom.model.pod import Pod, PodShape
@@ -32,6 +33,7 @@ from kuberoom.simulator.state.pod_classes import (
 )
 from kuberoom.simulator.state.quotas import QuotaUsage
 from kuberoom.simulator.state.selector_index import SelectorIndex
+from kuberoom.simulator.state.volumes import Stage, Volumes, without_volumes
 
 
 class Member(Struct, frozen=True, eq=False):
@@ -70,8 +72,6 @@ class Setup:
     ) -> None:
         self.policies = release.policies if release else snapshot.policies
         self.is_release = release is not None
-        defaults_known = "limitranges" not in snapshot.coverage.refused
-        self._quotas = QuotaUsage(self.policies.quotas, snapshot.pods, defaults_known)
         pairs = list(_paired(snapshot, release, namespace))
         pairs = [(with_vertical_autoscaler(w, self.policies), old, j) for w, old, j in pairs]
         self.installed = {workload: old for workload, old, _ in pairs}
@@ -81,10 +81,15 @@ class Setup:
         self._names_pods = selects_ordinals(self.installed, self.policies)
         # The Pending pods of StatefulSets, as they were made: perhaps from an earlier template.
         self.outdated: dict[Pod, PodClass] = {}
+        is_upgrade = any(old for _, old, judged in pairs if judged)
+        self._quotas = QuotaUsage(self.policies, snapshot, is_upgrade)
+        self.volumes = Volumes(self.policies.storage, snapshot, [pair[:2] for pair in pairs])
         unbound = [pod for pod in snapshot.pods if not pod.node]
         shapes = {id(pod.requests): pod.requests for pod in unbound}
         wanted = {n for w, _, _ in pairs for n in w.pod.requests} | set().union(*shapes.values())
-        self.table = NodeTable(snapshot.nodes, wanted, self.policies)
+        self.table = NodeTable(
+            snapshot.nodes, wanted.union(self.volumes.resources), self.policies, self.volumes.supply
+        )
         self._nominations: dict[str, int] = {}
         for pod in filter(self._is_nominated, unbound):
             highest = self._nominations.get(pod.nominated, pod.shape.priority)
@@ -140,13 +145,13 @@ class Setup:
         for pod in unbound:
             self._quotas.add(pod, -1)
             if workload.behaviour == "statefulset":
-                self.outdated[pod] = _class_of(workload, pod, judged)
+                self.outdated[pod] = self._listed_class(workload, pod, judged)
         # Pods on nodes that are out of view are taken to stay there.
         elsewhere = [
             p for p in pods if p.node and p.node not in self.table.position and not p.deleted
         ]
         elsewhere += [pod for pod in held_back if pod.node in self.table.position]
-        upgraded = self._groups(self._new_class(workload, "next"), elsewhere)
+        upgraded = self._groups(self._new_class(workload, "next"), elsewhere, "next")
         member = replace(member, upgraded=upgraded)
         if self.is_release and installed and self._differs(workload, installed, running, upgraded):
             groups = self._groups(self._new_class(workload, "current"), elsewhere)
@@ -156,7 +161,8 @@ class Setup:
             return replace(member, changed=True, current=current, missing=missing)
         if workload.from_pods and not self.is_release:
             return replace(
-                member, missing=[PodGroup(_class_of(workload, pod, judged), 1) for pod in unbound]
+                member,
+                missing=[PodGroup(self._listed_class(workload, pod, judged), 1) for pod in unbound],
             )
         staying = [pod for pod in pods if pod.node and not pod.deleted]
         missing = self._groups(current, staying)
@@ -191,12 +197,15 @@ class Setup:
                 key = (id(pod.shape), id(pod.requests), pod.claims, *stage, *pod.labels.items())
                 pod_class = classes.get(key)
                 if pod_class is None:
-                    pod_class = classes[key] = _class_of(workload, pod, judged)
+                    pod_class = classes[key] = self._listed_class(workload, pod, judged)
                     self.placed[pod_class] = {}
                 pod_class.pods.append(pod)
                 spots = self.placed[pod_class]
                 spots[node] = spots.get(node, 0) + 1
         return [pod_class for pod_class in classes.values() if not pod_class.terminating]
+
+    def _listed_class(self, workload: Workload, pod: Pod, judged: bool) -> PodClass:
+        return self.volumes.mounted(_class_of(workload, pod, judged), "listed")
 
     def _new_class(
         self, workload: Workload, revision: str, like: Sequence[PodClass] = ()
@@ -205,7 +214,7 @@ class Setup:
         revision = like[0].labels.get(label, revision) if like else revision
         labels = {**job_labels(workload), **workload.pod_labels, label: revision}
         shape = _as_scheduled(workload.pod)
-        return PodClass(
+        pod_class = PodClass(
             workload,
             workload.key.namespace,
             labels,
@@ -214,8 +223,11 @@ class Setup:
             workload.claims,
             required=shape.priority >= 0,
         )
+        return self.volumes.mounted(pod_class, "next" if revision == "next" else "current")
 
-    def _groups(self, pod_class: PodClass, present: Sequence[Pod]) -> list[PodGroup]:
+    def _groups(
+        self, pod_class: PodClass, present: Sequence[Pod], stage: Stage = "current"
+    ) -> list[PodGroup]:
         """The class's pods that bring its workload from those present up to its replicas."""
         workload = pod_class.workload
         if workload.behaviour == "daemonset":
@@ -226,28 +238,23 @@ class Setup:
             return [one_on_each(pod_class, nodes)]
         count, groups = max(0, workload.replicas - len(present)), list[PodGroup]()
         taken = {claim for pod in present for claim in pod.claims}
-        for claims in self._bound_ordinals(workload):
+        for ordinal in self.volumes.ordinals(workload):
+            claims = ordinal_claims(workload, ordinal)
             if len(groups) < count and taken.isdisjoint(claims):
-                groups.append(PodGroup(replace(pod_class, claims=pod_class.claims + claims), 1))
+                own = replace(pod_class, claims=pod_class.claims + claims)
+                groups.append(PodGroup(self.volumes.mounted(own, stage), 1))
         groups.insert(0, PodGroup(pod_class, count - len(groups)))
         return with_ordinal_labels(groups, present) if self._names_pods else groups
 
     def daemon_nodes(self, pod_class: PodClass) -> Mask:
         workload = pod_class.workload
         if not workload.from_pods:
-            return self.table.eligible(pod_class) & bool(workload.replicas)
+            rules = pod_class.shape.constraints
+            return (
+                self.table.selected(rules) & self.table.tolerated(rules) & bool(workload.replicas)
+            )
         occupied = {pod.node for pod in workload.pods}
         return np.array([node.name in occupied for node in self.table.nodes], np.bool_)
-
-    def _bound_ordinals(self, workload: Workload) -> Iterator[tuple[str, ...]]:
-        """The claims of each StatefulSet pod that already has a volume, highest ordinal first."""
-        namespace, name = workload.key.namespace, (workload.alias or workload.key).name
-        known = self.policies.claims
-        if workload.claim_templates:
-            for ordinal in reversed(range(min(workload.replicas, len(known)))):
-                claims = tuple(f"{t}-{name}-{ordinal}" for t in workload.claim_templates)
-                if any((claim := known.get((namespace, c))) and claim.volume for c in claims):
-                    yield claims
 
     def _differs(
         self, new: Workload, old: Workload, running: list[PodClass], upgraded: list[PodGroup]
@@ -258,7 +265,7 @@ class Setup:
             or (not old.from_pods and _template_traits(new) != _template_traits(old))
             or sum(sum(self.placed[c].values()) for c in running) > sum(g.pods for g in upgraded)
             or any(
-                pod_class.requests.positive() != new.pod.requests.positive()
+                without_volumes(pod_class.requests).positive() != new.pod.requests.positive()
                 or pod_class.shape.resources.limits != new.pod.resources.limits
                 or not allowed[list(self.placed[pod_class])].all()
                 for pod_class in running
@@ -271,7 +278,9 @@ class Setup:
         """Where the pods are now, if the change leaves every one of them fitting there."""
         group, *others = groups
         same_rules = _among_pods(new.pod.constraints) == _among_pods(old.pod.constraints)
-        grows = any((new.pod.requests - pod_class.requests).positive() for pod_class in running)
+        grows = any(
+            (group.pod_class.requests - pod_class.requests).positive() for pod_class in running
+        )
         if others or grows or not same_rules or group.each is not None:
             return None
         eligible, home, left = self.table.eligible(group.pod_class), dict[int, int](), group.pods
@@ -288,7 +297,7 @@ def _is_below_partition(workload: Workload, pod: Pod) -> bool:
     if not workload.strategy.partition or pod.deleted:
         return False
     ordinal = pod.name.rpartition("-")[2]
-    return ordinal.isdecimal() and int(ordinal) < min(
+    return ordinal.isdecimal() and 0 <= int(ordinal) - workload.first_ordinal < min(
         workload.strategy.partition, workload.replicas
     )
 
@@ -342,7 +351,8 @@ def _among_pods(constraints: Constraints) -> object:
 
 def _template_traits(workload: Workload) -> object:
     """What admission or a controller adds to in each pod, so only templates can be compared."""
-    return workload.pod_labels, set(workload.pod.constraints.tolerations), set(workload.claims)
+    tolerations = set(workload.pod.constraints.tolerations)
+    return workload.pod_labels, tolerations, set(workload.claims), workload.first_ordinal
 
 
 def _paired(
