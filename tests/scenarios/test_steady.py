@@ -355,3 +355,28 @@ def test_online_boutique(shared):
     small = kuberoom("fit", chart, "--node", "cpu=1,memory=16Gi")
     assert small.code == 1
     assert small.out.startswith("FAIL  It does not fit: 570m CPU short.")
+
+
+@pytest.mark.parametrize(
+    ("policy", "expected"), [("OrderedReady", "pass"), ("Parallel", "unknown")]
+)
+def test_an_ordered_statefulset_makes_its_lowest_ordinal_first(policy, expected):
+    """One pod fills a node. If the second came first, it could take the only node of the first."""
+    cluster = [node("a"), node("b")]
+    for ordinal, hosts in enumerate((["a"], ["a", "b"])):
+        name, terms = (
+            f"data-db-{ordinal}",
+            {"key": "kubernetes.io/hostname", "operator": "In", "values": hosts},
+        )
+        required = {"nodeSelectorTerms": [{"matchExpressions": [terms]}]}
+        cluster += [
+            api_object(
+                "v1", "PersistentVolume", name, spec={"nodeAffinity": {"required": required}}
+            ),
+            api_object("v1", "PersistentVolumeClaim", name, spec={"volumeName": name}),
+        ]
+    claims = {"volumeClaimTemplates": [{"metadata": {"name": "data"}}]}
+    db = controller(
+        "StatefulSet", "db", pod_spec("3"), replicas=2, podManagementPolicy=policy, **claims
+    )
+    assert verdict([db], cluster) == expected

@@ -10,6 +10,7 @@ from kuberoom.model.workload import Workload
 from kuberoom.simulator.order import Order
 from kuberoom.simulator.scheduler.filters import rules_for
 from kuberoom.simulator.state.cluster import ClusterState, Eviction
+from kuberoom.simulator.state.controller_labels import class_ordinal
 from kuberoom.simulator.state.pod_classes import Mask, PodClass, PodGroup, one_on_each
 from kuberoom.simulator.state.setup import Member
 
@@ -196,7 +197,7 @@ class Roll:
             return spots
         order.random.shuffle(spots)
         if self.workload.behaviour == "statefulset":
-            return sorted(spots, key=lambda spot: -_ordinal(spot[0]))
+            return sorted(spots, key=lambda spot: -class_ordinal(spot[0]))
         # A ReplicaSet first removes the pods that share a node with others of their Deployment.
         fresh = [state.spots(group.pod_class) for group in self.new]
         return sorted(spots, key=lambda s: -s[2] - sum(held.get(s[1], 0) for held in fresh))
@@ -328,14 +329,6 @@ def _take(groups: list[PodGroup], count: int) -> list[PodGroup]:
         )
         count -= pods
     return taken
-
-
-def _ordinal(pod_class: PodClass) -> int:
-    name = pod_class.labels.get("statefulset.kubernetes.io/pod-name") or "".join(
-        pod_class.claims[-1:]
-    )
-    suffix = name.rpartition("-")[2]
-    return int(suffix) if suffix.isdecimal() else 2**31
 
 
 def _interchangeable(old: PodClass, new: PodClass) -> bool:

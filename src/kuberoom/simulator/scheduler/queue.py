@@ -4,15 +4,38 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from kuberoom.model.workload import Workload
 from kuberoom.quantity import divide_up
 from kuberoom.simulator.order import Order
 from kuberoom.simulator.state.cluster import ClusterState
+from kuberoom.simulator.state.controller_labels import class_ordinal
 from kuberoom.simulator.state.pod_classes import PodGroup, one_on_each
 
 _INTERLEAVED_PIECES = 400
 
 
 def as_they_arrive(state: ClusterState, groups: Sequence[PodGroup], order: Order) -> list[PodGroup]:
+    """A new OrderedReady StatefulSet makes its pods lowest ordinal first, in every order."""
+    queue = _mixed(state, groups, order)
+    places: dict[Workload, list[int]] = {}
+    for place, group in enumerate(queue):
+        workload = group.pod_class.workload
+        if workload.claim_templates and not workload.parallel and group.pods:
+            places.setdefault(workload, []).append(place)
+    for workload, own in places.items():
+        pods = [queue[place] for place in own]
+        known = state.index.in_namespace(workload.key.namespace, workload.selector)
+        # Only pods with volumes of their own are told apart, and an upgrade goes the other way.
+        if all(g.pod_class.claims != workload.claims for g in pods) and not any(
+            c.pods for c in known
+        ):
+            pods.sort(key=lambda group: class_ordinal(group.pod_class))
+            for place, group in zip(own, pods, strict=True):
+                queue[place] = group
+    return queue
+
+
+def _mixed(state: ClusterState, groups: Sequence[PodGroup], order: Order) -> list[PodGroup]:
     """Order 0 has the largest pods first and order 1 the smallest; later orders shuffle them."""
     if order.number < 2:
         size = state.table.share_of_largest

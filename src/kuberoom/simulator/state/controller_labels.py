@@ -8,7 +8,7 @@ from kuberoom.model.constraints import Labels
 from kuberoom.model.pod import Pod
 from kuberoom.model.policies import Policies
 from kuberoom.model.workload import Workload
-from kuberoom.simulator.state.pod_classes import PodGroup
+from kuberoom.simulator.state.pod_classes import PodClass, PodGroup
 
 POD_NAME = "statefulset.kubernetes.io/pod-name"
 POD_INDEX = "apps.kubernetes.io/pod-index"
@@ -74,3 +74,10 @@ def ordinal_of(name: str) -> int | None:
     """Of a StatefulSet's pod, or of one of its claims."""
     suffix = name.rpartition("-")[2]
     return int(suffix) if suffix.isdecimal() else None
+
+
+def class_ordinal(pod_class: PodClass) -> int:
+    """A StatefulSet pod's number, from its name or its claim. One with neither sorts last."""
+    name = pod_class.labels.get("statefulset.kubernetes.io/pod-name")
+    ordinal = ordinal_of(name or "".join(pod_class.claims[-1:]))
+    return 2**31 if ordinal is None else ordinal
