@@ -7,8 +7,18 @@ import threading
 import time
 from urllib.parse import urlsplit
 
-PLURALS = {"RuntimeClass": "runtimeclasses", "PriorityClass": "priorityclasses"}
+PLURALS = {
+    "RuntimeClass": "runtimeclasses",
+    "PriorityClass": "priorityclasses",
+    "StorageClass": "storageclasses",
+    "CSIStorageCapacity": "csistoragecapacities",
+}
 GROUPS = dict.fromkeys(("Deployment", "ReplicaSet", "StatefulSet", "DaemonSet"), "apps/v1") | {
+    **dict.fromkeys(
+        ("StorageClass", "CSINode", "CSIDriver", "CSIStorageCapacity"), "storage.k8s.io/v1"
+    ),
+    **dict.fromkeys(("Job", "CronJob"), "batch/v1"),
+    "HorizontalPodAutoscaler": "autoscaling/v2",
     "PodDisruptionBudget": "policy/v1",
     "RuntimeClass": "node.k8s.io/v1",
     "PriorityClass": "scheduling.k8s.io/v1",
@@ -84,7 +94,7 @@ class Client:
 
     def watch(self, kind):
         """Yield each change as (type, object), for as long as the lab runs."""
-        since = ""
+        since = "&resourceVersion=0"  # the latest would time out while no such object exists
         while True:  # a busy server closes watches, and the next goes on from the last change
             connection = self._connect(timeout=None)
             connection.request("GET", f"{path_of(kind)}?watch=true&timeoutSeconds=86400{since}")

@@ -33,7 +33,9 @@ class Installer:
     def observe(self, installs):
         """Yield each case as it ends."""
         with ThreadPoolExecutor(AT_ONCE) as pool:
-            trials = [pool.submit(Trial(self, install).run) for install in installs]
+            trials = [
+                pool.submit(getattr(each, "trial", Trial)(self, each).run) for each in installs
+            ]
             try:
                 yield from (trial.result() for trial in as_completed(trials))
             finally:
@@ -97,7 +99,6 @@ class Trial:
         """The cluster as a user would dump it now, and the source to ask about."""
         wait_for(f"the neighbours of {self.name} to come to rest", self.neighbours.are_at_rest)
         self.retries.quotas(self.name)
-        volumes = [item for item in self.install.fixtures if item["kind"] == "PersistentVolume"]
         own = f"?labelSelector={OWNER}={self.name}"
         cluster = [
             *self.api.list("Node", query=own),
@@ -106,15 +107,22 @@ class Trial:
             *self.api.list("RuntimeClass"),
             *(item for kind in OF_NEIGHBOURS for item in self.api.list(kind, self.namespaces[1])),
             *(item for kind in DUMPED for item in self.api.list(kind, self.name)),
-            *(self.api.call("GET", address(volume)) for volume in volumes),
+            *self._storage(),
         ]
         return {"name": self.name, "kind": kind, "cluster": cluster, "source": source}
 
+    def _storage(self):
+        volumes = [item for item in self.install.fixtures if item["kind"] == "PersistentVolume"]
+        return [self.api.call("GET", address(volume)) for volume in volumes]
+
     def _deploy(self, workloads):
-        """It fails once several retries in a row, spread over `patience`, have changed nothing."""
         for workload in workloads:
             self.api.apply(workload)
             time.sleep(self.install.delays[2])
+        return self._settle(workloads)
+
+    def _settle(self, workloads):
+        """It fails once several retries in a row, spread over `patience`, have changed nothing."""
         wanted = sum(
             item["spec"].get("replicas", len(self.install.site.nodes)) for item in workloads
         )
@@ -179,7 +187,7 @@ class Trial:
         return (
             not own.has("waiting", "starting", "stopping")
             and not others.has("starting", "stopping")
-            and all(_is_rolled_out(self.api.call("GET", address(item))) for item in workloads)
+            and all(is_rolled_out(self.api.call("GET", address(item))) for item in workloads)
         )
 
     def _complaints(self):
@@ -202,7 +210,7 @@ class Trial:
         self.api.call("DELETE", path_of("Node") + f"?labelSelector={OWNER}={self.name}")
 
 
-def _is_rolled_out(workload):
+def is_rolled_out(workload):
     """As `kubectl rollout status` decides it."""
     spec, status = workload["spec"], workload["status"]
     if workload["kind"] == "DaemonSet":

@@ -15,7 +15,7 @@ from kuberoom.errors import InputError
 from kuberoom.load.inputs import Cluster
 from tests.support.objects import save
 
-SCENARIOS = ("steady", "rollout")
+SCENARIOS = ("steady", "rollout", "autoscale", "jobs", "node-loss")
 DISPUTED = ("pass", "fail")
 _ONE_AT_A_TIME = threading.Lock()
 
@@ -66,11 +66,12 @@ def cost_errors(case, ours):
 def judge_install(case):
     # With no source, the neighbours' workloads would be restarted too.
     namespace = None if case["source"] else case["name"]
+    tried = tuple(case["real"])
     with _files(case) as (source, cluster):
         try:
-            report = check_fit(source, cluster, namespace=namespace, scenarios=SCENARIOS)
+            report = check_fit(source, cluster, namespace=namespace, scenarios=tried)
         except Exception as error:  # a wrong answer like any other, and the run goes on
-            return {name: {"verdict": repr(error), "summary": ""} for name in SCENARIOS}
+            return {name: {"verdict": repr(error), "summary": ""} for name in tried}
     return {
         name: {"verdict": result.verdict, "summary": result.summary}
         for name, result in report.scenarios.items()

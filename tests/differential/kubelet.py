@@ -10,6 +10,8 @@ from itertools import count
 from tests.differential.client import address
 
 READY = {"phase": "Running", "conditions": [{"type": "Ready", "status": "True"}]}
+# The nodes on which nothing starts or stops. No two cases share a node's name.
+SILENT_NODES = set()
 
 
 @dataclass
@@ -99,6 +101,8 @@ def as_victim(pod):
 
 
 def stage_of(pod):
+    if pod["spec"].get("nodeName") in SILENT_NODES:
+        return "lost"
     if "deletionTimestamp" in pod["metadata"]:
         return "stopping"
     if "nodeName" not in pod["spec"]:

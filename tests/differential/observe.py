@@ -5,6 +5,7 @@ import re
 import sys
 from pathlib import Path
 
+from tests.differential.broad import broad_install
 from tests.differential.client import Client
 from tests.differential.costs import observe_costs
 from tests.differential.installs import Installer
@@ -16,7 +17,7 @@ from tests.support.kubelab import LabError
 from tests.support.kubelab.folder import PROJECT
 
 REPEATS_AT_A_TIME = 4
-MIXES = {"tight": random_install, "ordinary": ordinary_install}
+MIXES = {"tight": random_install, "ordinary": ordinary_install, "broad": broad_install}
 
 
 def observe(lab, folder, draws, *, seed=0, costs=0, patience=0, repeats=0):

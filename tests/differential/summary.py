@@ -15,7 +15,7 @@ def errors(cases, errors_of):
 
 
 def undecided(installs):
-    """The installs with `unknown` in either scenario that was really tried."""
+    """The installs with `unknown` in any scenario that was really tried."""
     return [c for c in installs if any(c["ours"][s]["verdict"] == "unknown" for s in c["real"])]
 
 

@@ -145,12 +145,12 @@ def test_a_repeat_has_the_same_workloads_and_neighbours(draw):
         assert objects(draw(1, number, 1)) == objects(draw(1, number))
 
 
-@pytest.mark.parametrize("draw", MIXES.values(), ids=list(MIXES))
-def test_a_mix_has_every_priority_and_negative_ones_only_on_placeholders(draw):
+@pytest.mark.parametrize("mix", ["tight", "ordinary"])
+def test_a_mix_has_every_priority_and_negative_ones_only_on_placeholders(mix):
     def classes(workloads):
         return {pod_of(workload).get("priorityClassName") for workload in workloads} - {None}
 
-    installs = [draw(1, number) for number in range(100)]
+    installs = [MIXES[mix](1, number) for number in range(100)]
     ours = classes(w for install in installs for w in install.second)
     theirs = classes(w for install in installs for w in install.site.controllers)
     assert ours | theirs == set(PRIORITY_CLASSES)
