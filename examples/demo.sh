@@ -19,6 +19,8 @@ ask "Does the shop chart fit these two nodes?" \
   fit "$shop" -n shop --cluster examples/cluster.yaml
 ask "The gateway is tiny. Can it be upgraded there?" \
   fit examples/gateway.yaml --cluster examples/cluster.yaml --scenario rollout
+ask "The queue has a disruption budget. Could its node be drained, and what would fix that?" \
+  fit examples/queue.yaml --node cpu=2,memory=4Gi,count=2 --scenario drain
 ask "The whole capacity review of a larger, synthetic cluster" \
   review --cluster examples/review --output-dir build/review
 

@@ -62,3 +62,9 @@ def spread(app, key, **fields):
 
 def paced(surge, unavailable):
     return {"rollingUpdate": {"maxSurge": surge, "maxUnavailable": unavailable}}
+
+
+def notes(result):
+    """The findings by code, less those that every hand-written node and pod gets."""
+    usual = {"no-requests", "nothing-reserved", "no-memory-threshold"}
+    return {f["code"]: f for f in reversed(result.json["findings"]) if f["code"] not in usual}

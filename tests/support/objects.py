@@ -95,3 +95,11 @@ def save(name, *objects):
     """Write the objects as a List in the current folder, and return the file's name."""
     Path(name).write_text(json.dumps({"apiVersion": "v1", "kind": "List", "items": objects}))
     return name
+
+
+def disruption_budget(app, *, name=None, namespace=None, status=None, **spec):
+    """It selects the pods with the label app=APP, unless it is given a selector."""
+    body = {"selector": {"matchLabels": {"app": app}}, **spec}
+    stated = {"status": status} if status else {}
+    kind = "PodDisruptionBudget"
+    return api_object("policy/v1", kind, name or app, namespace, spec=body, **stated)

@@ -12,6 +12,8 @@ from kuberoom.formats.settings import Settings, load_settings
 from kuberoom.kube.build.findings import request_findings
 from kuberoom.kube.build.listing import Scope
 from kuberoom.kube.build.notes import stray_autoscaler_findings
+from kuberoom.kube.rules.zones import nodes_by_zone
+from kuberoom.load.chosen_nodes import chosen_nodes
 from kuberoom.load.cluster import load_cluster, require_nodes
 from kuberoom.load.collector import collector_paused
 from kuberoom.load.inputs import Cluster, HelmOptions, PathLike, as_paths
@@ -20,8 +22,11 @@ from kuberoom.load.profiles import find_profiles
 from kuberoom.load.release import read_profiles, read_sources, release_of
 from kuberoom.model.cluster import Release, Snapshot
 from kuberoom.model.progress import Progress, silent
-from kuberoom.model.scenarios import DECIDING, SCENARIOS
+from kuberoom.model.scenarios import DECIDING, KINDS, SCENARIOS
+from kuberoom.scenarios.drain import with_all_budgets_listed
 from kuberoom.scenarios.judge import SMALL_CLUSTER, judge
+from kuberoom.scenarios.outage import out_of_view_findings
+from kuberoom.scenarios.question import Disruptions
 from kuberoom.scenarios.unknowns import dump_unknowns, second_install_findings
 
 
@@ -33,18 +38,23 @@ def check_fit(
     profiles: PathLike | Sequence[PathLike] = (),
     namespace: str | None = None,
     scenarios: Sequence[str] = (),
+    drain: Sequence[str] = (),
+    lose: Sequence[str] = (),
     config: PathLike | None = None,
     explain: bool = False,
     progress: Progress = silent,
 ) -> FitReport:
     """Whether the sources, or with none the cluster as it is, schedule, upgrade and scale out.
 
-    All scenarios run, and `steady` and `rollout` decide, unless `scenarios` names others.
+    The usual scenarios run, and `steady` and `rollout` decide, unless `scenarios` names others.
+    `drain` and `lose` are nodes that go together, by name or label selector, and choose `drain`
+    and `node-loss`.
     `profiles` are globs of Helm values files; each is judged, and the worst counts.
     """
     cluster, paths, chosen = cluster or Cluster(), as_paths(sources), as_paths(scenarios)
     for name in sorted(set(chosen) - set(SCENARIOS)):
         raise InputError(f"{name!r} is not a scenario; choose from {', '.join(SCENARIOS)}")
+    chosen += ["drain"] * bool(drain) + ["node-loss"] * bool(lose and "zone-loss" not in chosen)
     if STDIN in paths and STDIN in as_paths(cluster.paths):
         raise InputError("standard input can be SOURCE or the cluster, but not both")
     if not paths and (profiles or (helm and (helm.values or helm.set_values or helm.release))):
@@ -58,9 +68,16 @@ def check_fit(
     snapshot = load_cluster(cluster, namespace, settings=settings, progress=progress, scope=scope)
     require_nodes(snapshot, cluster)
     require_namespace(snapshot, None if paths else namespace)
+    if settings.drain.no_disruption_budgets:
+        snapshot = with_all_budgets_listed(snapshot)
+    disruptions = Disruptions(
+        chosen_nodes(snapshot.nodes, as_paths(drain), "--drain"),
+        chosen_nodes(snapshot.nodes, as_paths(lose), "--lose"),
+        settings.pool,
+    )
 
     def report(release: Release | None) -> FitReport:
-        return _judged(snapshot, release, chosen, settings, namespace, explain)
+        return _judged(snapshot, release, chosen, disruptions, settings, namespace, explain)
 
     reports = {name: report(release_of(c, snapshot, settings)) for name, c in catalogs.items()}
     return worst_profile(reports) if profiles else reports.get("") or report(None)
@@ -70,11 +87,13 @@ def _judged(
     snapshot: Snapshot,
     release: Release | None,
     chosen: Sequence[str],
+    disruptions: Disruptions,
     settings: Settings,
     namespace: str | None,
     explain: bool,
 ) -> FitReport:
-    run = [name for name in SCENARIOS if name in chosen or not chosen]
+    shown = {"always", "zones"} if len(nodes_by_zone(snapshot.nodes)) > 1 else {"always"}
+    run = [n for n, kind in KINDS.items() if (n in chosen if chosen else kind.shown in shown)]
     judged_by = run if chosen else DECIDING
     if release is None:
         snapshot = replace(snapshot, unknowns=(*snapshot.unknowns, *dump_unknowns(snapshot)))
@@ -85,6 +104,7 @@ def _judged(
             run,
             settings.jobs,
             namespace=namespace,
+            disruptions=disruptions,
             remedies_for=run if len(snapshot.pods) <= SMALL_CLUSTER else judged_by,
         )
     findings = [
@@ -94,5 +114,6 @@ def _judged(
         *stray_autoscaler_findings(snapshot, release, namespace),
         *request_findings(target.workload for target in judgement.setup.judged),
         *reservation_findings(snapshot),
+        *out_of_view_findings(snapshot),
     ]
     return fit_report(judgement, judged_by, findings, coverage=snapshot.coverage, explain=explain)

@@ -276,34 +276,6 @@ class NoCeiling(Cause, frozen=True):
         return f"{self.workload} has no ceiling"
 
 
-class NodeLoss(Cause, frozen=True):
-    """The worst node to lose. `others` are further nodes whose loss also leaves pods Pending."""
-
-    code = "node-loss"
-    node: str
-    stranded: int
-    others: int
-    is_only_node: bool
-    cause: Cause
-
-    def words(self) -> Words:
-        subject, message, remedy = self.cause.words()
-        others = f" The same goes for {plural(self.others, 'other node')}." if self.others else ""
-        stranded = f"Losing it leaves {plural(self.stranded, 'pod')} without a node.{others}"
-        if self.is_only_node:
-            return Words(f"Node/{self.node}", f"It is the only node. {stranded}", "Add a node.")
-        subject = "" if isinstance(self.cause, InsufficientResources) else f"{subject}: "
-        return Words(f"Node/{self.node}", f"{stranded} {subject}{message}", remedy)
-
-    def finding(self, severity: Severity | None = None) -> Finding:
-        return wrapping(self, self.cause, severity)
-
-    def brief(self) -> str:
-        if self.is_only_node:
-            return f"{self.node} is the only node"
-        return f"without {self.node}: {self.cause.brief()}"
-
-
 class ConflictOnOneNode(NamedTuple):
     workload: Workload
     why: Rejection

@@ -2,14 +2,17 @@
 
 from collections.abc import Sequence
 
+from kuberoom.findings.disruptions import BudgetBlocks
 from kuberoom.findings.placement import Cause
 from kuberoom.findings.rollout import RolloutStuck
-from kuberoom.model.report import Finding, plural, some
+from kuberoom.model.report import Finding, Verdict, plural, some
 
 NOTHING_WAITS = "no pod is waiting for a node"
 STEADY_FAILS = "the steady state does not fit"
 STEADY_IN_DOUBT = "the steady state is in doubt"
 NODES_UNKNOWN = "the nodes are not known"
+# A node, a zone or a pool, and why it does not pass.
+WITHOUT, DRAINING, UPGRADING = "without {}: {}", "on {}, {}", "in {}, {}"
 
 
 def causes(found: Sequence[Cause]) -> str:
@@ -41,6 +44,33 @@ def jobs_at_once(pods: int) -> str:
 
 def survives_node_loss(tightest: str) -> str:
     return f"survives the loss of any node (tightest: {tightest})"
+
+
+def survives_loss_of(nodes: Sequence[str]) -> str:
+    return f"survives the loss of {some(nodes)}"
+
+
+def survives_zone_loss(zones: int) -> str:
+    return f"survives the loss of any one of {plural(zones, 'zone')}"
+
+
+def drained(together: Sequence[str]) -> str:
+    return f"{some(together) or 'every node'} can be drained"
+
+
+def only_if_it_lands(blocks: BudgetBlocks) -> str:
+    return f"{blocks.budgets[0]} blocks it if {blocks.workload.key.name} lands there"
+
+
+def pools_upgraded(pools: int, extra: int) -> str:
+    nodes = f"at most {plural(extra, 'extra node')}" if extra else "no extra node"
+    return f"{plural(pools, 'pool')} replaced, with {nodes} at a time"
+
+
+def how_many(kind: str, verdict: Verdict, alike: int, of: int) -> str:
+    """`alike` of the nodes, zones or pools have the worst verdict."""
+    state = "in doubt" if verdict == "unknown" else "fails" if alike == 1 else "fail"
+    return f" ({alike:,} of {plural(of, kind)} {state})" if of > 1 else ""
 
 
 def fits_as_far_as_known(unknown: Finding) -> str:

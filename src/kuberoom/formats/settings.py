@@ -22,7 +22,7 @@ from kuberoom.model.resources import Resources, parse_resources
 from kuberoom.model.settings import Bytes, Millicores, Seconds, Section, parse_duration
 from kuberoom.quantity import parse_amount
 from kuberoom.review.settings import ReviewSettings
-from kuberoom.scenarios.settings import JobSettings, PoolSettings
+from kuberoom.scenarios.settings import DrainSettings, JobSettings, PoolSettings
 
 DEFAULT_FILE = Path("kuberoom.toml")
 FORMAT_VERSION = 1
@@ -38,6 +38,7 @@ class Settings(Section, frozen=True):
     rightsize: RightsizeSettings = RightsizeSettings()
     budget: BudgetSettings = BudgetSettings()
     review: ReviewSettings = ReviewSettings()
+    drain: DrainSettings = DrainSettings()
     pool: tuple[PoolSettings, ...] = ()
 
     def __post_init__(self) -> None:

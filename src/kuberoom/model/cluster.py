@@ -83,10 +83,14 @@ class Machine(Struct, frozen=True):
 
 
 class UnknownReason(Struct, frozen=True):
-    """Something that the input lacks, which turns a pass into unknown in these scenarios."""
+    """Something that the input lacks, which turns a pass into unknown in these scenarios.
+
+    With `nodes`, it bears only on the drain or the loss of one of those.
+    """
 
     finding: Finding
     scenarios: tuple[str, ...] = SCENARIOS
+    nodes: frozenset[str] | None = None
 
 
 class Identity(Struct, frozen=True):

@@ -77,6 +77,7 @@ class PodShape(Struct, frozen=True, eq=False):
     refusals: tuple[str, ...] = ()
     unknown_runtime_class: str = ""
     not_modelled: tuple[str, ...] = ()
+    has_empty_dir: bool = False
 
     @property
     def requests(self) -> Resources:

@@ -75,6 +75,20 @@ class DisruptionBudget(Struct, frozen=True):
         return f"PodDisruptionBudget/{self.namespace}/{self.name}"
 
 
+class BudgetStatus(Struct, frozen=True):
+    """A budget's status, and all the `pods` that it selects. A sync fails for want of a scale."""
+
+    pods: int
+    expected: int
+    desired: int
+    healthy: int
+    sync_failed: bool = False
+
+    @property
+    def allowed(self) -> int:
+        return max(0, self.healthy - self.desired) if self.expected else 0
+
+
 class Policies(Struct, frozen=True, eq=False):
     """By namespace, `objects` are those that the cluster has, and `applied` those of SOURCE."""
 

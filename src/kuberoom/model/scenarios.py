@@ -1,19 +1,22 @@
 """The list of scenarios. It imports little, so that the command line starts quickly."""
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 
 class ScenarioKind(NamedTuple):
     """`failing` opens the answer when it fails, and `decides` is its say in `fit` by default.
 
     One with `totals` only adds pods, so that `footprint` can sum it without nodes. One that
-    `moves_pods` takes running pods off their nodes.
+    `moves_pods` takes running pods off their nodes, and if it `evicts` them it asks their
+    disruption budgets. Unless it is named, it is `shown` always, with several zones, or never.
     """
 
     failing: str
     decides: bool = False
     totals: bool = False
     moves_pods: bool = False
+    evicts: bool = False
+    shown: Literal["always", "zones", "never"] = "always"
 
 
 # Each is the function `outcome` in the module of its name under kuberoom.scenarios.
@@ -23,8 +26,14 @@ KINDS = {
     "autoscale": ScenarioKind("It cannot scale out fully", totals=True),
     "jobs": ScenarioKind("Its jobs do not fit", totals=True),
     "node-loss": ScenarioKind("It does not survive a node loss", moves_pods=True),
+    "zone-loss": ScenarioKind("It does not survive a zone loss", moves_pods=True, shown="zones"),
+    "drain": ScenarioKind("A drain fails", moves_pods=True, evicts=True),
+    "pool-upgrade": ScenarioKind(
+        "A pool upgrade fails", moves_pods=True, evicts=True, shown="never"
+    ),
 }
 SCENARIOS = tuple(KINDS)
 DECIDING = tuple(name for name, kind in KINDS.items() if kind.decides)
 MOVING_PODS = tuple(name for name, kind in KINDS.items() if kind.moves_pods)
+EVICTING = tuple(name for name, kind in KINDS.items() if kind.evicts)
 WITH_TOTALS = tuple(name for name, kind in KINDS.items() if kind.totals)

@@ -8,18 +8,23 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from kuberoom.findings import summaries
+from kuberoom.findings.placement import Undecided
 from kuberoom.findings.unknowns import DependsOnSharedMachine
 from kuberoom.model.cluster import Machine, Release, Snapshot, UnknownReason
 from kuberoom.model.report import Finding
-from kuberoom.scenarios import steady
+from kuberoom.model.scenarios import EVICTING
+from kuberoom.scenarios import drain, steady
 from kuberoom.scenarios.assumptions import Assumptions
+from kuberoom.scenarios.disruption_remedies import disruption_remedies
 from kuberoom.scenarios.hooks import with_install_hooks
-from kuberoom.scenarios.outcome import Outcome, failure
-from kuberoom.scenarios.question import Question
+from kuberoom.scenarios.outcome import Outcome, failure, unknown
+from kuberoom.scenarios.question import EACH_IN_TURN, Disruptions, Question
 from kuberoom.scenarios.remedies import Inputs, Remedy, RemedySearch
 from kuberoom.scenarios.settings import JobSettings
+from kuberoom.scenarios.targets import for_all_nodes, with_doubts
 from kuberoom.scenarios.unknowns import placement_unknowns
 from kuberoom.simulator.driver import Simulation
+from kuberoom.simulator.order import TooMuchWorkError
 from kuberoom.simulator.state.setup import Setup
 
 # Above this many pods a run of a scenario takes seconds, so searches make few of them.
@@ -42,6 +47,7 @@ def judge(
     *,
     namespace: str | None = None,
     remedies_for: Sequence[str] = (),
+    disruptions: Disruptions = EACH_IN_TURN,
 ) -> Judgement:
     """Each scenario's outcome: `outcomes[name]` has a verdict, a short summary and findings.
 
@@ -58,15 +64,17 @@ def judge(
         *snapshot.unknowns,
         *(release.unknowns if release else ()),
         *placement_unknowns(setup),
+        *(drain.eviction_unknowns(snapshot, setup) if set(scenarios) & set(EVICTING) else ()),
     ]
     if not snapshot.nodes:
         return Judgement(setup, {name: _without_nodes(setup, unknowns) for name in scenarios}, {})
-    question = Question(Simulation(setup), jobs)
+    question = Question(Simulation(setup), jobs, disruptions)
     base = steady.outcome(question)
     outcomes = {name: _run(name, question, base) for name in scenarios}
 
     def rerun(name: str, machines: Sequence[Machine], changed: Inputs) -> Outcome:
-        again = Question(Simulation(Setup(*changed, namespace, machines), prove=False), jobs)
+        simulation = Simulation(Setup(*changed, namespace, machines), prove=False)
+        again = question._replace(simulation=simulation)
         return _run(name, again, steady.outcome(again))
 
     remedies = {}
@@ -77,25 +85,38 @@ def judge(
             remedies[name] = list(
                 search.remedies(name, outcome, [t.workload for t in setup.members])
             )
-        unsettled = [unknown.finding for unknown in unknowns if name in unknown.scenarios]
+            if outcome.targets:
+                again = partial(rerun, name, certain)
+                remedies[name][:0] = disruption_remedies(inputs, outcome, again, _attempts(setup))
+        unsettled: list[Finding] = []
         if outcome.verdict == "pass" and len(certain) < len(snapshot.machines):
             bounded = rerun(name, snapshot.machines, inputs)
             unsettled += [] if bounded.verdict == "pass" else [_shared_machine(snapshot.machines)]
         if outcome.verdict == "pass":
             doubts = assumptions.doubts(name, outcome, setup.state, partial(rerun, name, certain))
             unsettled += [doubt.finding() for doubt in doubts]
-        outcomes[name] = _with_unknowns(outcome, unsettled)
+        reasons = [reason for reason in unknowns if name in reason.scenarios]
+        reasons += map(UnknownReason, unsettled)
+        outcomes[name] = _with_unknowns(*with_doubts(outcome, reasons))
     return Judgement(setup, outcomes, remedies)
 
 
 def _run(name: str, question: Question, base: Outcome) -> Outcome:
     if name == "steady":
         return with_install_hooks(question.simulation, base)
+    if base.verdict == "fail" and name in EVICTING and (rest := drain.without_stuck_pods(question)):
+        return _run(name, rest[0], steady.outcome(rest[0])).with_findings(rest[1])
     if base.verdict == "fail":
-        return replace(base, summary=summaries.STEADY_FAILS)
-    outcome: Outcome = import_module(f"{__package__}.{name.replace('-', '_')}").outcome(question)
+        return for_all_nodes(name, question, replace(base, summary=summaries.STEADY_FAILS))
+    module = import_module(f"{__package__}.{name.replace('-', '_')}")
+    try:
+        outcome: Outcome = module.outcome(question)
+    except TooMuchWorkError:
+        outcome = unknown(Undecided("too-many-pods"))
     in_doubt = base.verdict == "unknown" and outcome.verdict != "fail"
-    return replace(base, summary=summaries.STEADY_IN_DOUBT) if in_doubt else outcome
+    if in_doubt:
+        return for_all_nodes(name, question, replace(base, summary=summaries.STEADY_IN_DOUBT))
+    return outcome
 
 
 def _attempts(setup: Setup) -> int:
@@ -108,7 +129,7 @@ def _without_nodes(setup: Setup, unknowns: Sequence[UnknownReason]) -> Outcome:
     """Quotas and admission can still refuse what cannot be placed for lack of nodes to see."""
     if obstacles := setup.cleared.quotas.obstacles(setup.missing):
         return failure(obstacles)
-    return Outcome("unknown", summaries.NODES_UNKNOWN, [unknown.finding for unknown in unknowns])
+    return Outcome("unknown", summaries.NODES_UNKNOWN, [reason.finding for reason in unknowns])
 
 
 def _with_unknowns(outcome: Outcome, unsettled: list[Finding]) -> Outcome:

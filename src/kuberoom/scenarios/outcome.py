@@ -1,16 +1,18 @@
 """The result of one scenario, from the run that decided it."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from kuberoom.findings import summaries
+from kuberoom.findings.disruptions import BudgetBlocks, Target
 from kuberoom.findings.placement import Cause, NoNodeInOneOrder, QuotaExceeded, Undecided
 from kuberoom.findings.preemption import PlaceholdersPending, Preempts, Victims, VictimsStranded
 from kuberoom.findings.rollout import NoRoom, StuckInOneOrder
-from kuberoom.model.report import Finding, Verdict
+from kuberoom.model.report import Basis, Finding, Record, Verdict
 from kuberoom.model.shortfall import Shortfall
 from kuberoom.model.workload import Workload
 from kuberoom.scenarios.peaks import Replicas
@@ -23,11 +25,30 @@ from kuberoom.simulator.state.cluster import ClusterState, Eviction
 from kuberoom.simulator.state.pod_classes import PodGroup
 
 
+class TargetVerdict(NamedTuple):
+    target: Target
+    verdict: Verdict
+    summary: str
+
+
+class PoolUpgrade(Record, frozen=True):
+    """`extra_nodes` is its surge. An upgrade that fails `stops_at` a node, perhaps for a budget."""
+
+    verdict: Verdict
+    platform: str | None
+    basis: Basis
+    extra_nodes: int
+    unavailable: int
+    stops_at: str | None
+    budget: str | None
+
+
 class Outcome(Struct, frozen=True):
     """`blocked` are the workloads that did not get through, and `state` is where pods ended up.
 
     `added` is what the scenario puts on top of the steady state at its peak. `cause` is the first
     reason for a fail or an unknown, and `would_settle` says how to get a verdict on an unknown.
+    `targets` are the nodes, zones or pools that were tried, and `blocks` the budgets in the way.
     """
 
     verdict: Verdict
@@ -40,6 +61,9 @@ class Outcome(Struct, frozen=True):
     added: Sequence[Replicas] = ()
     cause: Cause | None = None
     would_settle: str = ""
+    targets: Sequence[TargetVerdict] = ()
+    blocks: Sequence[BudgetBlocks] = ()
+    pools: Mapping[str, PoolUpgrade] = {}
 
     def with_findings(self, more: Iterable[Finding]) -> "Outcome":
         return replace(self, findings=[*self.findings, *more])

@@ -26,7 +26,9 @@ Change = Callable[[Workload], Workload]
 class Remedy(Record, frozen=True):
     """`changes` maps each workload, or the node to copy, to its new value or count."""
 
-    kind: Literal["recreate", "no-surge", "lower-ceilings", "add-nodes"]
+    kind: Literal[
+        "recreate", "no-surge", "lower-ceilings", "add-nodes", "loosen-budgets", "honor-taints"
+    ]
     description: str
     changes: dict[str, int]
 
@@ -60,7 +62,7 @@ class RemedySearch:
             searches.append(lambda: self._no_surge(list(outcome.blocked)))
         if scenario == "autoscale":
             searches.append(lambda: self._lower_ceilings(workloads))
-        if not any(
+        if not outcome.blocks and not any(
             f.code in {"quota-exceeded", "pod-refused", "multi-attach"} for f in outcome.findings
         ):
             searches.append(lambda: self._add_nodes(outcome))

@@ -1,4 +1,4 @@
-"""The `[jobs]` and `[[pool]]` settings."""
+"""The `[jobs]`, `[drain]` and `[[pool]]` settings."""
 
 from typing import Annotated
 
@@ -14,8 +14,19 @@ class JobSettings(Section, frozen=True):
     default_duration: Seconds | None = None
 
 
+class DrainSettings(Section, frozen=True):
+    """A dump of a cluster that has no disruption budgets looks like one that left them out."""
+
+    no_disruption_budgets: bool = False
+
+
+_CountOrPercent = Annotated[int, Meta(ge=0)] | Annotated[str, Meta(pattern=r"^(100|[0-9]{1,2})%$")]
+
+
 class PoolSettings(Section, frozen=True):
     """What the cluster does not say of one node pool."""
 
     name: Annotated[str, Meta(pattern=r"\S")]
     max_nodes: Annotated[int, Meta(ge=0)] | None = None
+    max_surge: _CountOrPercent | None = None
+    max_unavailable: _CountOrPercent | None = None

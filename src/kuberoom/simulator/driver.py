@@ -5,20 +5,15 @@ from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple
 
-from kuberoom.findings.placement import Unschedulable
 from kuberoom.model.report import Verdict
 from kuberoom.simulator.events import CreatePods
 from kuberoom.simulator.order import Order, TooMuchWorkError
 from kuberoom.simulator.proof.refute import Proof, refute, still_running
 from kuberoom.simulator.proof.relaxation import Problem
 from kuberoom.simulator.run import Event, Run, all_pods_run
-from kuberoom.simulator.scheduler.rejection import rejection
 from kuberoom.simulator.state.cluster import ClusterState
-from kuberoom.simulator.state.pod_classes import PodGroup, one_on_each
+from kuberoom.simulator.state.pod_classes import PodGroup
 from kuberoom.simulator.state.setup import Setup
-
-_MOST_PROOFS = 5
-_MOST_FAILURES = 200
 
 
 class Scenario(NamedTuple):
@@ -67,58 +62,33 @@ class Simulation:
         return still_running(self.setup.state, [c for member in changed for c in member.running])
 
     def decide(self, scenario: Scenario) -> Result:
-        return self.decide_each([scenario])[0][1]
-
-    def decide_each(self, scenarios: Sequence[Scenario]) -> list[tuple[int, Result]]:
-        """The positions and results of those that do not pass, worst first; else of the first.
-
-        Once one is shown to fail, the rest are left unproven.
-        """
-        orders: dict[int, Order] = {}
-        first, failed = None, list[tuple[int, Run]]()
         try:
-            for position, scenario in enumerate(scenarios):
-                run = self._try_orders(scenario, orders)
-                first = _more_telling(first, run)
-                if not scenario.done(run):
-                    failed.append((position, run))
-                if len(failed) >= (_MOST_FAILURES if self.prove else 1):
-                    break
+            run = self.try_orders(scenario, {})
         except TooMuchWorkError:
-            return [(position, self._cut_short(scenarios[position]))]
-        if not failed:
-            return [(0, Result("pass", first))]
-        failed.sort(key=lambda pair: _severity(pair[1]), reverse=True)
-        results = [(position, Result("unknown", run)) for position, run in failed]
-        for rank, (position, run) in enumerate(failed[: _MOST_PROOFS * self.prove]):
-            results[rank] = position, self._prove(scenarios[position], run)
-            if results[rank][1].verdict == "fail":
-                results.insert(0, results.pop(rank))
-                break
-        return results
+            return self._cut_short(scenario)
+        return Result("pass", run) if scenario.done(run) else self.judge_failure(scenario, run)
 
-    def _play(self, scenario: Scenario, order: Order) -> Run:
+    def play(self, scenario: Scenario, order: Order) -> Run:
         start = self.steady(order.number) if scenario.from_steady else self.setup.state
         return Run(start, order).apply(scenario.events).settle()
 
-    def _try_orders(self, scenario: Scenario, orders: dict[int, Order]) -> Run:
-        """Scenarios share their `orders`, and with them the limit on work."""
+    def try_orders(self, scenario: Scenario, orders: dict[int, Order]) -> Run:
+        """The first run that fails, or else one that succeeds. Shared `orders` share a limit."""
         first = None
         for number in range(scenario.orders):
             if number not in orders:
                 orders[number] = Order(number)
-            run = self._play(scenario, orders[number])
+            run = self.play(scenario, orders[number])
             if not scenario.done(run):
                 return run
             first = _more_telling(first, run)
         assert first
         return first
 
-    def _prove(self, scenario: Scenario, failed: Run) -> Result:
-        if failed.order.number:  # order 0 succeeded, so no proof exists
+    def judge_failure(self, scenario: Scenario, failed: Run) -> Result:
+        if failed.order.number or not self.prove:  # if order 0 succeeded, no proof exists
             return Result("unknown", failed)
         proof = scenario.refute(failed) if scenario.refute else refute(self.problem(scenario))
-        proof = proof if proof.obstacles else _cut_off_from_volume(failed) or proof
         if proof.obstacles or self._always_strands_victims(scenario, failed):
             return Result("fail", failed, proof)
         return Result("unknown", failed, proof)
@@ -133,7 +103,7 @@ class Simulation:
         runs = []
         with suppress(TooMuchWorkError):
             for number in range(orders):
-                runs.append(self._play(scenario, Order(number)))
+                runs.append(self.play(scenario, Order(number)))
                 if scenario.done(runs[-1]):
                     return []
             return runs
@@ -155,44 +125,14 @@ class Simulation:
         state = run.state
         if not scenario.from_steady:
             return Problem(state, state.pending)
-        if state.reachable is start.reachable and not state.added_taints:
-            return Problem(state, [*setup.missing, *state.pending], outgoing=self.outgoing)
-        # Affinity and spread held when the release's pods were placed, before the nodes changed.
-        groups = [*state.pending, *(_still_wanted(state, group) for group in setup.missing)]
-        return Problem(state, groups, {group.pod_class for group in setup.missing})
-
-
-def _cut_off_from_volume(run: Run) -> Proof | None:
-    """A pod whose new volume no remaining node reaches, which a proof from the start cannot see."""
-    state = run.state
-    for group in run.unplaced():
-        pod_class = group.pod_class
-        if pod_class in state.tied and not (state.eligible(pod_class) & state.reachable).any():
-            why = rejection(state, group)
-            return Proof([Unschedulable(pod_class.workload, group.pods, 0, why, False)])
-    return None
+        return Problem(state, [*setup.missing, *state.pending], outgoing=self.outgoing)
 
 
 def _more_telling(first: Run | None, later: Run) -> Run:
     """Of the runs that succeed, users need to see one that evicts pods, if any does."""
-    return first if first and (first.state.evictions or not later.state.evictions) else later
+    return first if first and (any(first.victims()) or not any(later.victims())) else later
 
 
 def _strands_victims(run: Run) -> bool:
     nodes = run.state.table.nodes
     return any(not nodes[eviction.node].approximate for eviction in run.stranded_victims())
-
-
-def _severity(run: Run) -> tuple[bool, int, int]:
-    """A failure in the first order comes first, since only that can be proven."""
-    left = run.unplaced()
-    cpu = sum(group.pod_class.requests.cpu * group.pods for group in left)
-    return not run.order.number, cpu, sum(group.pods for group in left)
-
-
-def _still_wanted(state: ClusterState, group: PodGroup) -> PodGroup:
-    """A pod that is tied to one node goes down with it."""
-    if group.each is not None:
-        return one_on_each(group.pod_class, group.each & state.reachable)
-    node = state.table.position.get(group.pod_class.shape.constraints.node_name)
-    return group if node is None or state.reachable[node] else group._replace(pods=0)

@@ -1,14 +1,16 @@
 """The things that a scenario can do to a cluster. Nodes are given by their positions."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from kuberoom.kube.rules.zones import halts_evictions, zone_name
 from kuberoom.model.cluster import Node
-from kuberoom.simulator.controllers.replacement import displaced
+from kuberoom.simulator.controllers.replacement import displaced, waits_for_deletion
 from kuberoom.simulator.controllers.rolling import start_roll, start_upgrade
 from kuberoom.simulator.run import Run, all_pods_run
 from kuberoom.simulator.scheduler.queue import as_they_arrive
-from kuberoom.simulator.state.cluster import Eviction
+from kuberoom.simulator.state.cluster import ClusterState, Eviction
 from kuberoom.simulator.state.pod_classes import PodGroup, one_on_each
 from kuberoom.simulator.state.setup import Member
 
@@ -80,31 +82,50 @@ class EvictPods(NamedTuple):
 
 
 class FailNodes(NamedTuple):
-    """The nodes stop answering but stay listed, and their pods are wanted elsewhere."""
+    """The nodes stop answering but stay listed, and most of their pods are wanted elsewhere."""
 
     nodes: Sequence[int]
 
     def apply(self, run: Run) -> None:
-        still_up = [node for node in self.nodes if run.state.reachable[node]]
-        run.state.fail_nodes(run.state.table.mask(self.nodes))
-        _queue_elsewhere(run, still_up)
+        state, moving = run.state, list[PodGroup]()
+        halted = never_tainted(state, self.nodes)
+        for node in (node for node in self.nodes if state.reachable[node]):
+            for group in displaced(state, node):
+                waits = node in halted or waits_for_deletion(group.pod_class)
+                (run.held.setdefault(node, []) if waits else moving).append(group)
+        state.fail_nodes(state.table.mask(self.nodes))
+        _queue_elsewhere(run, moving)
+
+
+def never_tainted(state: ClusterState, failed: Sequence[int]) -> set[int]:
+    """Those of the failed nodes whose pods the node controller does not evict."""
+    nodes, halted = state.table.nodes, set[int]()
+    if len(failed) > 1:
+        listed = [nodes[node] for node in state.alive.nonzero()[0].tolist()]
+        sizes = Counter(map(zone_name, listed))
+        lost = {*(nodes[node] for node in failed), *(node for node in listed if not node.ready)}
+        down = Counter(map(zone_name, lost))
+        zones = {zone for zone in down if halts_evictions(down[zone], sizes[zone])}
+        halted = {node for node in failed if zone_name(nodes[node]) in zones}
+    return halted
 
 
 class RemoveNodes(NamedTuple):
-    """The nodes are deleted, and their pods are wanted elsewhere."""
+    """The nodes are deleted, and the pods that are still theirs are wanted elsewhere."""
 
     nodes: Sequence[int]
 
     def apply(self, run: Run) -> None:
-        still_up = [node for node in self.nodes if run.state.reachable[node]]
-        run.state.remove_nodes(run.state.table.mask(self.nodes))
-        _queue_elsewhere(run, still_up)
+        state, moving = run.state, list[PodGroup]()
+        for node in self.nodes:
+            moving += displaced(state, node) if state.reachable[node] else run.held.pop(node, [])
+        state.remove_nodes(state.table.mask(self.nodes))
+        _queue_elsewhere(run, moving)
 
 
-def _queue_elsewhere(run: Run, nodes: Sequence[int]) -> None:
+def _queue_elsewhere(run: Run, moving: list[PodGroup]) -> None:
     """Each replacement takes over its pod's share of the quotas."""
     state = run.state
-    moving = [group for node in nodes for group in displaced(state, node)]
     # A daemon's pod that waited for one of these nodes is no longer wanted.
     waiting, state.pending = state.pending, []
     for group in waiting:

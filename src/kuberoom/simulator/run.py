@@ -1,6 +1,6 @@
 """One run of a scenario: its events, then the controllers and the scheduler until all is still."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Protocol
 
 from kuberoom.simulator.controllers.manager import Controllers
@@ -9,6 +9,7 @@ from kuberoom.simulator.controllers.rolling import Roll
 from kuberoom.simulator.order import Order
 from kuberoom.simulator.scheduler.scheduler import schedule
 from kuberoom.simulator.state.cluster import ClusterState, Eviction
+from kuberoom.simulator.state.disruption import Refusal
 from kuberoom.simulator.state.pod_classes import PodGroup
 
 
@@ -19,12 +20,19 @@ class Event(Protocol):
 
 
 class Run:
-    """A fork of the cluster, in one order. An event that sets `stopped` ends it."""
+    """A fork of the cluster, in one order. An event that sets `stopped` ends it.
+
+    `draining` are the nodes of its latest drain, and `refused` the evictions that this never got.
+    `held` has the pods of each dead node that are replaced only once it is deleted.
+    """
 
     def __init__(self, start: ClusterState, order: Order) -> None:
-        self.state, self.order = start.fork(), order
+        self.start, self.state, self.order = start, start.fork(), order
         self.controllers = Controllers(self.state, order)
         self.stopped = False
+        self.draining: Sequence[int] = ()
+        self.refused: Sequence[Refusal] = ()
+        self.held: dict[int, list[PodGroup]] = {}
         self._inherited = len(start.evictions)
 
     def apply(self, events: Iterable[Event]) -> "Run":
@@ -74,4 +82,4 @@ ACTORS: tuple[Callable[[Run], bool], ...] = (
 
 def all_pods_run(run: Run) -> bool:
     """The usual condition for success. Pods of negative priority may be left without a node."""
-    return not (run.unplaced() or run.stuck_rolls() or run.stranded_victims())
+    return not (run.refused or run.unplaced() or run.stuck_rolls() or run.stranded_victims())

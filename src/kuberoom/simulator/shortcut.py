@@ -1,54 +1,70 @@
 """Skipping the pods that cannot fail to find a node, so that trying each of many nodes is quick."""
 
+from collections.abc import Sequence
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
-from kuberoom.simulator.controllers.replacement import displaced
 from kuberoom.simulator.driver import Simulation
-from kuberoom.simulator.run import Run
-from kuberoom.simulator.scheduler.filters import PodAntiAffinity, rules_for
+from kuberoom.simulator.scheduler.filters import (
+    PodAntiAffinity,
+    TopologySpread,
+    by_domain,
+    rules_for,
+)
 from kuberoom.simulator.state.pod_classes import PodClass, PodGroup
 
 
-class SkipSurePods:
-    """An event that follows the loss of one node of the steady state.
+class _Choices(NamedTuple):
+    """The nodes with room for a pod, and how many of them its rules leave it at any moment.
 
-    Each waiting pod takes up one node at most. So if every one of them had room on more nodes
-    than there are such pods, all those whose rules look at one node only are sure to land.
+    It `is_simple` if its rules look at one node only.
+    """
+
+    nodes: int
+    always: int
+    is_simple: bool
+
+
+class SurePods:
+    """Tells which of the pods that leave some nodes of the steady state are sure to land.
+
+    Each waiting pod takes up one node at most. So if every one of them has room on as many other
+    nodes as there are such pods, all those whose rules look at one node only find one. So do pods
+    under one spread rule, if each of its domains has that many: the emptiest is always open.
     """
 
     def __init__(self, simulation: Simulation) -> None:
         self._simulation = simulation
         self._choices = cache(self._count_choices)
 
-    def apply(self, run: Run) -> None:
-        run.state.pending = self._unsure(run.order.number, run.state.pending)
+    def among(self, order: int, moving: Sequence[PodGroup], nodes: int) -> set[PodClass]:
+        groups = [*moving, *self._simulation.steady(order).pending]
+        needed, choices = sum(group.pods for group in groups) + nodes, {}
+        for group in groups:
+            found = choices[group.pod_class] = self._choices(order, group.pod_class)
+            if found.nodes < needed or group.each is not None:
+                return set()
+        if all(found.always >= needed for found in choices.values()):
+            return set(choices)
+        return {pod_class for pod_class, found in choices.items() if found.is_simple}
 
-    def is_sure(self, node: int, orders: int) -> bool:
-        """Whether losing this node would leave nothing to place, in each of so many orders."""
-        states = enumerate(map(self._simulation.steady, range(orders)))
-        return not any(self._unsure(n, [*displaced(s, node), *s.pending]) for n, s in states)
-
-    def _unsure(self, order: int, waiting: list[PodGroup]) -> list[PodGroup]:
-        crowd, unsure = sum(group.pods for group in waiting), []
-        for group in waiting:
-            nodes, is_simple = self._choices(order, group.pod_class)
-            if nodes <= crowd or group.each is not None:
-                return waiting
-            if not is_simple:
-                unsure.append(group)
-        return unsure
-
-    def _count_choices(self, order: int, pod_class: PodClass) -> tuple[int, bool]:
-        """The nodes with room for such a pod, and whether its rules look at one node only."""
+    def _count_choices(self, order: int, pod_class: PodClass) -> _Choices:
         if pod_class.gets_tied:
-            return 0, False
+            return _Choices(0, 0, is_simple=False)
         state = self._simulation.steady(order)
-        allowed, is_simple = state.fits(pod_class) & state.eligible(pod_class), True
+        allowed, others = state.fits(pod_class) & state.eligible(pod_class), []
         for rule in rules_for(state, pod_class):
             if isinstance(rule, PodAntiAffinity) and rule.domains.are_single_nodes:
                 allowed &= rule.allowed()
             else:
-                is_simple = False
-        return int(np.count_nonzero(allowed)), is_simple
+                others.append(rule)
+        nodes = int(np.count_nonzero(allowed))
+        if not others:
+            return _Choices(nodes, nodes, is_simple=True)
+        spread = others[0]
+        if len(others) == 1 and isinstance(spread, TopologySpread) and not spread.too_few_domains:
+            room = by_domain(spread.domains, allowed.astype(np.int64))[spread.competing]
+            return _Choices(nodes, int(room.min()), is_simple=False)
+        return _Choices(nodes, 0, is_simple=False)

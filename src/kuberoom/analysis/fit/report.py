@@ -20,7 +20,7 @@ from kuberoom.model.resources import Amounts, unknown_amounts
 from kuberoom.model.shortfall import Shortfall
 from kuberoom.scenarios.judge import Judgement
 from kuberoom.scenarios.not_checked import not_checked
-from kuberoom.scenarios.outcome import Outcome
+from kuberoom.scenarios.outcome import Outcome, PoolUpgrade
 from kuberoom.scenarios.peaks import steady_load, total_requests
 from kuberoom.scenarios.remedies import Remedy
 from kuberoom.simulator.state.cluster import ClusterState
@@ -32,7 +32,8 @@ _SHOWN = ("cpu", "memory", "pods")
 class ScenarioResult(Record, frozen=True):
     """A scenario that is not `judged` is shown, but has no say in the verdict.
 
-    For an unknown, `would_settle` says how to get a verdict.
+    For an unknown, `would_settle` says how to get a verdict. `nodes`, `zones` and `pools` have the
+    verdict on each that was drained, lost or upgraded, and `reasons` says why one does not pass.
     """
 
     verdict: Verdict
@@ -42,6 +43,10 @@ class ScenarioResult(Record, frozen=True):
     remedies: tuple[Remedy, ...]
     worst_node: str | None
     would_settle: str = ""
+    nodes: dict[str, Verdict] = {}
+    zones: dict[str, Verdict] = {}
+    pools: dict[str, PoolUpgrade] = {}
+    reasons: dict[str, str] = {}
 
 
 class NodePlacement(Record, frozen=True):
@@ -95,6 +100,7 @@ def fit_report(
         )
         for name, outcome in outcomes.items()
     }
+    results = {name: _with_targets(result, outcomes[name]) for name, result in results.items()}
     state = outcomes["steady"].state if "steady" in outcomes else None
     requested = total_requests(steady_load((t.workload for t in setup.judged), setup.table.nodes))
     sized = setup.is_release or coverage.pods_known
@@ -109,6 +115,23 @@ def fit_report(
         free=setup.cleared.total_free().amounts() if known else unknown_amounts("pods"),
         placement=tuple(_placement(setup, state)) if state else (),
         not_checked=not_checked(setup, coverage),
+    )
+
+
+def _with_targets(result: ScenarioResult, outcome: Outcome) -> ScenarioResult:
+    """A node has the verdict of the zone, the pool or the other nodes that it goes with."""
+    found = sorted(outcome.targets, key=lambda one: one.target.name)
+    verdicts = {one.target.name: one.verdict for one in found}
+    return replace(
+        result,
+        nodes=dict(sorted((node, one.verdict) for one in found for node in one.target.nodes)),
+        zones={one.target.name: one.verdict for one in found if one.target.kind == "zone"},
+        pools={name: replace(pool, verdict=verdicts[name]) for name, pool in outcome.pools.items()},
+        reasons={
+            target.name: summary
+            for target, verdict, summary in outcome.targets
+            if verdict != "pass" and target.name
+        },
     )
 
 

@@ -9,7 +9,7 @@ from kuberoom.load.inputs import Cluster, HelmOptions
 from kuberoom.model.scenarios import SCENARIOS
 
 
-@click.command(short_help="Will it schedule, roll out, scale out and survive a node loss?")
+@click.command(short_help="Will it schedule, roll out, scale out, drain and survive an outage?")
 @click.argument("sources", metavar="[SOURCE]...", nargs=-1, type=click.Path(allow_dash=True))
 @click.option(
     "--scenario",
@@ -17,6 +17,18 @@ from kuberoom.model.scenarios import SCENARIOS
     multiple=True,
     type=click.Choice(SCENARIOS),
     help="Run only this scenario, and judge by it. Repeatable.",
+)
+@click.option(
+    "--drain",
+    multiple=True,
+    metavar="NODES",
+    help="Drain these nodes together: a name or a label selector. Repeatable.",
+)
+@click.option(
+    "--lose",
+    multiple=True,
+    metavar="NODES",
+    help="Lose these nodes together: a name or a label selector. Repeatable.",
 )
 @options.helm_options
 @options.profile_option
@@ -27,6 +39,8 @@ from kuberoom.model.scenarios import SCENARIOS
 def fit(
     sources: tuple[str, ...],
     scenarios: tuple[str, ...],
+    drain: tuple[str, ...],
+    lose: tuple[str, ...],
     helm: HelmOptions,
     profiles: tuple[str, ...],
     namespace: str | None,
@@ -37,13 +51,15 @@ def fit(
     """Place SOURCE on a cluster as the scheduler would, or with no SOURCE judge the cluster.
 
     SOURCE is a YAML or JSON file, a folder, - for standard input, a Helm chart or a Kustomize
-    folder. All five scenarios are shown; steady and rollout decide the verdict.
+    folder. Steady and rollout decide the verdict, and the other scenarios are shown beside
+    them. Pool-upgrade runs only when it is named.
 
     \b
     Examples:
       kuberoom fit ./chart --node cpu=4,memory=16Gi,count=3
       kuberoom fit app.yaml --cluster dump.json -n shop
-      kuberoom fit --scenario node-loss
+      kuberoom fit --scenario drain
+      kuberoom fit --lose topology.kubernetes.io/zone=eu-west-1a
     """
     from kuberoom.api.fit import check_fit
     from kuberoom.render.pages.fit import fit_page
@@ -57,6 +73,8 @@ def fit(
             profiles=profiles,
             namespace=namespace,
             scenarios=scenarios,
+            drain=drain,
+            lose=lose,
             config=config,
             explain=output.explain,
             progress=progress,

@@ -23,6 +23,7 @@ Kind = TypeVar("Kind", bound=schema.ApiObject)
 Note = Fact | SkippedFile
 
 _encode = msgspec.msgpack.Encoder().encode
+_AN_EMPTY_DIR = (pod_schema.Volume(empty_dir=pod_schema.Part()),)
 
 
 class ObjectsFrom(NamedTuple):
@@ -34,7 +35,7 @@ class ObjectsFrom(NamedTuple):
 
 
 class PodEntry(Struct, frozen=True, gc=False):
-    """A pod in little memory: equal specs are one object, without the node and the volumes.
+    """A pod in little memory: equal specs are one object, without the node and the claims.
 
     `metadata` has only the labels, annotations and owners, so that replicas can share it too.
     """
@@ -187,7 +188,8 @@ class Catalog:
     def _shared_spec(
         self, spec: pod_schema.PodSpec, metadata: pod_schema.Metadata
     ) -> pod_schema.PodSpec:
-        shared = replace(spec, node_name="", volumes=())
+        has_empty_dir = spec.volumes and any(volume.empty_dir for volume in spec.volumes)
+        shared = replace(spec, node_name="", volumes=_AN_EMPTY_DIR if has_empty_dir else ())
         if spec.affinity and spec.node_name and _owned_by_daemon_set(metadata):
             # The controller pins each pod to its node, which would make every spec differ.
             unpinned = replace(spec.affinity, node_affinity=pod_schema.NodeAffinity())

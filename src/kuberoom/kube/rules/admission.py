@@ -42,6 +42,7 @@ def stored_shape(spec: pod_schema.PodSpec) -> PodShape:
         preempts=spec.preemption_policy != "Never",
         has_deadline=spec.active_deadline_seconds is not None,
         not_modelled=tuple(_unmodelled(spec)),
+        has_empty_dir=any(volume.empty_dir for volume in spec.volumes),
     )
 
 

@@ -223,6 +223,7 @@ class DirectVolume(Part, frozen=True):
 class Volume(DirectVolume, frozen=True):
     persistent_volume_claim: ClaimReference | None = None
     ephemeral: EphemeralVolume | None = None
+    empty_dir: Part | None = None
 
 
 class PodSpec(Part, frozen=True):

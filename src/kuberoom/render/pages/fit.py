@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from kuberoom.analysis.fit.report import FitReport, NodePlacement
+from kuberoom.analysis.fit.report import FitReport, NodePlacement, ScenarioResult
 from kuberoom.model.report import plural, some
 from kuberoom.model.scenarios import KINDS
 from kuberoom.quantity import describe, format_amount
@@ -18,6 +18,16 @@ _IN_THE_SUMMARIES = frozenset(
         "unschedulable",
         "no-packing",
         "node-loss",
+        "zone-loss",
+        "waits-for-node-deletion",
+        "budget-blocks-drain",
+        "drain-stalls",
+        "drain-leaves-pending",
+        "budgets-unknown",
+        "ownerless-pods-lost",
+        "emptydir-lost",
+        "drain-downtime",
+        "already-pending",
         "order-dependent",
     }
 )
@@ -67,6 +77,9 @@ def _blocks(report: FitReport) -> Iterator[Block]:
         )
     if report.not_checked:
         yield Text(f"Not in the input, so not checked: {'; '.join(report.not_checked)}.", "dim")
+    yield from (
+        _targets(name, result) for name, result in report.scenarios.items() if result.judged
+    )
     profiles: list[list[Cell]] = [
         [name, *(Text(r.verdict, VERDICT_TONES[r.verdict]) for r in profile.scenarios.values())]
         for name, profile in report.profiles.items()
@@ -82,6 +95,23 @@ def _blocks(report: FitReport) -> Iterator[Block]:
         yield _placement(report)
     else:
         yield _totals(report)
+
+
+def _targets(scenario: str, result: ScenarioResult) -> Table:
+    """Each pool, zone or node with its own verdict, the worst first."""
+    kind, verdicts = ("zone", result.zones) if result.zones else ("node", result.nodes)
+    columns = [Column(scenario), Column("why")]
+    if result.pools:
+        kind, verdicts = "pool", {name: pool.verdict for name, pool in result.pools.items()}
+        columns[1:1] = [Column("surge", right=True), Column("unavailable", right=True)]
+    elif not result.reasons or len(verdicts) == 1:
+        verdicts = {}
+    rows: list[list[Cell]] = []
+    for name in dict.fromkeys([*result.reasons, *verdicts]) if verdicts else ():
+        pool, verdict = result.pools.get(name), Text(verdicts[name], VERDICT_TONES[verdicts[name]])
+        pace = [f"{pool.extra_nodes:,}", f"{pool.unavailable:,}"] if pool else []
+        rows.append([name, verdict, *pace, result.reasons.get(name, "")])
+    return Table([Column(kind), *columns], rows)
 
 
 def _totals(report: FitReport) -> Table:

@@ -24,12 +24,27 @@ def displaced(state: ClusterState, node: int) -> list[PodGroup]:
 
 
 def needs_another_node(pod_class: PodClass, node_name: str) -> bool:
-    """Whether the pod must run elsewhere once its node is gone.
+    """Whether the pod must run elsewhere once its node is gone. Jobs are not steady."""
+    is_steady = pod_class.workload.resident and not pod_class.terminating
+    return is_steady and not stays_on_its_node(pod_class, node_name)
 
-    Daemons, static pods and pods that name the node go down with it, and jobs are not steady.
+
+def stays_on_its_node(pod_class: PodClass, node_name: str) -> bool:
+    """Daemons, static pods and pods that name the node. They go down with it."""
+    workload = pod_class.workload
+    if workload.key.kind == "Pod" and workload.key.name.endswith(f"-{node_name}"):
+        return True
+    named = pod_class.shape.constraints.node_name or workload.pod.constraints.node_name
+    return workload.behaviour == "daemonset" or bool(named)
+
+
+def waits_for_deletion(pod_class: PodClass) -> bool:
+    """Whether a pod on a dead node is replaced only once that node is deleted.
+
+    A StatefulSet waits until its pod is gone, and one that tolerates every taint is never evicted.
     """
     workload = pod_class.workload
-    if pod_class.terminating or pod_class.shape.constraints.node_name:
-        return False
-    static = workload.key.kind == "Pod" and workload.key.name.endswith(f"-{node_name}")
-    return workload.resident and workload.behaviour != "daemonset" and not static
+    return workload.behaviour == "statefulset" or any(
+        not one.key and one.operator == "Exists" and one.effect in {"", "NoExecute"}
+        for one in workload.pod.constraints.tolerations
+    )

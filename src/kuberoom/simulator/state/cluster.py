@@ -186,6 +186,11 @@ class ClusterState:
         nodes = self.tied.get(pod_class)
         return self.table.tied_to(pod_class.volumes, nodes) if nodes else self.table.everywhere
 
+    def restore_nodes(self, nodes: Mask) -> None:
+        """Undo `remove_nodes`."""
+        self.alive, self.reachable = self.alive | nodes, self.reachable | nodes
+        self.worth_retrying = True
+
     def _taint(self, nodes: Mask, taint: Taint) -> None:
         tainted = nodes | self.added_taints.get(taint, False)
         self.added_taints = {**self.added_taints, taint: tainted}

@@ -1,33 +1,152 @@
-"""How many disruptions each PodDisruptionBudget allows, as pods come and go."""
+"""The status of each PodDisruptionBudget as pods come and go, and whose eviction it refuses."""
 
-from kuberoom.model.policies import DisruptionBudget
-from kuberoom.quantity import divide_up
+from collections.abc import Iterator, Sequence
+from functools import cache, cached_property
+from http import HTTPStatus
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from kuberoom.kube.rules.disruption import Readiness, budget_status, eviction_reply, needs_scale
+from kuberoom.kube.rules.selectors import matches
+from kuberoom.model.pod import Pod
+from kuberoom.model.policies import BudgetStatus, DisruptionBudget
+from kuberoom.model.workload import Workload
 from kuberoom.simulator.state.cluster import ClusterState
+from kuberoom.simulator.state.pod_classes import PodClass
+from kuberoom.simulator.state.setup import Setup
+
+
+class Refusal(NamedTuple):
+    """An eviction that is not granted. `status` is that of the first of the pod's `budgets`."""
+
+    pod_class: PodClass
+    node: int
+    budgets: Sequence[DisruptionBudget]
+    status: BudgetStatus
 
 
 def disruptions_allowed(state: ClusterState, budget: DisruptionBudget) -> int:
-    """Its status, moved by the pods that have come or gone since; without one, by its spec."""
-    covered = state.index.in_namespace(budget.namespace, budget.selector)
-    covered = [pod_class for pod_class in covered if not pod_class.terminating]
-    healthy = int(state.pods_by_node(covered, state.reachable).pods.sum())
-    listed = [pod for pod_class in covered for pod in pod_class.pods]
-    if budget.allowed is not None:
-        return max(0, budget.allowed + healthy - len(listed))
-    healthy -= sum(not pod.ready for pod in listed)
-    if isinstance(budget.min_available, int):
-        return max(0, healthy - budget.min_available)
-    owners = {pod_class.workload for pod_class in covered if state.spots(pod_class)}
-    if any(owner.batch or owner.behaviour == "daemonset" for owner in owners):
-        return 0  # the controller cannot find their scale
-    scale = sum(owner.replicas for owner in owners if owner.key.kind != "Pod")
-    if budget.max_unavailable is not None:
-        desired = max(0, scale - _resolved(budget.max_unavailable, scale))
-    elif budget.min_available is not None:
-        desired = _resolved(budget.min_available, scale)
-    else:
-        return 0
-    return max(0, healthy - desired) if scale else 0
+    """As the scheduler reads it: the listed status, moved by the pods that came or went since."""
+    if budget.allowed is None:
+        return _status(state, budget).allowed
+    covered = _covered(state, budget)
+    present = int(state.pods_by_node(covered, state.reachable).pods.sum())
+    return max(0, budget.allowed + present - sum(len(pod_class.pods) for pod_class in covered))
 
 
-def _resolved(bound: int | str, scale: int) -> int:
-    return bound if isinstance(bound, int) else divide_up(int(bound.removesuffix("%")) * scale, 100)
+class Budgets:
+    """The budgets of one setup, in any state that comes of it. New pods become ready."""
+
+    def __init__(self, setup: Setup) -> None:
+        self._setup = setup
+        self._elsewhere = cache(self._out_of_view)
+        self._listed = cache(self._as_listed)
+
+    def of(self, pod_class: PodClass) -> Sequence[DisruptionBudget]:
+        return self._by_class.get(pod_class, ())
+
+    def status(self, state: ClusterState, budget: DisruptionBudget) -> BudgetStatus:
+        """Worked out from the spec. Only the cluster knows the scale of an owner not in view."""
+        status, listed = _status(state, budget, self._elsewhere(budget)), self._listed(budget)
+        if listed and budget.allowed is not None and self._lacks_scale(budget):
+            return replace(status, desired=listed.healthy - budget.allowed)
+        return status
+
+    def refusal(self, state: ClusterState, pod_class: PodClass, node: int) -> Refusal | None:
+        """Of the class's next pod on this node. Those that are not ready go first."""
+        budgets = [(budget, self.status(state, budget)) for budget in self.of(pod_class)]
+        if not budgets:
+            return None
+        if eviction_reply(readiness(state, pod_class, node), budgets) == HTTPStatus.CREATED:
+            return None
+        return Refusal(pod_class, node, self.of(pod_class), budgets[0][1])
+
+    def stricter_than_their_spec(self) -> Iterator[tuple[DisruptionBudget, BudgetStatus]]:
+        """Those whose status allows nothing, though by the pods in the input it should."""
+        for budget in self._setup.policies.disruption_budgets:
+            listed = self._listed(budget) if budget.allowed == 0 else None
+            if listed and not self._lacks_scale(budget):
+                yield budget, listed
+
+    @cached_property
+    def _by_class(self) -> dict[PodClass, list[DisruptionBudget]]:
+        found: dict[PodClass, list[DisruptionBudget]] = {}
+        for budget in self._setup.policies.disruption_budgets:
+            for pod_class in _covered(self._setup.state, budget):
+                found.setdefault(pod_class, []).append(budget)
+        return found
+
+    @cached_property
+    def _on_other_nodes(self) -> dict[str, list[tuple[Workload, Pod]]]:
+        """By namespace, the pods on nodes that a selector left out. They count all the same."""
+        found: dict[str, list[tuple[Workload, Pod]]] = {}
+        for workload, installed in self._setup.installed.items():
+            for pod in installed.pods if installed else ():
+                if pod.node and pod.node not in self._setup.table.position and not pod.deleted:
+                    found.setdefault(pod.namespace, []).append((workload, pod))
+        return found
+
+    @cached_property
+    def _released(self) -> set[Workload]:
+        return {member.workload for member in self._setup.judged if self._setup.is_release}
+
+    def _as_listed(self, budget: DisruptionBudget) -> BudgetStatus | None:
+        """Our status for the pods as listed, where the cluster's still holds and is another."""
+        state = self._setup.state
+        owners = (pod_class.workload for pod_class in _covered(state, budget))
+        if budget.allowed is None or not self._released.isdisjoint(owners):
+            return None
+        status = _status(state, budget, self._elsewhere(budget))
+        return None if status.allowed == budget.allowed else status
+
+    def _lacks_scale(self, budget: DisruptionBudget) -> bool:
+        owners = (pod_class.workload for pod_class in _covered(self._setup.state, budget))
+        return needs_scale(budget) and any(w.from_pods and w.key.kind != "Pod" for w in owners)
+
+    def _out_of_view(self, budget: DisruptionBudget) -> list[tuple[Workload, Pod]]:
+        found = self._on_other_nodes.get(budget.namespace, ())
+        return [(w, pod) for w, pod in found if matches(budget.selector, pod.labels)]
+
+
+def readiness(state: ClusterState, pod_class: PodClass, node: int) -> Readiness:
+    unready = _still_unready(state, pod_class).get(node)
+    return "ready" if not unready else "pending" if unready[0].phase == "Pending" else "unready"
+
+
+def _covered(state: ClusterState, budget: DisruptionBudget) -> list[PodClass]:
+    selected = state.index.in_namespace(budget.namespace, budget.selector)
+    return [pod_class for pod_class in selected if not pod_class.terminating]
+
+
+def _status(
+    state: ClusterState, budget: DisruptionBudget, elsewhere: Sequence[tuple[Workload, Pod]] = ()
+) -> BudgetStatus:
+    covered = set(_covered(state, budget))
+    waiting = [group for group in state.pending if group.pod_class in covered]
+    present = [pod_class for pod_class in covered if state.spots(pod_class)]
+    bound = int(state.pods_by_node(present, state.reachable).pods.sum())
+    unready = sum(len(pods) for one in present for pods in _still_unready(state, one).values())
+    owners = {one.workload for one in (*present, *(group.pod_class for group in waiting))}
+    owners.update(workload for workload, _ in elsewhere)
+    has_scale = not any(owner.batch or owner.behaviour == "daemonset" for owner in owners)
+    return budget_status(
+        budget,
+        pods=bound + sum(group.pods for group in waiting) + len(elsewhere),
+        healthy=bound - unready + sum(pod.ready for _, pod in elsewhere),
+        scale=sum(w.replicas for w in owners if w.key.kind != "Pod") if has_scale else None,
+    )
+
+
+def _still_unready(state: ClusterState, pod_class: PodClass) -> dict[int, list[Pod]]:
+    """By node, the listed pods that are not ready and were not evicted, the Pending ones first."""
+    found: dict[int, list[Pod]] = {}
+    unready = (pod for pod in pod_class.pods if not pod.ready)
+    for pod in sorted(unready, key=lambda pod: pod.phase != "Pending"):
+        node = state.table.position[pod.node]
+        if state.reachable[node] and node in state.spots(pod_class):
+            found.setdefault(node, []).append(pod)
+    for eviction in state.evictions if found else ():
+        if eviction.pod_class is pod_class and eviction.node in found:
+            del found[eviction.node][: eviction.pods]
+    return found
