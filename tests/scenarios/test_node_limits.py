@@ -38,6 +38,14 @@ def test_pods_may_outnumber_the_addresses(replicas, fields, ranges, expected):
     assert verdict(source, [node("n", podCIDR=ranges[0], podCIDRs=ranges)]) == expected
 
 
+@pytest.mark.parametrize(("cpu", "expected"), [("2", "pass"), ("1", "fail")])
+def test_a_pod_on_an_unreachable_node_needs_another(cpu, expected):
+    gone = node("gone", status={"conditions": [{"type": "Ready", "status": "Unknown"}]})
+    assert (
+        verdict([], [node("n", cpu), gone, *running("a", pod_spec("1"), ["n", "gone"])]) == expected
+    )
+
+
 def test_a_surge_needs_addresses_too():
     source = [deployment("a", pod_spec("1m"))]
     cluster = [node("n", podCIDR="10.0.0.0/29"), *running("b", pod_spec("1m"), ["n"] * 4)]

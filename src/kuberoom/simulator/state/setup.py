@@ -78,6 +78,7 @@ class Setup:
         self.knows_pod_management = self.is_release or snapshot.coverage.keeps(
             "statefulsets", "spec.podManagementPolicy"
         )
+        self._unreachable = {node.name for node in snapshot.nodes if node.unreachable}
         self._names_pods = selects_ordinals(self.installed, self.policies)
         # The Pending pods of StatefulSets, as they were made: perhaps from an earlier template.
         self.outdated: dict[Pod, PodClass] = {}
@@ -133,6 +134,8 @@ class Setup:
 
     def _member(self, workload: Workload, installed: Workload | None, judged: bool) -> Member:
         pods = self._with_nominations(installed.pods) if installed else ()
+        if self._unreachable and judged and workload.behaviour == "deployment":
+            pods = [self._once_evicted(pod) for pod in pods]
         held_back = [pod for pod in pods if _is_below_partition(workload, pod)]
         self._settle(workload, held_back, judged)
         rolled = (pod for pod in pods if not _is_below_partition(workload, pod))
@@ -172,6 +175,14 @@ class Setup:
         lowest, rest = _lowest_ordinals(missing, below)
         upgraded = _lowest_ordinals(upgraded, below)[1]
         return replace(member, missing=[*lowest, *rest], upgraded=upgraded, held_back=lowest)
+
+    def _once_evicted(self, pod: Pod) -> Pod:
+        """A pod on an unreachable node is deleted within minutes, unless it tolerates all."""
+        stays = any(not toleration.key for toleration in pod.shape.constraints.tolerations)
+        if pod.node not in self._unreachable or pod.deleted or stays:
+            return pod
+        self._quotas.add(pod, -1)
+        return replace(pod, deleted="soon")
 
     def _is_nominated(self, pod: Pod) -> bool:
         waits = not (pod.node or pod.deleted or pod.finished)
