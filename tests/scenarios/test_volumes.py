@@ -1,6 +1,7 @@
 import pytest
 
 from tests.scenarios.scenes import fit, next_to, paced, remedies, running, verdict
+from tests.support.apiserver import forbidding, serving
 from tests.support.command import kuberoom_json
 from tests.support.objects import (
     HOSTNAME,
@@ -206,6 +207,35 @@ def test_volumes_decide_a_placement(name):
 
 def test_zone_labels_do_not_bind_a_node_that_has_none():
     assert verdict([web()], [node("n"), *bound(labels={ZONE: "east"})]) == "pass"
+
+
+def test_without_its_class_a_claim_is_not_tied_to_the_smallest_volume():
+    assert verdict([database(pod=IN_WEST)], [*NODES, *LOCAL[1:]]) == "pass"
+
+
+@pytest.mark.parametrize(("replicas", "warned"), [(2, False), (3, True)])
+def test_claims_that_only_together_exceed_the_capacity_get_a_warning(replicas, warned):
+    result = fit([database(replicas, "3Gi")], [*NODES, *REPORTS, capacity("6Gi")], "steady")
+    codes = [finding["code"] for finding in result.json["findings"]]
+    assert (result.code, "storage-overcommitted" in codes) == (0, warned)
+
+
+def test_the_earlier_role_keeps_its_verdict_and_is_told_what_it_missed(monkeypatch):
+    objects = [*NODES, *ONE_EACH, *installed(), *bound()]
+    for item in objects:
+        if item["kind"] in {"Deployment", "Pod", "PersistentVolumeClaim"}:
+            item["metadata"]["namespace"] = "default"
+    added = "storageclasses csidrivers csinodes csistoragecapacities volumeattachments services"
+    source = save("s.json", web(), database(3))
+    with serving(*objects) as server:
+        monkeypatch.setenv("KUBECONFIG", server.kubeconfig())
+        assert kuberoom_json("fit", source).code == 1
+        server.fault = forbidding(*added.split())
+        result = kuberoom_json("fit", source)
+    assert (result.code, severities(result)) == (0, ["warning"])
+    assert {"storage classes", "attach limits", "Multi-Attach errors"} <= {
+        *result.json["notChecked"]
+    }
 
 
 def installed(spec=None, **fields):

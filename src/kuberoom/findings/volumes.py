@@ -4,6 +4,7 @@ from kuberoom.findings.fact import Fact, Words
 from kuberoom.findings.placement import Obstacle
 from kuberoom.model.report import plural, some
 from kuberoom.model.workload import Workload, WorkloadKey
+from kuberoom.quantity import format_quantity
 
 RECREATE = "strategy.type: Recreate"
 _SHARE = "Use a ReadWriteMany claim, a StatefulSet with a claim for each pod, or pod affinity."
@@ -75,6 +76,22 @@ class AttachedElsewhere(Obstacle, frozen=True):
     @property
     def blocked(self) -> Workload:
         return self.workload
+
+
+class StorageOvercommitted(Fact, frozen=True):
+    code = "storage-overcommitted"
+    storage_class: str
+    needed: int
+    free: int
+
+    def words(self) -> Words:
+        needed, free = (format_quantity("storage", size) for size in (self.needed, self.free))
+        return Words(
+            f"StorageClass/{self.storage_class}",
+            f"The new claims need {needed} together, and its driver reports {free} in all. The "
+            "scheduler checks each claim on its own, so the last ones may not be provisioned.",
+            "Ask for less storage, or free some.",
+        )
 
 
 class NotProvisionedYet(Fact, frozen=True):

@@ -74,11 +74,12 @@ class Driver(Struct, frozen=True):
 
 
 class Capacity(Struct, frozen=True):
-    """A CSIStorageCapacity: the `largest` volume that can be made for the nodes selected."""
+    """A CSIStorageCapacity: what is `free` for the nodes selected, and their `largest` volume."""
 
     storage_class: str
     nodes: Selector | None
     largest: int
+    free: int | None
 
 
 class Attachment(Struct, frozen=True):

@@ -8,6 +8,7 @@ from kuberoom.scenarios.future_pods import future_pod_facts
 from kuberoom.scenarios.more_pods import add_pods
 from kuberoom.scenarios.outcome import Outcome, unknown
 from kuberoom.scenarios.question import Question
+from kuberoom.scenarios.volumes import overcommitted_storage
 from kuberoom.scenarios.waiting import despite, steady_waits
 from kuberoom.simulator.driver import Simulation
 from kuberoom.simulator.proof.refute import refute, still_running, without
@@ -26,7 +27,8 @@ def _placed(simulation: Simulation) -> Outcome:
     if found.verdict == "fail" and found.blocked and found.cause and _may_move(simulation):
         cause = Undecided("order-dependent", found.blocked[0], FitsOnlyOnceRestarted(found.cause))
         return replace(unknown(cause), blocked=found.blocked, shortfalls=found.shortfalls)
-    return found
+    notes = (note.finding() for note in overcommitted_storage(simulation.setup))
+    return replace(found, findings=[*found.findings, *notes]) if found.verdict == "pass" else found
 
 
 def _may_move(simulation: Simulation) -> bool:

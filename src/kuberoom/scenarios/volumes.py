@@ -79,6 +79,22 @@ def _first_step(
     return None
 
 
+def overcommitted_storage(setup: Setup) -> Iterator[facts.StorageOvercommitted]:
+    """Only a warning, since a thin pool can hand out more than it has."""
+    sizes: dict[str, dict[object, int]] = defaultdict(dict)
+    for group in setup.missing:
+        workload = group.pod_class.workload
+        for binding in (b for b in group.pod_class.volumes if b.capacities and not b.candidates):
+            is_named = binding.name in workload.claims
+            key = (workload.key.namespace, binding.name) if is_named else (group.pod_class, binding)
+            sizes[binding.storage_class][key] = binding.claim.size * (1 if is_named else group.pods)
+    for name, wanted in sizes.items():
+        free = [c.free for c in setup.policies.storage.capacities if c.storage_class == name]
+        needed, total = sum(wanted.values()), sum(filter(None, free))
+        if None not in free and needed > total:
+            yield facts.StorageOvercommitted(name, needed, total)
+
+
 def immediate_volumes(setup: Setup, member: Member) -> Iterator[Fact]:
     """A class that binds at once makes a volume with no regard for where its pod can run."""
     key, state = member.workload.key, setup.cleared

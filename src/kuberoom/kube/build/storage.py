@@ -174,10 +174,8 @@ def _default_class(catalog: Catalog) -> str:
 def _capacities(catalog: Catalog) -> Iterator[Capacity]:
     for origin, key, item in catalog.of(schema.CSIStorageCapacity):
         with located(origin, key):
-            largest = (
-                _size(item.capacity, "capacity")
-                if item.maximum_volume_size is None
-                else _size(item.maximum_volume_size, "maximumVolumeSize")
-            )
+            free = None if item.capacity is None else _size(item.capacity, "capacity")
+            most = item.maximum_volume_size
+            largest = (free or 0) if most is None else _size(most, "maximumVolumeSize")
             nodes = read_selector(item.node_topology)
-        yield Capacity(item.storage_class_name, nodes, largest)
+        yield Capacity(item.storage_class_name, nodes, largest, free)

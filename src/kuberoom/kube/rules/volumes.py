@@ -120,7 +120,8 @@ class Binder:
             binding = replace(binding, topology_keys=tuple(sorted(keys)))
             return self._served_by(binding, fitting[0].driver)
         problem: Unbindable = "no-volume"
-        if not found and claim.storage_class != "":
+        hidden = self._coverage.of("persistentvolumes") == "refused"
+        if not found and claim.storage_class != "" and not hidden:
             problem = "no-class" if class_name else "no-default-class"
         elif not self._lists_volumes():
             return replace(binding, unchecked=("persistentvolumes",))
@@ -129,8 +130,7 @@ class Binder:
     def _class_is_unknown(self, claim: Claim) -> bool:
         name = self._storage.class_name(claim)
         stated = claim.storage_class == "" or name in self._storage.classes
-        by_hand = bool(name) and any(self._fitting(claim))
-        return not (stated or by_hand or self._coverage.of("storageclasses") == "listed")
+        return not (stated or self._coverage.of("storageclasses") == "listed")
 
     def _lists_volumes(self) -> bool:
         coverage, kind = self._coverage, "persistentvolumes"
