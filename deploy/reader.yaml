@@ -1,4 +1,5 @@
-# All that kuberoom needs for every answer: the right to list, and never Secrets or ConfigMaps.
+# All that kuberoom needs for every answer: the right to list, and never Secrets. The only ConfigMap
+# that it may read is the status of cluster-autoscaler.
 # Whoever may list pods and workloads can see the environment values written in them.
 #
 #   kubectl apply -f deploy/reader.yaml
@@ -21,6 +22,10 @@ rules:
       - serviceaccounts
       - services
     verbs: [list]
+  - apiGroups: [""]
+    resources: [configmaps]
+    resourceNames: [cluster-autoscaler-status]
+    verbs: [get]
   - apiGroups: [apps]
     resources: [daemonsets, deployments, replicasets, statefulsets]
     verbs: [list]
@@ -32,6 +37,9 @@ rules:
     verbs: [list]
   - apiGroups: [batch]
     resources: [cronjobs, jobs]
+    verbs: [list]
+  - apiGroups: [karpenter.sh]
+    resources: [nodepools]
     verbs: [list]
   - apiGroups: [keda.sh]
     resources: [scaledobjects]

@@ -18,6 +18,7 @@ from kuberoom.load.cluster import load_cluster, require_nodes
 from kuberoom.load.collector import collector_paused
 from kuberoom.load.inputs import Cluster, HelmOptions, PathLike, as_paths
 from kuberoom.load.namespace import require_namespace
+from kuberoom.load.pools import with_added_nodes, with_fixed_nodes
 from kuberoom.load.profiles import find_profiles
 from kuberoom.load.release import read_profiles, read_sources, release_of
 from kuberoom.model.cluster import Release, Snapshot
@@ -40,6 +41,8 @@ def check_fit(
     scenarios: Sequence[str] = (),
     drain: Sequence[str] = (),
     lose: Sequence[str] = (),
+    add_nodes: str | Sequence[str] = (),
+    fixed_nodes: bool = False,
     config: PathLike | None = None,
     explain: bool = False,
     progress: Progress = silent,
@@ -50,6 +53,7 @@ def check_fit(
     `drain` and `lose` are nodes that go together, by name or label selector, and choose `drain`
     and `node-loss`.
     `profiles` are globs of Helm values files; each is judged, and the worst counts.
+    `add_nodes` are sizes of more nodes, and with `fixed_nodes` no autoscaler adds any.
     """
     cluster, paths, chosen = cluster or Cluster(), as_paths(sources), as_paths(scenarios)
     for name in sorted(set(chosen) - set(SCENARIOS)):
@@ -66,6 +70,8 @@ def check_fit(
         catalogs = {"": read_sources(paths, helm, namespace)} if paths else {}
     scope = Scope(namespaces=tuple(n for c in catalogs.values() for n in c.namespaces()))
     snapshot = load_cluster(cluster, namespace, settings=settings, progress=progress, scope=scope)
+    snapshot = with_added_nodes(snapshot, as_paths(add_nodes))
+    snapshot = with_fixed_nodes(snapshot) if fixed_nodes else snapshot
     require_nodes(snapshot, cluster)
     require_namespace(snapshot, None if paths else namespace)
     if settings.drain.no_disruption_budgets:

@@ -54,18 +54,26 @@ class UnderRequested(_Missized, frozen=True):
         return self._words("less", used_more if self.exceeded else "")
 
 
+def _or_growth(remedy: str, pools: Sequence[str]) -> str:
+    grows = f"Pool {some(pools)} can grow: the budget says whether that is enough. If not: "
+    return f"{grows}{remedy[0].lower()}{remedy[1:]}" if pools else remedy
+
+
 class CeilingBeyondNodes(Fact, frozen=True):
     code = "ceiling-beyond-nodes"
     workload: str
     ceiling: int
     room_for: int
+    growing_pools: Sequence[str] = ()
 
     def words(self) -> Words:
         return Words(
             self.workload,
             f"Its autoscaler may go to {plural(self.ceiling, 'pod')}, and today "
             f"the nodes have room for {self.room_for:,} at most.",
-            "Lower the ceiling, correct its requests, or add nodes.",
+            _or_growth(
+                "Lower the ceiling, correct its requests, or add nodes.", self.growing_pools
+            ),
         )
 
 
@@ -73,13 +81,14 @@ class CeilingsTogether(Fact, frozen=True):
     code = "ceiling-beyond-nodes"
     autoscalers: int
     short: Resources
+    growing_pools: Sequence[str] = ()
 
     def words(self) -> Words:
         return Words(
             plural(self.autoscalers, "autoscaler"),
             f"Each ceiling fits alone, but together they need {both(self.short)} more than is "
             "free.",
-            "Lower the ceilings, correct requests, or add nodes.",
+            _or_growth("Lower the ceilings, correct requests, or add nodes.", self.growing_pools),
         )
 
 

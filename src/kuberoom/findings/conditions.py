@@ -1,14 +1,17 @@
 """The conditions on which a budget holds."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import ClassVar, Literal, NamedTuple
 
 from kuberoom.findings.fact import Words
+from kuberoom.findings.pools import more_nodes
 from kuberoom.findings.shortages import InUnits, Short
 from kuberoom.model.report import some
 from kuberoom.quantity import Units
 
-ConditionCode = Literal["serialized-events", "capped-autoscalers", "accepted-decreases"]
+ConditionCode = Literal[
+    "serialized-events", "capped-autoscalers", "accepted-decreases", "pool-growth"
+]
 
 
 class ConditionFact(InUnits, frozen=True, kw_only=True):
@@ -62,6 +65,19 @@ class CappedAutoscalers(ConditionFact, frozen=True):
             "Set those ceilings on the autoscalers."
             if self.met
             else "Set them on the autoscalers, or propose them under [budget.ceilings].",
+        )
+
+
+class PoolsGrow(ConditionFact, frozen=True):
+    code = "pool-growth"
+    severity = "info"
+    nodes: Mapping[str, int]
+
+    def words(self, units: Units = Units.KUBERNETES) -> Words:
+        return Words(
+            "condition",
+            f"The node autoscaler adds {more_nodes(self.nodes)}. The totals are of today's nodes.",
+            "Allow for their cost, and for the minutes that pods wait for them.",
         )
 
 

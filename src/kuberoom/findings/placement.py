@@ -39,19 +39,22 @@ class Obstacle(Cause, frozen=True):
 
 
 class InsufficientResources(Obstacle, frozen=True):
-    """`users` are the workloads that ask for the resource, the largest first."""
+    """`users` are the workloads that ask for the resource, the largest first.
+
+    `nodes` is None where it is not known how many the pools would add.
+    """
 
     code = "insufficient-resources"
     shortfall: Shortfall
-    nodes: int
+    nodes: int | None
     users: tuple[Workload, ...]
 
     def words(self) -> Words:
         name, needed, free, short = _figures(self.shortfall)
         shared = self.shortfall.within == "machine"
-        where = (
-            "the machine that the nodes share" if shared else plural(self.nodes, "eligible node")
-        )
+        grown = "the eligible nodes and all that their pools may add"
+        nodes = grown if self.nodes is None else plural(self.nodes, "eligible node")
+        where = "the machine that the nodes share" if shared else nodes
         needs = f"{needed:,} pod slots" if name == "pods" else describe_amount(name, needed)
         users = some(dict.fromkeys(workload.key.name for workload in self.users))
         return Words(

@@ -6,6 +6,7 @@ from typing import Any
 import msgspec
 
 from kuberoom.errors import InputError
+from kuberoom.formats import autoscaler_status
 from kuberoom.formats.mistakes import check_top_keys
 from kuberoom.formats.settings import located_cause
 from kuberoom.kube.schema import objects as schema
@@ -75,6 +76,8 @@ def _typed(value: Any, origin: Origin, default_kind: str) -> schema.Object:
     api_version = str(value.get("apiVersion") or "")
     if kind == "Status" and value.get("status") == "Failure":
         raise InputError(f"{origin}: this is the API server's error: {value.get('message')}")
+    if kind == "ConfigMap" and _lenient_metadata(value).name == autoscaler_status.NAME:
+        return autoscaler_status.read_status(value)
     wanted = schema.KINDS.get(kind)
     if wanted is None or not schema.belongs(wanted, api_version):
         return schema.Other(api_version, kind, _lenient_metadata(value), value)

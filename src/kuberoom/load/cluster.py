@@ -14,6 +14,7 @@ from kuberoom.formats.files import display_name
 from kuberoom.formats.folders import read_objects
 from kuberoom.formats.settings import Settings
 from kuberoom.formats.snapshot import encode_snapshot
+from kuberoom.kube.autoscalers.pools import with_autoscaled_pools
 from kuberoom.kube.build.assemble import assemble_snapshot
 from kuberoom.kube.build.capabilities import with_dumped_apis
 from kuberoom.kube.build.catalog import Catalog, ObjectsFrom
@@ -25,7 +26,7 @@ from kuberoom.load.collector import collector_paused
 from kuberoom.load.declared_nodes import declared_cluster
 from kuberoom.load.inputs import Cluster, as_paths
 from kuberoom.load.machines import parse_vm
-from kuberoom.load.pools import with_pool_settings
+from kuberoom.load.pools import selected_pools, with_pool_settings
 from kuberoom.model.cluster import Snapshot
 from kuberoom.model.progress import Progress, silent
 from kuberoom.model.resources import Resources
@@ -251,6 +252,7 @@ def _assembled(
     coverage = input_coverage(catalog, seen, scope, namespace)
     snapshot = assemble_snapshot(catalog, coverage, from_dumps=not saved.asked)
     saved = replace(saved, identity=with_dumped_apis(saved.identity, catalog))
+    snapshot = with_autoscaled_pools(snapshot, catalog)
     snapshot = replace(snapshot, identity=saved.identity, usage=saved.usage)
     return with_missing(snapshot, catalog, seen.missing), saved
 
@@ -264,4 +266,4 @@ def _selected(snapshot: Snapshot, labels: str) -> Snapshot:
     chosen = tuple(node for node in snapshot.nodes if matches(selector, node.labels))
     if snapshot.nodes and not chosen:
         raise InputError(f"no node has the labels {labels}")
-    return replace(snapshot, nodes=chosen)
+    return replace(snapshot, nodes=chosen, pools=selected_pools(snapshot, labels))

@@ -1,10 +1,11 @@
 """The two inputs of most questions: a cluster as it is, and a release to put on it."""
 
 from collections.abc import Mapping
+from typing import Literal
 
 from msgspec import Struct
 
-from kuberoom.model.constraints import Labels, Taint
+from kuberoom.model.constraints import Labels, Selector, Taint
 from kuberoom.model.coverage import InputCoverage
 from kuberoom.model.pod import Pod
 from kuberoom.model.policies import Policies
@@ -14,6 +15,9 @@ from kuberoom.model.scenarios import SCENARIOS
 from kuberoom.model.workload import Autoscaler, Workload
 
 HOSTNAME = "kubernetes.io/hostname"
+ZONE = "topology.kubernetes.io/zone"
+# In the limits of a node group, beside the resources.
+NODE_COUNT = "nodes"
 
 
 class KubeletStats(Struct, frozen=True):
@@ -60,14 +64,45 @@ class Node(Struct, frozen=True, eq=False):
         return self.ready and not self.cordoned
 
 
+class UnknownNodes(Struct, frozen=True):
+    """Nodes that may be added and are not known in full, for want of what it `lacks`.
+
+    If `labels_known`, they have only well-known labels besides those that `labels` mentions.
+    """
+
+    lacks: Literal["size", "ceiling", "unstated", "pool", "backoff", "status"]
+    labels: Selector = ()
+    taints: tuple[Taint, ...] = ()
+    labels_known: bool = False
+
+
+class NodeGroup(Struct, frozen=True, eq=False):
+    """The nodes of a pool, or of one `zone` of it, that an autoscaler adds to under one ceiling.
+
+    `limits` cap their number and their summed capacity, and `out_of_view` is what nodes that are
+    not in the snapshot take of those. New nodes are like one of `templates`, or else `unknown`.
+    `nodepool` is what Karpenter requires of them.
+    """
+
+    pool: str
+    limits: Resources
+    templates: tuple[Node, ...] = ()
+    unknown: UnknownNodes | None = None
+    zone: str = ""
+    out_of_view: Resources = NOTHING
+    by_karpenter: bool = False
+    weight: int = 0
+    nodepool: UnknownNodes | None = None
+
+
 class NodePool(Struct, frozen=True):
     """What an autoscaler or the settings say of the nodes that `pool_name` gives this name.
 
-    A pool that neither mentions has no such entry, and keeps its size.
+    A pool that neither mentions has no such entry. One without `groups` keeps its size.
     """
 
     name: str
-    max_nodes: int | None = None
+    groups: tuple[NodeGroup, ...] = ()
 
 
 class Machine(Struct, frozen=True):
@@ -124,6 +159,10 @@ class Snapshot(Struct, frozen=True, eq=False):
     usage: bytes | None = None
     autoscalers: tuple[Autoscaler, ...] = ()
     pools: tuple[NodePool, ...] = ()
+
+    @property
+    def growing_pools(self) -> list[str]:
+        return sorted(pool.name for pool in self.pools if pool.groups)
 
 
 class Release(Struct, frozen=True, eq=False):

@@ -138,6 +138,7 @@ class _Room:
     """What is free on the schedulable nodes today."""
 
     def __init__(self, inputs: ReviewInputs) -> None:
+        self.growing = inputs.snapshot.growing_pools
         self._nodes = inputs.ledger.pools.nodes
         self.known = inputs.knows_pods and bool(self._nodes)
         self.free = {
@@ -161,7 +162,9 @@ def _ceiling(room: _Room, workload: Workload) -> Iterator[WithAmount]:
     for _, more in autoscale_load([workload]) if room.known else ():
         if (fitting := room.most_pods(workload, more)) < more:
             ceiling, room_for = workload.replicas + more, workload.replicas + fitting
-            finding = capacity.CeilingBeyondNodes(str(workload), ceiling, room_for).finding()
+            finding = capacity.CeilingBeyondNodes(
+                str(workload), ceiling, room_for, room.growing
+            ).finding()
             yield finding, workload.pod.requests * (more - fitting)
 
 
@@ -169,7 +172,7 @@ def _ceilings_together(inputs: ReviewInputs, room: _Room) -> Iterator[WithAmount
     load = autoscale_load(inputs.workloads)
     short = (total_requests(load) - Resources.total(room.free.values())).only(*RESOURCES).positive()
     if short and room.known:
-        yield capacity.CeilingsTogether(len(load), short).finding(), short
+        yield capacity.CeilingsTogether(len(load), short, room.growing).finding(), short
 
 
 def moment_of(inputs: ReviewInputs) -> datetime | None:

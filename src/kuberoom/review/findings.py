@@ -21,6 +21,7 @@ _ABOUT_THE_VERDICT = {
     "accepted-decreases",
     "capped-autoscalers",
     "serialized-events",
+    "pool-growth",
     "pool-short",
     "rollout-slow",
     "wave-unsafe",

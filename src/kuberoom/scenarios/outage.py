@@ -14,6 +14,7 @@ from kuberoom.findings.disruptions import (
     WaitsForDeletion,
     ZoneLoss,
 )
+from kuberoom.kube.rules.zones import nodes_by_zone
 from kuberoom.model.cluster import Snapshot
 from kuberoom.model.report import Finding, Severity
 from kuberoom.model.workload import Workload
@@ -21,7 +22,7 @@ from kuberoom.scenarios.outcome import Outcome, outcome_of
 from kuberoom.scenarios.targets import Trial, combined, problem_after, try_each
 from kuberoom.simulator.controllers.replacement import displaced, waits_for_deletion
 from kuberoom.simulator.driver import Result, Simulation
-from kuberoom.simulator.events import FailNodes, RemoveNodes, never_tainted
+from kuberoom.simulator.events import FailNodes, LoseZones, RemoveNodes, never_tainted
 from kuberoom.simulator.order import Order
 from kuberoom.simulator.outage import Outage
 from kuberoom.simulator.proof.relaxation import Problem
@@ -40,7 +41,10 @@ def survives(
     sure, trials = SurePods(simulation), []
     for target, nodes in losses.items():
         describe = partial(_described, target, nodes)
-        trials.append(Trial(target, [Outage(nodes, sure)], partial(_problems, nodes), describe))
+        zones = _whole_zones(simulation, target, nodes)
+        trials.append(
+            Trial(target, [zones, Outage(nodes, sure)], partial(_problems, zones, nodes), describe)
+        )
     found = combined(try_each(simulation, trials), passed, summaries.WITHOUT)
     late, others = _recovering(simulation.steady(0), list(losses.values()))
     if not late:
@@ -50,12 +54,18 @@ def survives(
     )
 
 
-def _problems(nodes: Sequence[int], run: Run) -> Iterator[Problem]:
-    listed = problem_after(run.start, [FailNodes(nodes)])
+def _whole_zones(simulation: Simulation, target: Target, nodes: Sequence[int]) -> LoseZones:
+    """One node that fails alone can be replaced in its zone, even if it was the only one."""
+    zones = {} if target.kind == "node" else nodes_by_zone(simulation.setup.table.nodes)
+    return LoseZones(frozenset(zone for zone, own in zones.items() if set(own) <= set(nodes)))
+
+
+def _problems(zones: LoseZones, nodes: Sequence[int], run: Run) -> Iterator[Problem]:
+    listed = problem_after(run.start, [zones, FailNodes(nodes)])
     if not run.stopped or run.held:
         # Those that moved first met their affinity while the dead nodes' pods still counted.
         early = {g.pod_class for g in listed.groups if g.pod_class.shape.constraints.affinity}
-        yield problem_after(run.start, [RemoveNodes(nodes)])._replace(vague=early)
+        yield problem_after(run.start, [zones, RemoveNodes(nodes)])._replace(vague=early)
     if run.stopped:
         yield listed
 

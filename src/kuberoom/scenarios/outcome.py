@@ -10,14 +10,17 @@ from msgspec.structs import replace
 from kuberoom.findings import summaries
 from kuberoom.findings.disruptions import BudgetBlocks, Target
 from kuberoom.findings.placement import Cause, NoNodeInOneOrder, QuotaExceeded, Undecided
+from kuberoom.findings.pools import AtCeiling, GrowthUnknown, after_growing
 from kuberoom.findings.preemption import PlaceholdersPending, Preempts, Victims, VictimsStranded
 from kuberoom.findings.rollout import NoRoom, StuckInOneOrder
+from kuberoom.model.cluster import NodeGroup
 from kuberoom.model.report import Basis, Finding, Record, Verdict
 from kuberoom.model.shortfall import Shortfall
 from kuberoom.model.workload import Workload
 from kuberoom.scenarios.peaks import Replicas
 from kuberoom.simulator.controllers.rolling import Roll
 from kuberoom.simulator.driver import Result
+from kuberoom.simulator.node_autoscaler import at_ceiling, nodes_added, unknown_helpers
 from kuberoom.simulator.proof.refute import Proof
 from kuberoom.simulator.run import Run
 from kuberoom.simulator.scheduler.rejection import rejection
@@ -48,6 +51,7 @@ class Outcome(Struct, frozen=True):
 
     `added` is what the scenario puts on top of the steady state at its peak. `cause` is the first
     reason for a fail or an unknown, and `would_settle` says how to get a verdict on an unknown.
+    A pass takes `nodes_added` to each pool, and any other might with a higher limit `at_ceiling`.
     `targets` are the nodes, zones or pools that were tried, and `blocks` the budgets in the way.
     """
 
@@ -61,6 +65,8 @@ class Outcome(Struct, frozen=True):
     added: Sequence[Replicas] = ()
     cause: Cause | None = None
     would_settle: str = ""
+    nodes_added: Mapping[str, int] = {}
+    at_ceiling: Sequence[NodeGroup] = ()
     targets: Sequence[TargetVerdict] = ()
     blocks: Sequence[BudgetBlocks] = ()
     pools: Mapping[str, PoolUpgrade] = {}
@@ -100,15 +106,39 @@ def outcome_of(result: Result, summary: str, *, with_steady: bool = False) -> Ou
     nodes = run.state.table.nodes
     described = [eviction for eviction in run.victims() if nodes[eviction.node].approximate]
     if verdict == "fail":
-        return _failed(run, proof)
+        return _with_ceilings(_failed(run, proof), run)
     if described and (preemptor := described[0].preemptor):
         return unknown(Undecided("needs-preemption", preemptor.workload))
     if verdict == "unknown":
-        return _undecided(run, proof)
+        return _with_ceilings(_unknown_growth(run) or _undecided(run, proof), run)
     victims = list(run.victims(only_new=not with_steady))
     findings = list(_preemption_findings(run, victims, with_steady))
     evicted = sum(eviction.pods for eviction in victims)
-    return Outcome("pass", summaries.after_evicting(summary, evicted), findings, state=run.state)
+    added = nodes_added(run.state)
+    summary = after_growing(summaries.after_evicting(summary, evicted), added)
+    return Outcome("pass", summary, findings, state=run.state, nodes_added=added)
+
+
+def _with_ceilings(outcome: Outcome, run: Run) -> Outcome:
+    groups = at_ceiling(run.state)
+    if not (groups and outcome.verdict == "fail" and outcome.cause):
+        return replace(outcome, at_ceiling=groups)
+    cause = AtCeiling(outcome.cause, groups)
+    return replace(
+        outcome,
+        summary=cause.after(outcome.summary),
+        findings=[cause.finding(), *outcome.findings[1:]],
+        cause=cause,
+        at_ceiling=groups,
+    )
+
+
+def _unknown_growth(run: Run) -> Outcome | None:
+    causes: dict[str, GrowthUnknown] = {}
+    for pods in run.unplaced():
+        for group in unknown_helpers(run.state, [pods.pod_class]) if pods.each is None else ():
+            causes.setdefault(group.pool, GrowthUnknown(group, pods.pod_class.workload))
+    return unknown(*causes.values()) if causes else None
 
 
 def _failed(run: Run, proof: Proof) -> Outcome:

@@ -1,33 +1,46 @@
 """The smallest changes that make a scenario pass, each checked by running it again."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, TypeVar
 
 from msgspec.structs import replace
 
+from kuberoom.findings.pools import group_name, limits_text
 from kuberoom.findings.rollout import NO_SURGE
 from kuberoom.findings.volumes import RECREATE
-from kuberoom.kube.rules.selectors import is_eligible
 from kuberoom.kube.rules.volumes import holds_claims_while_rolling
-from kuberoom.model.cluster import HOSTNAME, Node, Release, Snapshot
+from kuberoom.kube.rules.zones import zone_name
+from kuberoom.model.cluster import Node, NodeGroup, Release, Snapshot
 from kuberoom.model.report import Record, plural, some
-from kuberoom.model.resources import Resources
 from kuberoom.model.workload import Autoscaler, Strategy, Workload, WorkloadKey
 from kuberoom.quantity import divide_up
+from kuberoom.scenarios.node_remedies import (
+    models,
+    raised_limits,
+    with_copies,
+    with_higher_ceilings,
+)
 from kuberoom.scenarios.outcome import Outcome
+from kuberoom.simulator.node_autoscaler import MOST_NEW_NODES
 
-_MOST_NEW_NODES = 20_000
 _MOST_TUNED_SINGLY = 6
 
 Change = Callable[[Workload], Workload]
+Place = TypeVar("Place", Node, NodeGroup)
 
 
 class Remedy(Record, frozen=True):
-    """`changes` maps each workload, or the node to copy, to its new value or count."""
+    """`changes` maps each workload to its new value, and a node to copy or a pool to more nodes."""
 
     kind: Literal[
-        "recreate", "no-surge", "lower-ceilings", "add-nodes", "loosen-budgets", "honor-taints"
+        "recreate",
+        "no-surge",
+        "lower-ceilings",
+        "add-nodes",
+        "raise-ceiling",
+        "loosen-budgets",
+        "honor-taints",
     ]
     description: str
     changes: dict[str, int]
@@ -65,7 +78,7 @@ class RemedySearch:
         if not outcome.blocks and not any(
             f.code in {"quota-exceeded", "pod-refused", "multi-attach"} for f in outcome.findings
         ):
-            searches.append(lambda: self._add_nodes(outcome))
+            searches += [lambda: self._raise_ceilings(outcome), lambda: self._add_nodes(outcome)]
         for search in searches:
             self._left = self._attempts
             if remedy := search():
@@ -146,32 +159,65 @@ class RemedySearch:
         return Remedy("lower-ceilings", description, {str(k): most for k, most in lowered.items()})
 
     def _add_nodes(self, outcome: Outcome) -> Remedy | None:
-        snapshot = self._inputs.snapshot
-        shared = {name for machine in snapshot.machines for name in machine.nodes}
-        usable = [
-            node
-            for node in snapshot.nodes
-            if node.name not in shared and node.schedulable
-            if all(is_eligible(w.pod.constraints, node) for w in outcome.blocked[:1])
-        ]
-        if not usable:
-            return None
-        model = max(usable, key=lambda node: (node.allocatable.cpu, node.allocatable.memory))
+        """Copies of the largest node, or where those do not help of the largest in each zone."""
+        snapshot, release = self._inputs
+        usable = models(snapshot, outcome.blocked)
 
-        def passes(count: int) -> bool:
-            return self._passes(_with_copies(self._inputs, model, count))
+        def passes(counts: Mapping[Node, int]) -> bool:
+            return self._passes(Inputs(with_copies(snapshot, counts), release))
 
-        failing, count = 0, _first_guess(outcome, model)
-        for _ in range(6):
-            if count > _MOST_NEW_NODES:
-                break
-            if passes(count):
-                count = self._edge(count, failing, passes)
-                size = model.allocatable.only("cpu", "memory")
-                description = f"Add {plural(count, 'node')} like {model.name} ({size})."
-                return Remedy("add-nodes", description, {model.name: count})
-            failing, count = count, count * 2
+        for nodes in [usable[:1], usable][: len(usable)]:
+            self._left = self._attempts
+            if counts := self._fewest(nodes, _first_guess(outcome, nodes[0]), passes):
+                parts = (
+                    f"{plural(count, 'node')} like {node.name} "
+                    f"({node.allocatable.only('cpu', 'memory')})"
+                    + f" in {zone_name(node)}"
+                    * (len(nodes) > 1 and bool(zone_name(node)))
+                    for node, count in counts.items()
+                )
+                changes = {node.name: count for node, count in counts.items()}
+                return Remedy("add-nodes", f"Add {some(parts, 6)}.", changes)
         return None
+
+    def _raise_ceilings(self, outcome: Outcome) -> Remedy | None:
+        snapshot, release = self._inputs
+        groups = [group for group in outcome.at_ceiling if group.templates]
+
+        def passes(nodes: Mapping[NodeGroup, int]) -> bool:
+            return self._passes(Inputs(with_higher_ceilings(snapshot, nodes), release))
+
+        guess = _first_guess(outcome, groups[0].templates[0]) if groups else 0
+        if not (groups and (more := self._fewest(groups, guess, passes))):
+            return None
+        limits = {group: raised_limits(snapshot, group, nodes) for group, nodes in more.items()}
+        parts = (
+            f"{group_name(group)} from {limits_text(group.limits)} to {limits_text(new)}"
+            for group, new in limits.items()
+        )
+        changes = {group_name(group): nodes for group, nodes in more.items()}
+        return Remedy("raise-ceiling", f"Raise the ceiling of {some(parts, 6)}.", changes)
+
+    def _fewest(
+        self, places: Sequence[Place], count: int, passes: Callable[[Mapping[Place, int]], bool]
+    ) -> dict[Place, int]:
+        """All get the same number of nodes, doubled until it passes; then each gives back."""
+        failing, best = 0, dict[Place, int]()
+
+        def passes_with(place: Place, nodes: int) -> bool:
+            return passes(best | {place: nodes})
+
+        for _ in range(6):
+            if count * len(places) > MOST_NEW_NODES:
+                break
+            if passes(dict.fromkeys(places, count)):
+                count = self._edge(count, failing, lambda n: passes(dict.fromkeys(places, n)))
+                best.update(dict.fromkeys(places, count))
+                for place in reversed(places) if len(places) > 1 else ():
+                    best[place] = self._edge(count, -1, partial(passes_with, place))
+                return {place: count for place, count in best.items() if count}
+            failing, count = count, count * 2
+        return {}
 
 
 def _recreating(workload: Workload) -> Workload:
@@ -193,22 +239,3 @@ def _first_guess(outcome: Outcome, model: Node) -> int:
         if (size := model.allocatable.amount(short.resource))
     )
     return max([1, *needs])
-
-
-def _with_copies(inputs: Inputs, model: Node, count: int) -> Inputs:
-    """New nodes are empty, except for the daemons that the scenario does not place itself."""
-    snapshot, release = inputs
-    placed = {w.key for w in (release or snapshot).workloads if not w.from_pods}
-    daemons = Resources.total(
-        pod.requests
-        for workload in snapshot.workloads
-        if workload.behaviour == "daemonset" and workload.key not in placed
-        for pod in workload.pods
-        if pod.node == model.name
-    )
-    names = (f"{model.name}+{number}" for number in range(1, count + 1))
-    copies = (
-        replace(model, name=name, labels={**model.labels, HOSTNAME: name}, other_requests=daemons)
-        for name in names
-    )
-    return Inputs(replace(snapshot, nodes=(*snapshot.nodes, *copies)), release)

@@ -27,6 +27,9 @@ class PoolSettings(Section, frozen=True):
     """What the cluster does not say of one node pool."""
 
     name: Annotated[str, Meta(pattern=r"\S")]
-    max_nodes: Annotated[int, Meta(ge=0)] | None = None
+    max_nodes: Annotated[int, Meta(ge=0, le=10**6)] | None = None
+    sizes: tuple[str, ...] = ()
+    zones: tuple[str, ...] = ()
+    groups: tuple[str, ...] = ()
     max_surge: _CountOrPercent | None = None
     max_unavailable: _CountOrPercent | None = None

@@ -93,6 +93,7 @@ def combined(results: Sequence[tuple[Target, Outcome]], passed: str, lead: str) 
     verdicts = [TargetVerdict(target, one.verdict, one.summary) for target, one in results]
     troubled = [outcome for _, outcome in results if outcome.verdict != "pass"]
     if not troubled:
+        results.sort(key=lambda pair: -sum(pair[1].nodes_added.values()))
         telling = next((o for _, o in results if o.findings or o.summary), results[0][1])
         return replace(telling, summary=passed + telling.summary, state=None, targets=verdicts)
     target, worst = results[0]

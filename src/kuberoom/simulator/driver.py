@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from kuberoom.model.report import Verdict
 from kuberoom.simulator.events import CreatePods
+from kuberoom.simulator.node_autoscaler import unknown_helpers
 from kuberoom.simulator.order import Order, TooMuchWorkError
 from kuberoom.simulator.proof.refute import Proof, refute, still_running
 from kuberoom.simulator.proof.relaxation import Problem
@@ -99,12 +100,12 @@ class Simulation:
         return bool(runs) and all(any(run.victims()) for run in runs)
 
     def failures(self, scenario: Scenario, orders: int) -> list[Run]:
-        """The runs of so many orders, or none at all if any succeeds or is too much work."""
+        """The runs of so many orders, or none if any succeeds, might, or is too much work."""
         runs = []
         with suppress(TooMuchWorkError):
             for number in range(orders):
                 runs.append(self.play(scenario, Order(number)))
-                if scenario.done(runs[-1]):
+                if scenario.done(runs[-1]) or unknown_helpers(runs[-1].state):
                     return []
             return runs
         return []
@@ -129,8 +130,9 @@ class Simulation:
 
 
 def _more_telling(first: Run | None, later: Run) -> Run:
-    """Of the runs that succeed, users need to see one that evicts pods, if any does."""
-    return first if first and (any(first.victims()) or not any(later.victims())) else later
+    """Of the runs that succeed, users need to see the one that adds most nodes, or evicts pods."""
+    runs = (first, later) if first else (later,)
+    return max(runs, key=lambda run: (len(run.state.grown), any(run.victims())))
 
 
 def _strands_victims(run: Run) -> bool:

@@ -22,7 +22,7 @@ class CreatePods(NamedTuple):
 
     def apply(self, run: Run) -> None:
         state, waiting = run.state, []
-        for group in self.groups:
+        for group in map(state.widened, self.groups):
             state.quotas.add(group.pod_class, group.pods)
             if group.home:
                 state.add(group.pod_class, group.home)
@@ -79,6 +79,15 @@ class EvictPods(NamedTuple):
     def apply(self, run: Run) -> None:
         for eviction in self.evictions:
             run.state.evict(eviction)
+
+
+class LoseZones(NamedTuple):
+    """No new node starts there."""
+
+    zones: frozenset[str]
+
+    def apply(self, run: Run) -> None:
+        run.state.lost_zones |= self.zones
 
 
 class FailNodes(NamedTuple):

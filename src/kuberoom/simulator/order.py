@@ -23,7 +23,7 @@ class Order:
         self.random = random.Random(number)
         self._steps = 0
 
-    def step(self) -> None:
-        self._steps += 1
+    def step(self, steps: int = 1) -> None:
+        self._steps += steps
         if self._steps > MOST_STEPS:
             raise TooMuchWorkError

@@ -6,6 +6,7 @@ from typing import Protocol
 from kuberoom.simulator.controllers.manager import Controllers
 from kuberoom.simulator.controllers.replacement import is_replaced
 from kuberoom.simulator.controllers.rolling import Roll
+from kuberoom.simulator.node_autoscaler import grow
 from kuberoom.simulator.order import Order
 from kuberoom.simulator.scheduler.scheduler import schedule
 from kuberoom.simulator.state.cluster import ClusterState, Eviction
@@ -43,7 +44,7 @@ class Run:
 
     def settle(self) -> "Run":
         """The one loop. Each actor takes a turn, until a whole round changes nothing."""
-        while sum(actor(self) for actor in ACTORS) or self.controllers.finish_terminating():
+        while sum(actor(self) for actor in ACTORS) or any(actor(self) for actor in LAST_RESORTS):
             pass
         return self
 
@@ -77,6 +78,11 @@ ACTORS: tuple[Callable[[Run], bool], ...] = (
     lambda run: run.controllers.create_pods(),
     lambda run: schedule(run.state, run.order),
     lambda run: run.controllers.replace_and_retire_pods(),
+)
+# One of these acts only when all else is still, so that no node is added that is not needed.
+LAST_RESORTS: tuple[Callable[[Run], bool], ...] = (
+    lambda run: run.controllers.finish_terminating(),
+    lambda run: grow(run.state, run.order, run.controllers.rolls),
 )
 
 

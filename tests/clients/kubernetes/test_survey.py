@@ -60,8 +60,12 @@ def test_the_role_grants_exactly_the_lists_that_are_made(api):
 
     assert load().unknowns == ()
 
-    # Kubernetes lets every user read these.
-    lists = [r for r in api.requests if r.path not in {"/version", "/api", "/apis"}]
+    (by_name,) = (rule for rule in rules if "resourceNames" in rule)
+    (status,) = (request for request in api.requests if "/configmaps" in request.path)
+    assert [status.resource] == by_name["resourceNames"]
+    granted.remove(("", "configmaps", "get"))
+    # Kubernetes lets every user read the first three.
+    lists = [r for r in api.requests if r.path not in {"/version", "/api", "/apis", status.path}]
     groups = [r.path.split("/")[2] if r.path.startswith("/apis/") else "" for r in lists]
     assert {(g, r.resource, "list") for g, r in zip(groups, lists, strict=True)} == granted
     assert {request.method for request in api.requests} == {"GET"}

@@ -15,12 +15,13 @@ from kuberoom.findings.conditions import (
     CappedAutoscalers,
     ConditionFact,
     Loss,
+    PoolsGrow,
     SerializedEvents,
     caps_text,
 )
 from kuberoom.findings.shortages import UseExceedsCapacity
 from kuberoom.model.cluster import Node
-from kuberoom.model.report import plural
+from kuberoom.model.report import plural, some
 from kuberoom.model.resources import Resources
 from kuberoom.quantity import Units, divide_up
 
@@ -61,6 +62,8 @@ def conditions(holding: Holding, ceilings: Sequence[Ceiling]) -> Iterator[Condit
         endless = any(c.current is None for c in lowered)
         if not met or endless or _loss(holding, holding.without_ceilings()):
             yield CappedAutoscalers(_caps(lowered), met=met)
+    if holding.nodes_added:
+        yield PoolsGrow(holding.nodes_added)
     if not holding.holds_at_once:
         groups = _shared_groups(holding.ledger.cluster)
         if holding.short_at_once:
@@ -105,8 +108,16 @@ def remedies(
     """Amounts of capacity are what lacks after the proposal, with no searched ceiling set."""
     yield from _corrections(holding, conditions, units)
     if searched:
-        description = f"Cap autoscalers, which needs no new capacity: {caps_text(_caps(searched))}."
+        spared = "no new capacity"
+        if holding.can_grow:
+            pools = some(holding.ledger.snapshot.growing_pools)
+            spared = f"no more nodes than {pools} can already grow to"
+        description = f"Cap autoscalers, which needs {spared}: {caps_text(_caps(searched))}."
         yield Remedy("cap-autoscalers", description)
+    found = (remedy for listed in holding.placing.remedies.values() for remedy in listed)
+    if raises := [r for r in found if r.kind == "raise-ceiling" and holding.verdict == "fail"]:
+        highest = max(raises, key=lambda remedy: sum(remedy.changes.values()))
+        yield Remedy("raise-ceiling", highest.description)
     if holding.failures:
         opening = "Or add" if searched else "Add"
         yield from _capacity(holding.ledger, holding.failures, opening, units)

@@ -1,11 +1,14 @@
 """How far one ledger holds: with every event at once, with events in turn, or not at all."""
 
+from collections import Counter
 from collections.abc import Iterable
 from functools import cached_property
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from kuberoom.analysis.budget.findings import unknowns
+from kuberoom.analysis.budget.growth import cover, groups_for, might_cover
 from kuberoom.analysis.budget.ledger import Ledger
 from kuberoom.analysis.budget.placing import CONCURRENT, SERIALIZED, Placing
 from kuberoom.analysis.budget.report import Ceiling
@@ -16,10 +19,19 @@ from kuberoom.analysis.budget.shortage import (
     overuse,
     shortages,
 )
-from kuberoom.findings.shortages import DependsOnSharedMachine
+from kuberoom.findings.pools import GrowthUnknown
+from kuberoom.findings.shortages import DependsOnSharedMachine, UseExceedsCapacity
+from kuberoom.model.cluster import NodeGroup
 from kuberoom.model.report import Finding, Verdict, worst_verdict
 from kuberoom.model.resources import Resources
 from kuberoom.model.workload import Workload
+
+
+class _Grown(NamedTuple):
+    """The nodes that autoscalers add to each pool, and the shortages that those do not end."""
+
+    nodes: Counter[str]
+    left: list[Shortage]
 
 
 class Holding:
@@ -35,7 +47,59 @@ class Holding:
 
     @cached_property
     def shortages(self) -> list[Shortage]:
-        return [*shortages(self.ledger, "serialized"), *overuse(self.ledger, self.use)]
+        """What lacks, but for what pools would or might add."""
+        in_turn = self._in_turn
+        left = (s for s in in_turn.left if not self._might_cover(s))
+        return [*left, *overuse(self.ledger, self.use)]
+
+    @cached_property
+    def _in_turn(self) -> _Grown:
+        return self._grown(shortages(self.ledger, "serialized"), at_once=False)
+
+    @cached_property
+    def _at_once(self) -> _Grown:
+        return self._grown(shortages(self.ledger, "concurrent"), at_once=True)
+
+    @property
+    def can_grow(self) -> bool:
+        return self.ledger.derives and bool(self.ledger.snapshot.growing_pools)
+
+    @property
+    def nodes_added(self) -> dict[str, int]:
+        """What the node autoscalers must add to each pool for the budget to hold as it does."""
+        return dict(sorted((self._at_once if self.holds_at_once else self._in_turn).nodes.items()))
+
+    def _grown(self, found: Iterable[Shortage], *, at_once: bool) -> _Grown:
+        if not self.can_grow:
+            return _Grown(Counter(), list(found))
+        outcomes = (self.placing.outcomes if at_once else self.placing.judged).values()
+        nodes, left = Counter[str](), []
+        for outcome in outcomes:
+            nodes |= Counter(outcome.nodes_added)
+        placed = all(outcome.verdict != "fail" for outcome in outcomes)
+        for shortage in sorted(found, key=lambda one: not one.sheet.name):
+            more, lacks = cover(self.placing.start, shortage.sheet.name, shortage.amount, nodes)
+            if placed and not lacks:
+                nodes |= more
+            else:
+                left.append(shortage)
+        return _Grown(nodes, left)
+
+    def _might_cover(self, shortage: Shortage) -> list[NodeGroup]:
+        if not self.can_grow or any(o.verdict == "fail" for o in self.placing.judged.values()):
+            return []
+        state = self.placing.start
+        return might_cover(state, groups_for(state, shortage.sheet.name), shortage.amount)
+
+    @property
+    def at_ceiling(self) -> list[NodeGroup]:
+        """The groups that grow, and cannot add enough to end a failure."""
+        if not self.can_grow:
+            return []
+        short = (s for s in self.failures if not isinstance(s.fact, UseExceedsCapacity))
+        groups = [g for outcome in self.placing.judged.values() for g in outcome.at_ceiling]
+        others = (g for s in short for g in groups_for(self.placing.start, s.sheet.name))
+        return list(dict.fromkeys(groups or (group for group in others if group.limits)))
 
     @property
     def failures(self) -> list[Shortage]:
@@ -46,14 +110,15 @@ class Holding:
         """What lacks when events coincide, and is not only a matter of moving pods."""
         return [
             shortage
-            for shortage in shortages(self.ledger, "concurrent")
+            for shortage in self._at_once.left
             if shortage.is_certain or isinstance(shortage.fact, DependsOnSharedMachine)
             if shortage.sheet.total.concurrent != shortage.sheet.total.serialized
         ]
 
     @cached_property
     def unknowns(self) -> list[Finding]:
-        return list(unknowns(self.ledger))
+        groups = {g.pool: g for s in self._in_turn.left for g in self._might_cover(s)}.values()
+        return [*unknowns(self.ledger), *(GrowthUnknown(g, None).finding() for g in groups)]
 
     @property
     def depends_on_shared_machine(self) -> bool:

@@ -2,17 +2,23 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from functools import reduce
 from itertools import islice, product
+from operator import or_
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from kuberoom.analysis.budget.demand import charged
+from kuberoom.analysis.budget.growth import cover
 from kuberoom.analysis.budget.ledger import SCENARIO_OF, Ledger, add_up, lack, left
 from kuberoom.analysis.budget.report import Ceiling, Sheet
 from kuberoom.analysis.budget.settings import AUTOSCALER, CRONJOBS, STEADY, SURGE
 from kuberoom.findings.placement import Undecided
+from kuberoom.findings.pools import after_growing
 from kuberoom.kube.rules.pod_resources import pod_resources
+from kuberoom.kube.rules.pools import pool_label
+from kuberoom.kube.rules.selectors import equal_to
 from kuberoom.model.cluster import Release, Snapshot
 from kuberoom.model.constraints import Constraints, NodeTerm, Requirement, Toleration
 from kuberoom.model.pod import Container, PodShape, Sizing, exact_amounts
@@ -64,7 +70,7 @@ class Placing:
         )
         self.outcomes, self.remedies = dict(judgement.outcomes), judgement.remedies
         self.in_waves: Outcome | None = None
-        self._setup = judgement.setup
+        self._setup, self.start = judgement.setup, judgement.setup.state
         self._workloads = {t.workload.key: t.workload for t in self._setup.members}
         self._events = [
             *_derived_events(ledger),
@@ -111,7 +117,8 @@ class Placing:
                 replace(x, proposed=headroom) if x.derived and x.name == AUTOSCALER else x
                 for x in sheet.lines
             )
-            if lack(left(sheet.allocatable, add_up(lines)).serialized):
+            short = lack(left(sheet.allocatable, add_up(lines)).serialized)
+            if cover(self.start, sheet.name, short, Counter()).lacks:
                 return Outcome("fail", "")
         pods = [Counter({workload.key: count for workload, count in load})]
         events = (e._replace(moments=pods) if e.line == AUTOSCALER else e for e in self._events)
@@ -144,7 +151,9 @@ class Placing:
             outcomes.append(add_pods(simulation, groups_of(self._setup, load)))
         worst = min(outcomes, key=lambda one: ("fail", "unknown", "pass").index(one.verdict))
         if worst.verdict == "pass" and len(outcomes) > 1:
-            return replace(worst, summary=f"each of {len(outcomes)} combinations is placed")
+            added = dict(reduce(or_, (Counter(outcome.nodes_added) for outcome in outcomes)))
+            summary = after_growing(f"each of {len(outcomes)} combinations is placed", added)
+            return replace(worst, summary=summary, nodes_added=added)
         return worst
 
 
@@ -207,4 +216,8 @@ def _within(ledger: Ledger, pool: str | None) -> Constraints:
         return Constraints()
     names = Requirement("metadata.name", "In", tuple(node.name for node in ledger.nodes(pool)))
     anywhere_in_it = (Toleration(operator="Exists"),)
-    return Constraints(node_affinity=(NodeTerm((), (names,)),), tolerations=anywhere_in_it)
+    terms = [NodeTerm((), (names,))]
+    key = ledger.settings.pool_label or pool_label(ledger.nodes(pool)[0])
+    # The label takes in the nodes that the pool may add.
+    terms += [NodeTerm(equal_to({key: pool}))] if key and pool else []
+    return Constraints(node_affinity=tuple(terms), tolerations=anywhere_in_it)

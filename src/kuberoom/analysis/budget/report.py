@@ -90,7 +90,9 @@ class Ceiling(Record, frozen=True):
 
 
 class Remedy(Record, frozen=True):
-    kind: Literal["correct-requests", "cap-autoscalers", "add-capacity", "change-strategy"]
+    kind: Literal[
+        "correct-requests", "cap-autoscalers", "add-capacity", "change-strategy", "raise-ceiling"
+    ]
     description: str
     amounts: Amounts | None = None
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from kuberoom.analysis.budget.holding import Holding
 from kuberoom.analysis.budget.ledger import lack
 from kuberoom.analysis.budget.report import Condition
+from kuberoom.findings.pools import ceilings_text, more_nodes
 from kuberoom.findings.shortages import UseExceedsCapacity
 from kuberoom.model.report import some
 from kuberoom.quantity import Units
@@ -12,12 +13,14 @@ from kuberoom.quantity import Units
 _CONDITIONS = {
     "accepted-decreases": "its decreases are accepted",
     "capped-autoscalers": "autoscalers are capped",
+    "pool-growth": "node pools grow",
     "serialized-events": "events take turns",
 }
 _UNKNOWNS = {
     "pods-not-listed": "the input has no pods",
     "host-unmeasured": "the host's own use was not measured",
     "events-not-listed": "the input has no controllers",
+    "pool-unknown": "a pool can grow, but by how much is not known",
     "no-ceiling": "an autoscaler has no ceiling",
 }
 
@@ -31,11 +34,19 @@ def summary(holding: Holding, cured: Holding, conditions: Sequence[Condition], u
     stated = some(_CONDITIONS[condition.kind] for condition in conditions)
     if holding.verdict == "fail":
         failure = f"{budget} does not hold: {_failure(holding, units)}."
+        if holding.failures and holding.at_ceiling:
+            failure += (
+                f" Pools can grow, but it is short even with {ceilings_text(holding.at_ceiling)}."
+            )
         if cured.verdict == "fail":
             return failure
         return f"{failure} It {'holds' if cured.verdict == 'pass' else 'may hold'} if {stated}."
     residual = ledger.cluster.residual
     spare = residual.concurrent if holding.holds_at_once else residual.serialized
+    if holding.verdict == "pass" and holding.nodes_added:
+        others = some(_CONDITIONS[c.kind] for c in conditions if c.kind != "pool-growth")
+        grown = f"{budget} holds after the node autoscaler adds {more_nodes(holding.nodes_added)}"
+        return f"{grown}, and only if {others}." if others else f"{grown}."
     if holding.verdict == "pass" and conditions:
         return f"{budget} holds only if {stated}. It then has {units.both(spare)} to spare."
     if holding.verdict == "pass":

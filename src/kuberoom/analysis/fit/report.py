@@ -32,6 +32,7 @@ _SHOWN = ("cpu", "memory", "pods")
 class ScenarioResult(Record, frozen=True):
     """A scenario that is not `judged` is shown, but has no say in the verdict.
 
+    `nodes_added` are those that an autoscaler adds to each pool for a pass.
     For an unknown, `would_settle` says how to get a verdict. `nodes`, `zones` and `pools` have the
     verdict on each that was drained, lost or upgraded, and `reasons` says why one does not pass.
     """
@@ -43,6 +44,7 @@ class ScenarioResult(Record, frozen=True):
     remedies: tuple[Remedy, ...]
     worst_node: str | None
     would_settle: str = ""
+    nodes_added: dict[str, int] = {}
     nodes: dict[str, Verdict] = {}
     zones: dict[str, Verdict] = {}
     pools: dict[str, PoolUpgrade] = {}
@@ -97,6 +99,7 @@ def fit_report(
             tuple(remedies.get(name, ())),
             outcome.worst_node,
             outcome.would_settle,
+            nodes_added=dict(outcome.nodes_added),
         )
         for name, outcome in outcomes.items()
     }
@@ -148,7 +151,9 @@ def worst_profile(reports: Mapping[str, FitReport]) -> FitReport:
         lowest = worst_verdict(result.verdict for result in results.values())
         profile, result = next(pair for pair in results.items() if pair[1].verdict == lowest)
         named = replace(result, summary=f"{result.summary} (profile {profile})")
-        scenarios[name] = worst.scenarios[name] if lowest == "pass" else named
+        passing = (worst.scenarios[name], *results.values())
+        largest = max(passing, key=lambda one: sum(one.nodes_added.values()))
+        scenarios[name] = largest if lowest == "pass" else named
     return replace(
         worst,
         scenarios=scenarios,
@@ -178,13 +183,13 @@ def _volume_warnings(setup: Setup, found: Sequence[Finding]) -> Iterator[Finding
 
 
 def _placement(setup: Setup, state: ClusterState) -> Iterator[NodePlacement]:
-    placed: list[dict[str, int]] = [{} for _ in setup.table.nodes]
+    placed: list[dict[str, int]] = [{} for _ in state.table.nodes]
     for pod_class in dict.fromkeys(group.pod_class for group in setup.missing):
         name = str(pod_class)
         for index, pods in state.spots(pod_class).items():
             placed[index][name] = placed[index].get(name, 0) + pods
-    used = (setup.table.allocatable - state.free)[:3].T.tolist()
-    for node, amounts, pods_here in zip(setup.table.nodes, used, placed, strict=True):
+    used = (state.table.allocatable - state.free)[:3].T.tolist()
+    for node, amounts, pods_here in zip(state.table.nodes, used, placed, strict=True):
         requested: Amounts = dict(zip(_SHOWN, amounts, strict=True))
         yield NodePlacement(
             node.name, node.allocatable.only(*_SHOWN).amounts(), requested, pods_here

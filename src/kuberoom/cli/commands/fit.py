@@ -30,6 +30,14 @@ from kuberoom.model.scenarios import SCENARIOS
     metavar="NODES",
     help="Lose these nodes together: a name or a label selector. Repeatable.",
 )
+@click.option(
+    "--add-node",
+    "add_nodes",
+    multiple=True,
+    metavar="SIZE",
+    help="Try with more nodes: a size as for --node, or like=NODE[,count=3]. Repeatable.",
+)
+@click.option("--fixed-nodes", is_flag=True, help="Let no node autoscaler add nodes.")
 @options.helm_options
 @options.profile_option
 @options.namespace_option
@@ -41,6 +49,8 @@ def fit(
     scenarios: tuple[str, ...],
     drain: tuple[str, ...],
     lose: tuple[str, ...],
+    add_nodes: tuple[str, ...],
+    fixed_nodes: bool,
     helm: HelmOptions,
     profiles: tuple[str, ...],
     namespace: str | None,
@@ -75,6 +85,8 @@ def fit(
             scenarios=scenarios,
             drain=drain,
             lose=lose,
+            add_nodes=add_nodes,
+            fixed_nodes=fixed_nodes,
             config=config,
             explain=output.explain,
             progress=progress,

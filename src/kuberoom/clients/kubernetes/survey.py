@@ -2,8 +2,9 @@
 
 import contextlib
 import re
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+import msgspec
 from msgspec.structs import replace
 
 from kuberoom.clients.kubernetes.connection import Connection
@@ -13,12 +14,14 @@ from kuberoom.clients.kubernetes.kubelets import from_kubelets
 from kuberoom.clients.kubernetes.pages import list_objects
 from kuberoom.clients.threads import concurrently
 from kuberoom.errors import InputError
+from kuberoom.formats import autoscaler_status as status
 from kuberoom.kube.build.listing import Listing, MissingList, Scope, in_stable_order
 from kuberoom.kube.schema import objects as schema
 from kuberoom.model.progress import Progress
 
 _ALWAYS_SERVED = ("nodes", "pods")
 _NAMESPACE = re.compile(r"[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?")
+_decode_object = msgspec.json.Decoder(dict[str, Any]).decode
 
 
 class _Listed(NamedTuple):
@@ -39,6 +42,8 @@ def survey(
         # Here the kubelets are asked while the pods are still being listed.
         if nodes := [item for item in listed.objects if isinstance(item, schema.Node)]:
             listed.objects.extend(from_kubelets(connection, nodes, scope, progress))
+        if name == "nodepools":
+            listed.objects.extend(_autoscaler_status(connection))
         return listed
 
     lists = concurrently("kinds", read, scope.resources, progress)
@@ -48,6 +53,17 @@ def survey(
     objects = [item for listed in lists for item in listed.objects]
     identity = replace(connection.identity, apis=served_apis(connection))
     return Listing(in_stable_order(objects), frozenset(scope.resources), identity, missing)
+
+
+def _autoscaler_status(connection: Connection) -> list[schema.Object]:
+    """The only ConfigMap that is ever read, and by its name."""
+    path = f"/api/v1/namespaces/{status.NAMESPACE}/configmaps/{status.NAME}"
+    try:
+        return [status.read_status(connection.get_json(path, {}, _decode_object))]
+    except NotFoundError:
+        return []
+    except ForbiddenError:
+        return [schema.AutoscalerStatus(metadata=status.METADATA, problem="forbidden")]
 
 
 def _read(

@@ -129,7 +129,7 @@ def with_missing(snapshot: Snapshot, catalog: Catalog, missing: Iterable[Missing
         loss = _LOSSES.get(name)
         if loss and loss.matters(_Seen(catalog, snapshot)):
             unknowns.append(UnknownReason(_fact(by_name[name], True).finding(), loss.scenarios))
-        elif name != "scaledobjects":
+        elif name not in {"scaledobjects", "nodepools"}:
             notes.append(_fact(by_name[name], False).finding("info"))
     quotas = tuple(_surely_used(quota, snapshot) for quota in snapshot.policies.quotas)
     return replace(

@@ -82,6 +82,8 @@ def narrowed(listing: Listing, scope: Scope, namespace: str | None) -> Listing:
     def is_needed(item: schema.Object) -> bool:
         if isinstance(item, schema.KubeletReading | schema.KubeletSettings):
             return item.metadata.name in asked[type(item)]
+        if isinstance(item, schema.AutoscalerStatus):
+            return "nodepools" in wanted
         if not isinstance(item, schema.ApiObject):
             return True
         namespaces = wanted.get(_NAMES[type(item)], ())

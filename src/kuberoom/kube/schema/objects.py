@@ -13,6 +13,7 @@ from kuberoom.kube.schema.pod import (
     ClaimTemplate,
     Condition,
     Count,
+    Expression,
     LabelSelector,
     Metadata,
     Part,
@@ -408,6 +409,49 @@ class Service(ApiObject, frozen=True):
     spec: ServiceSpec = ServiceSpec()
 
 
+class NodeClaimSpec(Part, frozen=True):
+    requirements: tuple[Expression, ...] = ()
+    taints: tuple[Taint, ...] = ()
+
+
+class NodeClaimTemplate(Part, frozen=True):
+    metadata: Metadata = Metadata()
+    spec: NodeClaimSpec = NodeClaimSpec()
+
+
+class NodePoolSpec(Part, frozen=True):
+    template: NodeClaimTemplate = NodeClaimTemplate()
+    limits: Quantities = {}
+    weight: int = 0
+    replicas: Count | None = None
+
+
+class NodePool(ApiObject, frozen=True):
+    groups: ClassVar[tuple[str, ...]] = ("karpenter.sh",)
+    versions: ClassVar[tuple[str, ...]] = ("v1", "v1beta1")
+    namespaced: ClassVar[bool] = False
+    spec: NodePoolSpec = NodePoolSpec()
+
+
+class GroupStatus(Part, frozen=True):
+    name: str
+    max_size: Count
+    target: Count
+    backs_off: bool = False
+
+
+class AutoscalerStatus(ApiObject, frozen=True):
+    """From cluster-autoscaler's status ConfigMap. Our own kind, so that no ConfigMap is saved.
+
+    `problem` is "forbidden" or "unreadable".
+    """
+
+    groups: ClassVar[tuple[str, ...]] = ("kuberoom",)
+    namespaced: ClassVar[bool] = False
+    node_groups: tuple[GroupStatus, ...] = ()
+    problem: str = ""
+
+
 class KubeletReading(ApiObject, frozen=True):
     """What a node's kubelet said, under the node's name. Our own kind, so snapshots can hold it."""
 
@@ -458,6 +502,8 @@ Known = (
     | CSIStorageCapacity
     | VolumeAttachment
     | Service
+    | NodePool
+    | AutoscalerStatus
     | KubeletReading
     | KubeletSettings
 )

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from kuberoom.analysis.fit.report import FitReport, NodePlacement, ScenarioResult
+from kuberoom.findings.pools import after_growing
 from kuberoom.model.report import plural, some
 from kuberoom.model.scenarios import KINDS
 from kuberoom.quantity import describe, format_amount
@@ -55,7 +56,9 @@ def _headline(report: FitReport) -> str:
     if report.verdict == "pass":
         pods = report.requested["pods"]
         size = describe({resource: report.requested[resource] for resource in _MAIN})
-        return f"It fits: {plural(pods, 'pod')} ({size})." if pods else "There are no pods at rest."
+        added = max((r.nodes_added for r in deciding.values()), key=lambda n: sum(n.values()))
+        fits = f"{after_growing('It fits', added)}: {plural(pods or 0, 'pod')} ({size})."
+        return fits if pods else "There are no pods at rest."
     if report.verdict == "unknown":
         return f"Cannot tell ({name}): {result.summary}. {result.would_settle}".rstrip()
     return f"{KINDS[name].failing}: {result.summary}."

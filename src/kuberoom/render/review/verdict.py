@@ -18,6 +18,7 @@ _HEADLINES = {
 CONDITION_TITLES = {
     "accepted-decreases": "Lower requests.",
     "capped-autoscalers": "Limited autoscaling.",
+    "pool-growth": "More nodes, added by the autoscaler.",
     "serialized-events": "One peak at a time.",
 }
 _NOUNS = {"cpu": "CPU", "memory": "memory"}
@@ -27,6 +28,7 @@ _SHORTAGES = {
     "use-exceeds-capacity",
     "room-out-of-reach",
     "insufficient-resources",
+    "pool-at-ceiling",
 }
 
 
@@ -99,7 +101,9 @@ def lead(report: ReviewReport) -> str:
     uncertain = any(f.code == "shared-machine" and f.severity != "info" for f in report.findings)
     overused = any(finding.code == "use-exceeds-capacity" for finding in budget.findings)
     unknown = None in today.values() or budget.conclusion == "unknown"
-    if unknown or unexplained or uncertain or overused:
+    grows = any(c.kind == "pool-growth" for c in budget.conditions)
+    grows |= any(finding.code == "pool-at-ceiling" for finding in budget.findings)
+    if unknown or unexplained or uncertain or overused or grows:
         return budget.summary
     text = f"Allowing for releases, scaling and jobs, the cluster {_room_left(budget, today)} today"
     pool = _shorter_pool(budget, today)

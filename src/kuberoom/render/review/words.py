@@ -62,6 +62,8 @@ FINDING_TITLES = {
     "pods-elsewhere": "Some pods are on nodes that were not read",
     "one-namespace": "Only one namespace was reviewed",
     "wave-unsafe": "A wave is not shown to fit",
+    "pool-unknown": "A node pool can grow, but by how much is not known",
+    "pool-at-ceiling": "A node pool is at its ceiling",
     "no-ceiling": "An autoscaler has no ceiling",
 }
 _IMMUTABLE = {"Job", "Pod"}

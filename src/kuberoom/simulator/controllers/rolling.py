@@ -31,7 +31,7 @@ class Roll:
         new: Sequence[PodGroup],
         state: ClusterState,
     ) -> None:
-        self.workload, self.new = workload, [group for group in new if group.pods]
+        self.workload, self.new = workload, [state.widened(group) for group in new if group.pods]
         self.old = {one: dict(spots) for one in old if (spots := state.spots(one))}
         self.replicas = sum(group.pods for group in self.new)
         self.old_count = sum(sum(spots.values()) for spots in self.old.values())
@@ -67,6 +67,19 @@ class Roll:
     def next_pods(self, state: ClusterState) -> PodGroup:
         """The new pods that it needs next."""
         return (self.pending(state) or self.uncreated or self.new)[0]
+
+    def widen(self, state: ClusterState) -> None:
+        """Catch up with nodes that were added."""
+        self.new = [state.widened(group) for group in self.new]
+        self.uncreated = [state.widened(group) for group in self.uncreated]
+
+    def adopt(self, pods: int) -> PodClass:
+        """A DaemonSet's pods on new nodes are of the new revision, which is returned."""
+        self.replicas += pods
+        self.created += pods
+        self.ready += pods
+        self._started[self.new[0].pod_class] = None
+        return self.new[0].pod_class
 
     def first_wave(self) -> list[PodGroup]:
         """The pods that it creates before any old one is gone."""
@@ -302,7 +315,16 @@ def start_roll(
 
 def start_upgrade(member: Member, state: ClusterState) -> Roll:
     old = member.running or [group.pod_class for group in member.to_replace]
-    return start_roll(member.workload, old, member.upgraded, state)
+    new = [_on_added_nodes(group, old, state) for group in member.upgraded]
+    return start_roll(member.workload, old, new, state)
+
+
+def _on_added_nodes(group: PodGroup, old: Sequence[PodClass], state: ClusterState) -> PodGroup:
+    """A DaemonSet also rolls on the nodes that were added since the group was made."""
+    if group.each is None or len(group.each) == len(state.alive):
+        return group
+    added = state.per_node(old)[len(group.each) :] > 0
+    return one_on_each(group.pod_class, np.append(group.each, added))
 
 
 def _subtract(spots: dict[int, int], node: int, most: int) -> int:

@@ -102,6 +102,7 @@ def find_deadlocks(
         (member, roll if roll.is_upgrade else start_upgrade(member, setup.state))
         for roll in stuck
         if (member := members.get(roll.workload))
+        if not _waits_on_added_node(roll, end)
     ][:_MOST_PROOFS]
     proofs = _frozen_in_place(setup, rolling, suspects, end)
     moments = None
@@ -141,11 +142,19 @@ def _frozen_in_place(
     return {}
 
 
+def _waits_on_added_node(roll: Roll, end: ClusterState) -> bool:
+    """A proof starts from the nodes that there were at first."""
+    each = roll.next_pods(end).each if roll.new else None
+    return each is not None and int(each.argmax()) >= len(each) - len(end.grown)
+
+
 def _first_pod(roll: Roll, end: ClusterState) -> PodGroup:
     """One new pod; for a DaemonSet, the one on a node where it waited."""
     group = roll.next_pods(end)
     each = None if group.each is None else group.each & (np.cumsum(group.each) == 1)
-    return PodGroup(group.pod_class, 1, each)
+    return PodGroup(
+        group.pod_class, 1, None if each is None else each[: len(each) - len(end.grown)]
+    )
 
 
 def _unavoidable(

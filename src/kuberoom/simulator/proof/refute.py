@@ -3,11 +3,14 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from kuberoom.findings.placement import NoPacking, Obstacle, UnknownCause
+from msgspec.structs import replace
+
+from kuberoom.findings.placement import InsufficientResources, NoPacking, Obstacle, UnknownCause
 from kuberoom.model.workload import Workload
 from kuberoom.simulator.controllers.replacement import is_replaced
 from kuberoom.simulator.order import TooMuchWorkError
 from kuberoom.simulator.proof.bounds import bound_obstacles
+from kuberoom.simulator.proof.growth import grown_problems
 from kuberoom.simulator.proof.preemption import eviction_threshold
 from kuberoom.simulator.proof.relaxation import Problem, relax
 from kuberoom.simulator.proof.solver import solve
@@ -30,6 +33,22 @@ class Proof(NamedTuple):
 
 def refute(problem: Problem, *, thorough: bool = True, threshold: int | None = None) -> Proof:
     """Without `thorough`, only bounds are tried. Pods of a priority below `threshold` may go."""
+    proof = _on_these_nodes(problem, thorough, threshold)
+    shown = None
+    for grown, is_summed in grown_problems(problem) if proof.obstacles else ():
+        proof = _on_these_nodes(grown, thorough, threshold)
+        if not proof.obstacles:
+            return proof
+        shown = shown or (Proof([*map(_without_count, proof.obstacles)]) if is_summed else proof)
+    return shown or proof
+
+
+def _without_count(obstacle: Obstacle) -> Obstacle:
+    is_sum = isinstance(obstacle, InsufficientResources)
+    return replace(obstacle, nodes=None) if is_sum else obstacle
+
+
+def _on_these_nodes(problem: Problem, thorough: bool, threshold: int | None) -> Proof:
     state, arrivals = problem.state, [*problem.groups, *problem.outgoing]
     optional = {group.pod_class for group in problem.groups if not group.pod_class.required}
     required = [group for group in problem.groups if group.pod_class.required]

@@ -15,6 +15,7 @@ from kuberoom.model.constraints import Constraints, Taint
 from kuberoom.model.pod import PodShape
 from kuberoom.model.resources import Resources
 from kuberoom.quantity import MI
+from kuberoom.simulator.state.growth import Growth
 from kuberoom.simulator.state.nodes import Domains, Floats, Ints, NodeTable
 from kuberoom.simulator.state.pod_classes import Mask, PodClass, PodGroup, Spots
 from kuberoom.simulator.state.quotas import QuotaUsage
@@ -107,6 +108,10 @@ class ClusterState:
         self.shared: tuple[SharedResource, ...] = ()
         # For pods whose new volumes do not move: the nodes that they were taken off.
         self.tied: Mapping[PodClass, tuple[int, ...]] = {}
+        self.growth = Growth()
+        # The pool of each node that an autoscaler has added.
+        self.grown: tuple[str, ...] = ()
+        self.lost_zones: frozenset[str] = frozenset()
         self.pending: list[PodGroup] = []
         self.evictions: list[Eviction] = []
         # Whether anything has changed since the scheduler last went through its queue.
@@ -144,17 +149,21 @@ class ClusterState:
             return np.append(mask, np.full(count, value))
 
         old = self.table
-        self.table = NodeTable([*old.nodes, *nodes], old.resources, old.policies, old.volumes)
-        self.free = np.hstack([self.free, _free_when_empty(self.table)[:, known:]])
+        self.table = old.extended(tuple(nodes))
+        self.free = np.hstack([self.free, _free_when_empty(self.table, known)])
         self.padded = np.hstack([self.padded, np.zeros((2, count))])
         self.alive, self.reachable = widened(self.alive, True), widened(self.reachable, True)
         self.added_taints = {taint: widened(mask) for taint, mask in self.added_taints.items()}
         self.shared = tuple(one._replace(members=widened(one.members)) for one in self.shared)
-        self.pending = [
-            g if g.each is None else g._replace(each=widened(g.each)) for g in self.pending
-        ]
+        self.pending = [self.widened(group) for group in self.pending]
         self.worth_retrying = True
         return widened(~old.everywhere, True)
+
+    def widened(self, group: PodGroup) -> PodGroup:
+        """A group that was made before nodes were added, and has no pod for those."""
+        if group.each is None or len(group.each) == len(self.alive):
+            return group
+        return group._replace(each=np.pad(group.each, (0, len(self.alive) - len(group.each))))
 
     def cordon(self, nodes: Mask) -> None:
         """The pods there stay, and only those that tolerate a cordon can join them."""
@@ -348,9 +357,9 @@ class ClusterState:
         return Resources(dict(zip(self.table.resources, totals, strict=False)))
 
 
-def _free_when_empty(table: NodeTable) -> Ints:
-    taken = np.array([table.demand(node.other_requests) for node in table.nodes], np.int64)
-    return table.allocatable - taken.reshape(-1, len(table.resources)).T
+def _free_when_empty(table: NodeTable, first: int = 0) -> Ints:
+    taken = np.array([table.demand(node.other_requests) for node in table.nodes[first:]], np.int64)
+    return table.allocatable[:, first:] - taken.reshape(-1, len(table.resources)).T
 
 
 def _padding(shape: PodShape) -> Floats:

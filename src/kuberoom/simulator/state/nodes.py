@@ -1,7 +1,7 @@
 """Nodes as arrays, with the filters that do not depend on other pods."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -73,10 +73,14 @@ class NodeTable:
         self.pools = cache(self._pools)
         self.reach = cache(self._reach)
         self._holding = cache(self._holds)
+        self.extended = lru_cache(8)(self._extended)
         self.allocatable: Ints = np.array(list(map(self._row, self.resources)), np.int64)
         # CPU and memory, for scoring to take shares of.
         self.divisors: Floats = np.maximum(self.allocatable[:2], 1).astype(np.float64)
         self._largest = np.maximum(self.allocatable.max(axis=1, initial=0), 1)
+
+    def _extended(self, nodes: tuple[Node, ...]) -> "NodeTable":
+        return NodeTable([*self.nodes, *nodes], self.resources, self.policies, self.volumes)
 
     def mask(self, positions: Iterable[int]) -> Mask:
         chosen = ~self.everywhere

@@ -23,6 +23,7 @@ from kuberoom.simulator.state.controller_labels import (
     selects_ordinals,
     with_ordinal_labels,
 )
+from kuberoom.simulator.state.growth import Growth
 from kuberoom.simulator.state.nodes import NodeTable
 from kuberoom.simulator.state.pod_classes import (
     REVISION_LABELS,
@@ -103,6 +104,10 @@ class Setup:
             pod_classes |= dict.fromkeys([member.current, *(group.pod_class for group in groups)])
         index = SelectorIndex(list(pod_classes), self.policies.namespace_labels)
         self.state = ClusterState(self.table, index, self.placed, self._quotas)
+        if groups_that_grow := [group for pool in snapshot.pools for group in pool.groups]:
+            self.state.growth = Growth(
+                groups_that_grow, [m.current for m in self.members], snapshot.nodes
+            )
         self.state.shared = shared_resources(
             (self._in_view(m, snapshot) for m in machines), self.table
         )

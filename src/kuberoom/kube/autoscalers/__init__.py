@@ -1,0 +1,1 @@
+"""What Karpenter and cluster-autoscaler may add to a cluster."""
