@@ -323,8 +323,10 @@ def test_the_error_replaces_the_warning():
         (LOCAL, "fail"),
     ],
 )
-def test_a_new_volume_keeps_its_pod_where_it_was_made(objects, expected):
-    assert verdict([database()], [*NODES, *objects], "node-loss") == expected
+@pytest.mark.parametrize("scenario", ["node-loss", "zone-loss", "drain"])
+def test_a_new_volume_keeps_its_pod_where_it_was_made(objects, expected, scenario):
+    unrelated = api_object("policy/v1", "PodDisruptionBudget", "other", spec={"minAvailable": 0})
+    assert verdict([database()], [*NODES, *objects, unrelated], scenario) == expected
 
 
 def test_an_added_node_takes_its_siblings_attach_limit():
