@@ -4,11 +4,12 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from kuberoom.analysis.fit.report import FitReport, fit_report, worst_profile
+from kuberoom.analysis.fit.report import FitReport, fit_report, with_other_namespace, worst_profile
 from kuberoom.analysis.reserve.findings import reservation_findings
 from kuberoom.errors import InputError
 from kuberoom.formats.files import STDIN
 from kuberoom.formats.settings import Settings, load_settings
+from kuberoom.kube.build.catalog import Catalog
 from kuberoom.kube.build.findings import request_findings
 from kuberoom.kube.build.listing import Scope
 from kuberoom.kube.build.notes import stray_autoscaler_findings
@@ -17,7 +18,7 @@ from kuberoom.load.chosen_nodes import chosen_nodes
 from kuberoom.load.cluster import load_cluster, require_nodes
 from kuberoom.load.collector import collector_paused
 from kuberoom.load.inputs import Cluster, HelmOptions, PathLike, as_paths
-from kuberoom.load.namespace import require_namespace
+from kuberoom.load.namespace import context_namespace, require_namespace
 from kuberoom.load.pools import with_added_nodes, with_fixed_nodes
 from kuberoom.load.profiles import find_profiles
 from kuberoom.load.release import read_profiles, read_sources, release_of
@@ -43,6 +44,7 @@ def check_fit(
     lose: Sequence[str] = (),
     add_nodes: str | Sequence[str] = (),
     fixed_nodes: bool = False,
+    server_dry_run: bool = False,
     config: PathLike | None = None,
     explain: bool = False,
     progress: Progress = silent,
@@ -54,20 +56,19 @@ def check_fit(
     and `node-loss`.
     `profiles` are globs of Helm values files; each is judged, and the worst counts.
     `add_nodes` are sizes of more nodes, and with `fixed_nodes` no autoscaler adds any.
+    With `server_dry_run`, the live API server admits one pod of each workload, storing nothing.
     """
     cluster, paths, chosen = cluster or Cluster(), as_paths(sources), as_paths(scenarios)
-    for name in sorted(set(chosen) - set(SCENARIOS)):
-        raise InputError(f"{name!r} is not a scenario; choose from {', '.join(SCENARIOS)}")
+    _check_arguments(cluster, paths, chosen, helm, bool(profiles), server_dry_run)
     chosen += ["drain"] * bool(drain) + ["node-loss"] * bool(lose and "zone-loss" not in chosen)
-    if STDIN in paths and STDIN in as_paths(cluster.paths):
-        raise InputError("standard input can be SOURCE or the cluster, but not both")
-    if not paths and (profiles or (helm and (helm.values or helm.set_values or helm.release))):
-        raise InputError("--values, --set, --release and --profile need a Helm chart as SOURCE")
     settings = load_settings(config)
-    if profiles:
-        catalogs = read_profiles(paths, helm, find_profiles(as_paths(profiles), paths), namespace)
-    else:
-        catalogs = {"": read_sources(paths, helm, namespace)} if paths else {}
+
+    def read(namespace: str | None) -> dict[str, Catalog]:
+        if profiles:
+            return read_profiles(paths, helm, find_profiles(as_paths(profiles), paths), namespace)
+        return {"": read_sources(paths, helm, namespace)} if paths else {}
+
+    catalogs = read(namespace)
     scope = Scope(namespaces=tuple(n for c in catalogs.values() for n in c.namespaces()))
     snapshot = load_cluster(cluster, namespace, settings=settings, progress=progress, scope=scope)
     snapshot = with_added_nodes(snapshot, as_paths(add_nodes))
@@ -85,8 +86,51 @@ def check_fit(
     def report(release: Release | None) -> FitReport:
         return _judged(snapshot, release, chosen, disruptions, settings, namespace, explain)
 
-    reports = {name: report(release_of(c, snapshot, settings)) for name, c in catalogs.items()}
-    return worst_profile(reports) if profiles else reports.get("") or report(None)
+    def worst(catalogs: dict[str, Catalog], *, ask_server: bool = False) -> FitReport:
+        reports = {}
+        for name, catalog in catalogs.items():
+            release = release_of(catalog, snapshot, settings)
+            if ask_server:
+                from kuberoom.load.dry_run import admit_release
+
+                release = admit_release(release, catalog, snapshot, cluster, progress)
+            reports[name] = report(release)
+        return worst_profile(reports) if profiles else reports[""]
+
+    if not paths:
+        if server_dry_run:
+            from kuberoom.load.dry_run import admit_installed
+
+            snapshot = admit_installed(snapshot, namespace, cluster, progress)
+        return report(None)
+    found = worst(catalogs, ask_server=server_dry_run)
+    if namespace or "default" not in scope.namespaces or not (other := context_namespace(cluster)):
+        return found
+    if STDIN in paths:  # It cannot be read twice.
+        moved = {name: Catalog(catalog.batches, other) for name, catalog in catalogs.items()}
+    else:
+        moved = read(other)
+    # Pods are sent to no namespace but their own, so the comparison is without a dry run.
+    here = worst(catalogs) if server_dry_run else found
+    return with_other_namespace(found, here, worst(moved), other)
+
+
+def _check_arguments(
+    cluster: Cluster,
+    paths: Sequence[str],
+    chosen: Sequence[str],
+    helm: HelmOptions | None,
+    profiles: bool,
+    server_dry_run: bool,
+) -> None:
+    for name in sorted(set(chosen) - set(SCENARIOS)):
+        raise InputError(f"{name!r} is not a scenario; choose from {', '.join(SCENARIOS)}")
+    if STDIN in paths and STDIN in as_paths(cluster.paths):
+        raise InputError("standard input can be SOURCE or the cluster, but not both")
+    if not paths and (profiles or (helm and (helm.values or helm.set_values or helm.release))):
+        raise InputError("--values, --set, --release and --profile need a Helm chart as SOURCE")
+    if server_dry_run and not cluster.is_live:
+        raise InputError("--server-dry-run needs a live cluster, not --cluster or --node")
 
 
 def _judged(

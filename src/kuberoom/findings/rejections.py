@@ -55,7 +55,7 @@ class OtherSystem(Reason, frozen=True):
 
 class RuntimeClassMismatch(Reason, frozen=True):
     def __str__(self) -> str:
-        return "the nodeSelector of its RuntimeClass does not match"
+        return "the nodeSelector of its namespace or RuntimeClass does not match"
 
 
 class VolumeNodeConflict(Reason, frozen=True):

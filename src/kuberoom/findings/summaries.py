@@ -74,5 +74,9 @@ def how_many(kind: str, verdict: Verdict, alike: int, of: int) -> str:
 
 
 def fits_as_far_as_known(unknown: Finding) -> str:
+    return f"what is known fits. {in_doubt(unknown)}"
+
+
+def in_doubt(unknown: Finding) -> str:
     about = "" if unknown.subject in {"cluster", "nodes"} else f"{unknown.subject}: "
-    return f"what is known fits. {about}{unknown.message.removesuffix('.')}"
+    return f"{about}{unknown.message.removesuffix('.')}"

@@ -131,7 +131,7 @@ def _document(value: Any, origin: Origin, lenient: bool) -> Iterator[ObjectsFrom
 
 
 def _objects(value: Any, origin: Origin) -> ObjectsFrom:
-    return ObjectsFrom(origin, list(objects_in(value, origin)))
+    return ObjectsFrom(origin, list(objects_in(value, origin)), document=value)
 
 
 def _list_without_kind(items: list[Any], origin: Origin, lenient: bool) -> Iterator[ObjectsFrom]:

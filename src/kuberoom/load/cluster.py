@@ -185,7 +185,7 @@ def _pinned(cluster: Cluster, batch: ObjectsFrom) -> Cluster:
 def _in_lists(batches: Iterable[ObjectsFrom]) -> list[ObjectsFrom]:
     return [
         ObjectsFrom(origin, objects if isinstance(objects, Listing) else list(objects), notes)
-        for origin, objects, notes in batches
+        for origin, objects, notes, _ in batches
     ]
 
 
@@ -241,7 +241,7 @@ def _assembled(
     catalog = Catalog(namespace=namespace)
     saved = seen = Listing([])
     first: Origin | None = None
-    for origin, objects, notes in batches:
+    for origin, objects, notes, _ in batches:
         if not isinstance(objects, Listing):
             catalog.add(ObjectsFrom(origin, objects, notes))
         elif first and objects != saved:

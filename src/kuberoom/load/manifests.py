@@ -41,6 +41,7 @@ def read_manifests(
             if isinstance(batch.objects, Listing) and is_partial(batch.objects):
                 raise InputError(f"{name}: this snapshot is partial; name it with --cluster")
             catalog.add(batch)
+            catalog.batches.append(batch)
     if catalog.described and not catalog.pods:
         origin, _ = next(iter(catalog.described.values()))
         raise InputError(f"{origin.path}: this is describe text; name it with --cluster")

@@ -3,7 +3,18 @@
 import difflib
 
 from kuberoom.errors import InputError
+from kuberoom.load.inputs import Cluster
 from kuberoom.model.cluster import Snapshot
+
+
+def context_namespace(cluster: Cluster) -> str | None:
+    """The namespace that kubectl would use on a live cluster, unless it is default."""
+    if not cluster.is_live:
+        return None
+    from kuberoom.clients.kubernetes.kubeconfig import find_target
+
+    name = find_target(cluster.kubeconfig, cluster.context).context.namespace
+    return None if name in {"", "default"} else name
 
 
 def require_namespace(snapshot: Snapshot, namespace: str | None) -> None:

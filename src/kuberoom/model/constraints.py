@@ -82,7 +82,7 @@ class Constraints(Struct, frozen=True, cache_hash=True):
     spread: tuple[Spread, ...] = ()
     preferred_nodes: tuple[NodeTerm, ...] = ()
     preferred_pods: tuple[PodTerm, ...] = ()
-    # A daemon's selector from its RuntimeClass, which the scheduler sees and its controller not.
+    # What admission adds to a daemon's selector, which the scheduler sees and its controller not.
     runtime_selector: Selector = ()
     # From spec.os, which the kubelet enforces and the scheduler ignores.
     operating_system: str = ""

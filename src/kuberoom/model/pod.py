@@ -62,6 +62,15 @@ class PodResources(Struct, frozen=True):
     qos: Qos
 
 
+class Violation(Struct, frozen=True):
+    """What a Pod Security level forbids, from one minor version of the standard until another."""
+
+    level: Literal["baseline", "restricted"]
+    what: str
+    since: int = 0
+    until: int | None = None
+
+
 class PodShape(Struct, frozen=True, eq=False):
     """A pod as admitted, less its name, labels and node. Replicas share one instance."""
 
@@ -77,6 +86,8 @@ class PodShape(Struct, frozen=True, eq=False):
     refusals: tuple[str, ...] = ()
     unknown_runtime_class: str = ""
     not_modelled: tuple[str, ...] = ()
+    service_account: str = ""
+    violations: tuple[Violation, ...] = ()
     has_empty_dir: bool = False
 
     @property
@@ -102,6 +113,7 @@ class Pod(Struct, frozen=True, eq=False, gc=False):
     """A pod on a cluster. `requests` differs from its shape's during an in-place resize.
 
     `nominated` is the node that the scheduler holds for a Pending pod while its victims leave.
+    `unschedulable` is what the scheduler said, if it found no node.
     """
 
     namespace: str
@@ -118,6 +130,7 @@ class Pod(Struct, frozen=True, eq=False, gc=False):
     started: str = ""
     nominated: str = ""
     ready: bool = True
+    unschedulable: str = ""
 
     @property
     def finished(self) -> bool:

@@ -99,6 +99,7 @@ class Policies(Struct, frozen=True, eq=False):
     storage: Storage = Storage()
     objects: Mapping[str, Collection[Counted]] = {}
     applied: Mapping[str, Collection[Counted]] = {}
+    service_accounts: frozenset[tuple[str, str]] = frozenset()
     namespace_labels: Mapping[str, Labels] = {}
     namespace_annotations: Mapping[str, Labels] = {}
     disruption_budgets: tuple[DisruptionBudget, ...] = ()

@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 from msgspec import Struct
 
 from kuberoom.model.constraints import Labels, Selector
+from kuberoom.model.mutation import Mutation
 from kuberoom.model.pod import Pod, PodShape
 from kuberoom.model.storage import Claim
 
@@ -125,6 +126,11 @@ class Workload(Struct, frozen=True, eq=False):
     from_pods: bool = False
     derived: str = ""
     origin: Origin | None = None
+    # How its pods differ from their template, where both are in view; whether its controller
+    # reports ReplicaFailure; and whether `pod` came back from a dry run on the API server.
+    mutation: Mutation | None = None
+    cannot_create: bool = False
+    admitted_by_server: bool = False
     # A StatefulSet's podManagementPolicy is Parallel.
     parallel: bool = False
     # The stated replicas, where the autoscaler changes them at once.

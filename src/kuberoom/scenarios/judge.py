@@ -1,7 +1,7 @@
 """Running the scenarios on a cluster, with or without a release."""
 
 from collections.abc import Sequence
-from functools import partial
+from functools import cache, partial
 from importlib import import_module
 from typing import NamedTuple
 
@@ -16,6 +16,7 @@ from kuberoom.model.scenarios import EVICTING
 from kuberoom.scenarios import drain, steady
 from kuberoom.scenarios.assumptions import Assumptions
 from kuberoom.scenarios.disruption_remedies import disruption_remedies
+from kuberoom.scenarios.evidence import disagreements, in_every_case
 from kuberoom.scenarios.hooks import with_install_hooks
 from kuberoom.scenarios.outcome import Outcome, failure, unknown
 from kuberoom.scenarios.question import EACH_IN_TURN, Disruptions, Question
@@ -25,6 +26,7 @@ from kuberoom.scenarios.targets import for_all_nodes, with_doubts
 from kuberoom.scenarios.unknowns import placement_unknowns
 from kuberoom.simulator.driver import Simulation
 from kuberoom.simulator.order import TooMuchWorkError
+from kuberoom.simulator.state.admission import Case
 from kuberoom.simulator.state.setup import Setup
 
 # Above this many pods a run of a scenario takes seconds, so searches make few of them.
@@ -64,6 +66,7 @@ def judge(
         *snapshot.unknowns,
         *(release.unknowns if release else ()),
         *placement_unknowns(setup),
+        *disagreements(setup),
         *(drain.eviction_unknowns(snapshot, setup) if set(scenarios) & set(EVICTING) else ()),
     ]
     if not snapshot.nodes:
@@ -76,6 +79,15 @@ def judge(
         simulation = Simulation(Setup(*changed, namespace, machines), prove=False)
         again = question._replace(simulation=simulation)
         return _run(name, again, steady.outcome(again))
+
+    @cache
+    def in_case(case: Case) -> tuple[Question, Outcome]:
+        simulation = Simulation(Setup(*inputs, namespace, certain, case), prove=False)
+        again = question._replace(simulation=simulation)
+        return again, steady.outcome(again)
+
+    def rerun_in(name: str, case: Case) -> Outcome:
+        return _run(name, *in_case(case))
 
     remedies = {}
     for name, outcome in outcomes.items():
@@ -97,6 +109,7 @@ def judge(
             unsettled += [doubt.finding() for doubt in doubts]
         reasons = [reason for reason in unknowns if name in reason.scenarios]
         reasons += map(UnknownReason, unsettled)
+        outcome = in_every_case(setup, outcome, partial(rerun_in, name))
         outcomes[name] = _with_unknowns(*with_doubts(outcome, reasons))
     return Judgement(setup, outcomes, remedies)
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
+from kuberoom.kube.rules.plugins import lacks_account
 from kuberoom.model.coverage import InputCoverage
 from kuberoom.model.workload import Workload
 from kuberoom.simulator.state.setup import Setup
@@ -31,11 +32,25 @@ def _mounts_unseen_claim(workload: Workload, setup: Setup) -> bool:
     return not workload.pods and any(claim not in setup.policies.storage.claims for claim in claims)
 
 
+def _names_unseen_account(workload: Workload, setup: Setup) -> bool:
+    return not workload.pods and lacks_account(workload, setup.policies)
+
+
+def _needs_privileges(workload: Workload, setup: Setup) -> bool:
+    """Few namespaces are restricted, and most pods would be refused there: only baseline counts."""
+    is_seen = bool(workload.pods) or workload.key.namespace in setup.policies.namespace_labels
+    return not is_seen and any(
+        v.level == "baseline" and not v.until for v in workload.pod.violations
+    )
+
+
 # By API resource. A row should matter only to pods that ask for something of its kind, or the
 # line would stand under every answer and go unread.
 _CHECKS = {
     "resourcequotas": _Check("quotas", _on_real_nodes),
     "limitranges": _Check("LimitRanges", _on_real_nodes),
+    "namespaces": _Check("whether Pod Security allows privileged pods", _needs_privileges),
+    "serviceaccounts": _Check("whether the ServiceAccount exists", _names_unseen_account),
     "priorityclasses": _Check("whether the PriorityClass exists", _names_unseen_priority_class),
     "persistentvolumeclaims": _Check("whether volume claims exist", _mounts_unseen_claim),
 }

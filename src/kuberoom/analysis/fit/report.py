@@ -6,6 +6,7 @@ from typing import ClassVar
 from msgspec.structs import replace
 
 from kuberoom.analysis.fit.explain import explain_fit
+from kuberoom.findings.admission import ContextNamespace
 from kuberoom.kube.build.findings import volume_findings
 from kuberoom.model.coverage import InputCoverage
 from kuberoom.model.report import (
@@ -109,9 +110,10 @@ def fit_report(
     sized = setup.is_release or coverage.pods_known
     known = coverage.pods_known and setup.table.nodes
     found = list(_scenario_findings(outcomes, judged_by))
+    notes = (note.finding() for note in setup.admission.notes)
     return FitReport(
         verdict=worst_verdict(outcomes[name].verdict for name in judged_by),
-        findings=by_severity([*found, *_volume_warnings(setup, found), *findings]),
+        findings=by_severity([*found, *_volume_warnings(setup, found), *findings, *notes]),
         explanations=tuple(explain_fit(setup, outcomes)) if explain else (),
         scenarios=results,
         requested=requested.amounts("pods") if sized else unknown_amounts("pods"),
@@ -136,6 +138,17 @@ def _with_targets(result: ScenarioResult, outcome: Outcome) -> ScenarioResult:
             if verdict != "pass" and target.name
         },
     )
+
+
+def with_other_namespace(
+    report: FitReport, here: FitReport, there: FitReport, namespace: str
+) -> FitReport:
+    """With a warning, if a scenario that decides has another verdict in the context's namespace."""
+    for name, result in there.scenarios.items():
+        if result.judged and result.verdict != here.scenarios[name].verdict:
+            note = ContextNamespace(namespace, name, result.verdict, result.summary).finding()
+            return replace(report, findings=by_severity([note, *report.findings]))
+    return report
 
 
 def worst_profile(reports: Mapping[str, FitReport]) -> FitReport:

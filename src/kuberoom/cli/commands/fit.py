@@ -38,6 +38,11 @@ from kuberoom.model.scenarios import SCENARIOS
     help="Try with more nodes: a size as for --node, or like=NODE[,count=3]. Repeatable.",
 )
 @click.option("--fixed-nodes", is_flag=True, help="Let no node autoscaler add nodes.")
+@click.option(
+    "--server-dry-run",
+    is_flag=True,
+    help="Let the live API server admit one pod of each workload, storing nothing.",
+)
 @options.helm_options
 @options.profile_option
 @options.namespace_option
@@ -51,6 +56,7 @@ def fit(
     lose: tuple[str, ...],
     add_nodes: tuple[str, ...],
     fixed_nodes: bool,
+    server_dry_run: bool,
     helm: HelmOptions,
     profiles: tuple[str, ...],
     namespace: str | None,
@@ -87,6 +93,7 @@ def fit(
             lose=lose,
             add_nodes=add_nodes,
             fixed_nodes=fixed_nodes,
+            server_dry_run=server_dry_run,
             config=config,
             explain=output.explain,
             progress=progress,

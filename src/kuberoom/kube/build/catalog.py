@@ -12,7 +12,13 @@ from msgspec.structs import replace
 from kuberoom.errors import InputError
 from kuberoom.findings.fact import Fact
 from kuberoom.findings.files import SkippedFile
-from kuberoom.kube.build.pod_status import Resize, claims_of, is_ready, read_status
+from kuberoom.kube.build.pod_status import (
+    Resize,
+    claims_of,
+    is_ready,
+    read_status,
+    scheduler_refusal,
+)
 from kuberoom.kube.schema import objects as schema
 from kuberoom.kube.schema import pod as pod_schema
 from kuberoom.kube.schema.redaction import HIDDEN
@@ -32,6 +38,7 @@ class ObjectsFrom(NamedTuple):
     origin: Origin
     objects: Iterable[schema.Object]
     notes: tuple[Note, ...] = ()
+    document: object = None  # With the fields that the schema drops, unless it was streamed.
 
 
 class PodEntry(Struct, frozen=True, gc=False):
@@ -54,6 +61,7 @@ class PodEntry(Struct, frozen=True, gc=False):
     started: str
     nominated: str
     ready: bool
+    unschedulable: str
 
 
 @contextlib.contextmanager
@@ -75,6 +83,7 @@ class Catalog:
         self.described: dict[str, tuple[Origin, schema.DescribedNode]] = {}
         self.conflicts: dict[WorkloadKey, tuple[Origin, Origin]] = {}
         self.notes: list[Note] = []
+        self.batches: list[ObjectsFrom] = []  # Kept of SOURCE only, since a cluster is large.
         self._objects: dict[WorkloadKey, tuple[Origin, schema.ApiObject]] = {}
         self._specs: dict[bytes, pod_schema.PodSpec] = {}
         self._resizes: dict[bytes, Resize] = {}
@@ -102,6 +111,9 @@ class Catalog:
         for key, (origin, item) in self._objects.items():
             if isinstance(item, kind):
                 yield origin, key, item
+
+    def get(self, key: WorkloadKey) -> tuple[Origin, schema.ApiObject] | None:
+        return self._objects.get(key)
 
     def kinds(self) -> set[str]:
         """The schema's kinds of which it has an object. Describe text has nodes and their pods."""
@@ -168,6 +180,7 @@ class Catalog:
             created if started == created else started,
             status.nominated_node_name,
             is_ready(status, bool(spec.node_name)),
+            "" if spec.node_name else scheduler_refusal(status),
         )
 
     def _shared_metadata(self, metadata: pod_schema.Metadata) -> pod_schema.Metadata:
@@ -190,6 +203,8 @@ class Catalog:
     ) -> pod_schema.PodSpec:
         has_empty_dir = spec.volumes and any(volume.empty_dir for volume in spec.volumes)
         shared = replace(spec, node_name="", volumes=_AN_EMPTY_DIR if has_empty_dir else ())
+        if not (metadata.owner_references or metadata.resource_version):
+            shared = replace(shared, volumes=spec.volumes)  # A manifest, for admission to look at.
         if spec.affinity and spec.node_name and _owned_by_daemon_set(metadata):
             # The controller pins each pod to its node, which would make every spec differ.
             unpinned = replace(spec.affinity, node_affinity=pod_schema.NodeAffinity())

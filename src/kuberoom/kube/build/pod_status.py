@@ -54,6 +54,13 @@ def is_ready(status: pod_schema.PodStatus, bound: bool) -> bool:
     return bound and not status.conditions and status.phase != "Pending"
 
 
+def scheduler_refusal(status: pod_schema.PodStatus) -> str:
+    for condition in status.conditions:
+        if (condition.type, condition.reason) == ("PodScheduled", "Unschedulable"):
+            return condition.message or condition.reason
+    return ""
+
+
 def _trouble(container: pod_schema.ContainerStatus) -> Trouble:
     ends = container.state.terminated, container.last_state.terminated
     kill = next((end for end in ends if end and end.reason == "OOMKilled"), None)

@@ -41,5 +41,6 @@ def read_pods(catalog: Catalog) -> Iterator[tuple[Pod, PodEntry]]:
             entry.started,
             entry.nominated,
             entry.ready,
+            entry.unschedulable,
         )
         yield pod, entry

@@ -1,6 +1,6 @@
 """Reading LimitRanges, quotas, disruption budgets, classes, volumes and namespaces."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from msgspec.structs import replace
 
@@ -15,7 +15,7 @@ from kuberoom.kube.rules.quota import term_resource
 from kuberoom.kube.rules.selectors import equal_to
 from kuberoom.kube.schema import objects as schema
 from kuberoom.kube.schema import pod as pod_schema
-from kuberoom.model.constraints import Requirement
+from kuberoom.model.constraints import Labels, Requirement
 from kuberoom.model.policies import (
     DisruptionBudget,
     LimitRule,
@@ -51,17 +51,26 @@ def read_policies(catalog: Catalog, base: Policies | None = None) -> Policies:
         storage=storage,
         objects=base.objects if applied else counted,
         applied=counted if applied else {},
-        namespace_labels={**base.namespace_labels, **{n: m.labels for n, m in namespaces.items()}},
-        namespace_annotations={
-            **base.namespace_annotations,
-            **{name: metadata.annotations for name, metadata in namespaces.items()},
-        },
+        service_accounts=base.service_accounts.union(
+            (key.namespace, key.name) for _, key, _ in catalog.of(schema.ServiceAccount)
+        ),
+        namespace_labels=_merged(
+            base.namespace_labels, {name: own.labels for name, own in namespaces.items()}
+        ),
+        namespace_annotations=_merged(
+            base.namespace_annotations, {name: own.annotations for name, own in namespaces.items()}
+        ),
         disruption_budgets=budgets,
         vertical_autoscalers=read_vertical_autoscalers(catalog, base.vertical_autoscalers),
         device_class_resources=base.device_class_resources.union(
             item.spec.extended_resource_name for _, _, item in catalog.of(schema.DeviceClass)
         ),
     )
+
+
+def _merged(base: Mapping[str, Labels], applied: Mapping[str, Labels]) -> dict[str, Labels]:
+    """Applying a Namespace leaves the keys that it does not mention."""
+    return {**base, **{name: {**base.get(name, {}), **own} for name, own in applied.items()}}
 
 
 def _disruption_budgets(catalog: Catalog, base: Policies | None) -> tuple[DisruptionBudget, ...]:

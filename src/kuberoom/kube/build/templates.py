@@ -13,6 +13,7 @@ from kuberoom.kube.build.storage import read_claim
 from kuberoom.kube.rules.admission import admit
 from kuberoom.kube.rules.constraints import as_daemon, read_constraints, read_selector
 from kuberoom.kube.rules.cron import parse_schedule
+from kuberoom.kube.rules.pod_security import violations
 from kuberoom.kube.rules.rollout import read_strategy, strategy_refusal
 from kuberoom.kube.rules.validation import bare_pod_refusals, template_refusals
 from kuberoom.kube.schema import objects as schema
@@ -43,6 +44,8 @@ def template_workload(
     """One replica of the template, with no rollout. `field` is where errors say the spec is."""
     with located(origin, key, field):
         shape = admit(template.spec, key.namespace, policies)
+    account = template.spec.service_account_name or template.spec.service_account
+    shape = replace(shape, service_account=account, violations=violations(template))
     if not shape.refusals:
         spec, is_bare = template.spec, key.kind == "Pod"
         refused = bare_pod_refusals(spec, shape.sizing) if is_bare else template_refusals(spec)
@@ -103,6 +106,9 @@ def controller_workload(
         pod=shape,
         selector=selector,
         strategy=strategy,
+        cannot_create=any(
+            (c.type, c.status) == ("ReplicaFailure", "True") for c in controller.status.conditions
+        ),
         parallel=spec.pod_management_policy == "Parallel",
         claim_templates=claims,
         first_ordinal=spec.ordinals.start,

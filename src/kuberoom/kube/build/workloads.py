@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from kuberoom.kube.build.catalog import Catalog, PodEntry
 from kuberoom.kube.build.hooks import as_resident, read_hook
+from kuberoom.kube.build.mutations import observed_mutation
 from kuberoom.kube.build.templates import (
     BEHAVIOURS,
     controller_workload,
@@ -37,7 +38,7 @@ def read_workloads(
     owners = owner_map(catalog)
     declared = {workload.key: workload for workload in _declared(catalog, owners, policies)}
     groups = _grouped(members, catalog, owners, declared)
-    workloads = [_joined(workload, groups.pop(key, [])) for key, workload in declared.items()]
+    workloads = [_joined(w, groups.pop(key, []), catalog, policies) for key, w in declared.items()]
     for key, group in groups.items():
         (_, entry), *_ = group
         if key.kind == "Pod" and not installed and not entry.metadata.owner_references:
@@ -125,7 +126,9 @@ def _guessed_parent(key: WorkloadKey, pod: Pod) -> WorkloadKey:
     return key
 
 
-def _joined(workload: Workload, group: list[Member]) -> Workload:
+def _joined(
+    workload: Workload, group: list[Member], catalog: Catalog, policies: Policies
+) -> Workload:
     """Add the pods, and any container that they all have but the template lacks."""
     if not group:
         return workload
@@ -133,7 +136,8 @@ def _joined(workload: Workload, group: list[Member]) -> Workload:
     shapes = list({id(pod.shape): pod.shape for pod in pods}.values())
     common = set.intersection(*({c.name for c in shape.containers} for shape in shapes))
     shape = with_injected(workload.pod, (c for c in shapes[0].containers if c.name in common))
-    return replace(workload, pods=pods, pod=shape)
+    mutation = observed_mutation(workload, group, catalog, policies)
+    return replace(workload, pods=pods, pod=shape, mutation=mutation)
 
 
 def _bare_pod(key: WorkloadKey, entry: PodEntry, policies: Policies) -> Workload:

@@ -252,7 +252,6 @@ class PodSpec(Part, frozen=True):
     service_account: str = ""
     host_pid: bool = field(default=False, name="hostPID")
     host_ipc: bool = field(default=False, name="hostIPC")
-    host_users: bool = True
     security_context: PodSecurityContext | None = None
 
 

@@ -17,6 +17,7 @@ from kuberoom.model.constraints import Constraints, Toleration
 from kuberoom.model.pod import Pod, PodShape
 from kuberoom.model.resources import Resources
 from kuberoom.model.workload import Workload, WorkloadKey
+from kuberoom.simulator.state.admission import Admission, Case
 from kuberoom.simulator.state.cluster import ClusterState, shared_resources
 from kuberoom.simulator.state.controller_labels import (
     job_labels,
@@ -70,10 +71,13 @@ class Setup:
         release: Release | None,
         namespace: str | None = None,
         machines: Iterable[Machine] = (),
+        case: Case | None = None,
     ) -> None:
         self.policies = release.policies if release else snapshot.policies
         self.is_release = release is not None
-        pairs = list(_paired(snapshot, release, namespace))
+        self.admission = Admission(snapshot, self.policies, case)
+        paired = _paired(snapshot, release, namespace)
+        pairs = list(self.admission.admitted(paired, is_release=self.is_release))
         pairs = [(with_vertical_autoscaler(w, self.policies), old, j) for w, old, j in pairs]
         self.installed = {workload: old for workload, old, _ in pairs}
         self.knows_pod_management = self.is_release or snapshot.coverage.keeps(
@@ -99,6 +103,12 @@ class Setup:
         self.placed: dict[PodClass, dict[int, int]] = {}
         self.members = [self._member(*pair) for pair in pairs]
         pod_classes = dict.fromkeys([*self.placed, *self.outdated.values()])
+        self.unschedulable = {
+            new: classes
+            for new, old, judged in pairs
+            if judged and old and (classes := _unschedulable(old))
+        }
+        pod_classes |= dict.fromkeys(c for each in self.unschedulable.values() for c in each)
         for member in self.members:
             groups = (*member.missing, *member.upgraded)
             pod_classes |= dict.fromkeys([member.current, *(group.pod_class for group in groups)])
@@ -346,6 +356,18 @@ def _class_of(workload: Workload, pod: Pod, judged: bool) -> PodClass:
     )
 
 
+def _unschedulable(workload: Workload) -> list[PodClass]:
+    """Its pods for which the scheduler found no node, and holds none."""
+    classes: dict[object, PodClass] = {}
+    for pod in workload.pods:
+        if pod.unschedulable and not (pod.deleted or pod.nominated):
+            key = id(pod.shape), pod.claims
+            if key not in classes:
+                classes[key] = _class_of(workload, pod, judged=True)
+            classes[key].pods.append(pod)
+    return list(classes.values())
+
+
 def _as_scheduled(shape: PodShape) -> PodShape:
     """Of a pod that the default scheduler may not place, keep only what the kubelet enforces."""
     if not shape.not_modelled:
@@ -403,5 +425,6 @@ def _upgrading(new: Workload, old: Workload) -> Workload:
     batch = new.batch
     if batch and old.batch and not batch.durations:
         batch = replace(batch, durations=old.batch.durations)
-    shape = with_injected(new.pod, (c for c in old.pod.containers if c.injected))
+    injected = (c for c in old.pod.containers if c.injected and not new.admitted_by_server)
+    shape = with_injected(new.pod, injected)
     return replace(new, batch=batch, pod=shape)
