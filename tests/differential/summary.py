@@ -20,13 +20,19 @@ def undecided(installs):
 
 
 def racing(tries):
-    """The installs that really passed in one try and failed in another, both called unknown."""
+    """The installs that really passed in one try and failed in another, both called unknown.
+
+    A try that came up is asked about its upgrade instead, and so shows that the install can pass.
+    """
     outcomes = defaultdict(set)
     for case in tries:
+        install = case["name"].partition(REPEAT)[0]
+        if case.get("kind", "install") != "install":
+            outcomes[install, "install", "steady"].add("pass")
         for name, real in case["real"].items():
             if case["ours"][name]["verdict"] == "unknown":
-                outcomes[case["name"].partition(REPEAT)[0], name].add(real)
-    return {install for (install, _), seen in outcomes.items() if len(seen) > 1}
+                outcomes[install, case.get("kind", "install"), name].add(real)
+    return {install for (install, *_), seen in outcomes.items() if len(seen) > 1}
 
 
 def unexcused(installs, tries):

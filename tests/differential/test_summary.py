@@ -132,6 +132,8 @@ def test_a_race_is_one_install_with_both_outcomes():
     ours = {"steady": {"verdict": "unknown"}}
     tries = [{"name": name, "real": {"steady": real}, "ours": ours} for name, real in reals.items()]
     assert racing(tries) == {"c1"}
+    came_up = {"name": "c2-r2", "kind": "upgrade", "real": {}, "ours": {}}
+    assert racing([*tries, came_up]) == {"c1", "c2"}
 
 
 @pytest.mark.parametrize("draw", MIXES.values(), ids=list(MIXES))

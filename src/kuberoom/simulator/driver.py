@@ -16,6 +16,8 @@ from kuberoom.simulator.state.cluster import ClusterState
 from kuberoom.simulator.state.pod_classes import PodGroup
 from kuberoom.simulator.state.setup import Setup
 
+_MANY_ORDERS = 48
+
 
 class Scenario(NamedTuple):
     """Events, and the condition for success once the cluster is still again.
@@ -90,14 +92,24 @@ class Simulation:
         if failed.order.number or not self.prove:  # if order 0 succeeded, no proof exists
             return Result("unknown", failed)
         proof = scenario.refute(failed) if scenario.refute else refute(self.problem(scenario))
-        if proof.obstacles or self._always_strands_victims(scenario, failed):
+        if proof.obstacles:
             return Result("fail", failed, proof)
-        return Result("unknown", failed, proof)
+        stranding = self._always_fails_by_preemption(scenario, failed)
+        return Result("fail" if stranding else "unknown", stranding or failed, proof)
 
-    def _always_strands_victims(self, scenario: Scenario, failed: Run) -> bool:
-        """An arrangement that would suit all pods is no help if preemption never finds it."""
-        runs = self.failures(scenario, scenario.orders) if _strands_victims(failed) else []
-        return bool(runs) and all(any(run.victims()) for run in runs)
+    def _always_fails_by_preemption(self, scenario: Scenario, failed: Run) -> Run | None:
+        """A run that strands a victim, if no order succeeds.
+
+        An arrangement that would suit all pods is no help if preemption never finds it. With few
+        orders, each must preempt; with many, some may fail before any pod is there to be evicted.
+        """
+        has_many = scenario.orders >= _MANY_ORDERS
+        if not (has_many or _strands_victims(failed)):
+            return None
+        runs = self.failures(scenario, scenario.orders)
+        if not (has_many or all(any(run.victims()) for run in runs)):
+            return None
+        return next(filter(_strands_victims, runs), None)
 
     def failures(self, scenario: Scenario, orders: int) -> list[Run]:
         """The runs of so many orders, or none if any succeeds, might, or is too much work."""
