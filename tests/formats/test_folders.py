@@ -167,3 +167,10 @@ def test_redaction_that_breaks_pods_or_joins_nodes_is_refused():
     kuberoom("nodes", "--cluster", "in").assert_refused("pods.json")
     save("in/pods.json", node("***HIDDEN***", "2"), node("***HIDDEN***", "8"))
     kuberoom("nodes", "--cluster", "in").assert_refused("several nodes")
+
+
+@pytest.mark.parametrize(("hidden", "fits"), [("***HIDDEN***/29", False), ("***HIDDEN***", True)])
+def test_a_redacted_pod_range_keeps_its_size(hidden, fits):
+    source = save("web.json", deployment("web", pod_spec("1m", "1Gi"), replicas=9))
+    dump = save("c.json", node("a", podCIDR=hidden))
+    assert (kuberoom("fit", source, "--cluster", dump, "--scenario", "steady").code == 0) == fits

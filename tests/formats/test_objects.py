@@ -82,7 +82,7 @@ def test_every_way_of_saving_gives_the_clean_result(content, source):
         ("replicas: 2", "replicas: 99999999999", ["spec.replicas"]),
         ("replicas: 2", "replicas: 2\n  replicas: 3", ["web.yaml:8", "twice"]),
         ("  labels:", "  labels: {version: 1}", ["labels.version", "quotes"]),
-        ("      containers:", "      container:", ["containers: there are none"]),
+        ("      containers:", "      container:", ["did you mean `containers`?"]),
         ("kind: Deployment\n", "", ["no kind"]),
         ("  name: web\n", "", ["no metadata.name"]),
     ],

@@ -68,7 +68,7 @@ def test_the_minimum_applies_whichever_side_has_the_autoscaler():
 def test_paused_replicas_must_be_a_number():
     result = fit([deployment("a", CORE), keda({"paused-replicas": "few"})], cores(1))
     assert result.code == 2
-    assert "'few' is not a number of replicas" in result.out + result.err
+    assert "paused-replicas]: the value is not a number" in result.out + result.err
 
 
 @pytest.mark.parametrize(

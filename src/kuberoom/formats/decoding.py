@@ -6,9 +6,12 @@ from typing import Any
 import msgspec
 
 from kuberoom.errors import InputError
+from kuberoom.findings.fact import Fact
 from kuberoom.formats import autoscaler_status
 from kuberoom.formats.mistakes import check_top_keys
 from kuberoom.formats.settings import located_cause
+from kuberoom.kube.build.catalog import located
+from kuberoom.kube.rules.manifest_validation import check_manifest, check_selector
 from kuberoom.kube.schema import objects as schema
 from kuberoom.kube.schema.pod import Metadata
 from kuberoom.model.workload import Origin, WorkloadKey
@@ -42,20 +45,42 @@ def check_complete(envelope: dict[str, Any], origin: Origin) -> None:
         raise InputError(f"{origin}: this is one page of a longer list (metadata.continue is set)")
 
 
-def objects_in(value: Any, origin: Origin, default_kind: str = "") -> Iterator[schema.Object]:
-    """The objects in a document: one object, a list of any sort, or a bare array."""
+def objects_in(
+    value: Any, origin: Origin, default_kind: str = "", facts: list[Fact] | None = None
+) -> Iterator[schema.Object]:
+    """The objects in a document: one object, a list of any sort, or a bare array.
+
+    With `facts`, they are checked as manifests, and what is not refused outright is added to it.
+    """
     if is_list(value):
         check_complete(value, origin)
         items = value["items"] or []
         if not isinstance(items, list):
             raise InputError(f"{origin}: items: expected a list of objects")
-        yield from objects_in(items, origin, item_kind(value))
+        yield from objects_in(items, origin, item_kind(value), facts)
     elif isinstance(value, list):
         for item in value:
             if item is not None:
-                yield from objects_in(item, origin, default_kind)
-    else:
+                yield from objects_in(item, origin, default_kind, facts)
+    elif facts is None or not isinstance(value, dict):
         yield _typed(value, origin, default_kind)
+    else:
+        yield _checked(value, origin, default_kind, facts)
+
+
+def _checked(
+    value: dict[str, Any], origin: Origin, default_kind: str, facts: list[Fact]
+) -> schema.Object:
+    kind, metadata = kind_of(value, default_kind), value.get("metadata")
+    names = metadata if isinstance(metadata, dict) else {}
+    key = WorkloadKey(kind, str(names.get("namespace") or ""), str(names.get("name") or ""))
+    with located(origin, key):
+        facts += check_manifest(value, kind, f"{origin}: {key}")
+    item = _typed(value, origin, default_kind)
+    if isinstance(item, schema.Controller):
+        with located(origin, key):
+            check_selector(item, value)
+    return item
 
 
 def kind_of(value: dict[str, Any], default: str) -> str:

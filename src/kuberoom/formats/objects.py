@@ -5,9 +5,10 @@ import itertools
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from kuberoom.errors import InputError
+from kuberoom.findings.fact import Fact
 from kuberoom.findings.files import SkippedFile, WorkloadWithoutKind
 from kuberoom.formats.decoding import (
     check_complete,
@@ -37,6 +38,11 @@ _OBJECT_KEY = re.compile(r'(?m)^[-\s{]*"?(?:apiVersion|kind)"?:')
 _SHORT_NAMES = {"pvcs": "persistentvolumeclaims", "pvs": "persistentvolumes"}
 
 
+class _Reading(NamedTuple):
+    lenient: bool
+    dump: bool
+
+
 def read_content(
     chunks: Iterator[bytes], name: str, *, lenient: bool = False, dump: bool = False
 ) -> Iterator[ObjectsFrom]:
@@ -44,7 +50,7 @@ def read_content(
 
     A `dump` is what a server has already accepted, so it is spared the checks of a manifest.
     """
-    head = next(chunks, b"")
+    head, how = next(chunks, b""), _Reading(lenient, dump)
     chunks = itertools.chain([head], chunks)
     if is_snapshot(head):
         yield ObjectsFrom(Origin(name), decode_snapshot(chunks, name))
@@ -57,7 +63,7 @@ def read_content(
             if isinstance(piece, Value):
                 origin = Origin(name, piece.line)
                 check_top_keys(piece.content, origin)
-                yield from _document(piece.content, origin, lenient)
+                yield from _document(piece.content, origin, how)
             else:
                 yield ObjectsFrom(Origin(name), piece)
         return
@@ -70,7 +76,7 @@ def read_content(
     elif not _OBJECT_KEY.search(start) and (cause := describe_excerpt(start)):
         raise InputError(f"{name}: {cause}")
     else:
-        yield from _yaml_documents(text, name, lenient)
+        yield from _yaml_documents(text, name, how)
 
 
 def kind_by_path(file: Path) -> str:
@@ -85,7 +91,7 @@ def kind_by_path(file: Path) -> str:
     return ""
 
 
-def _yaml_documents(text: str, name: str, lenient: bool) -> Iterator[ObjectsFrom]:
+def _yaml_documents(text: str, name: str, how: _Reading) -> Iterator[ObjectsFrom]:
     from kuberoom.formats.yaml import read_manifest_yaml
 
     text = _HELM_BANNER.sub(lambda banner: "\n" * banner[0].count("\n"), text)
@@ -100,7 +106,7 @@ def _yaml_documents(text: str, name: str, lenient: bool) -> Iterator[ObjectsFrom
             raise InputError(
                 f"{origin}: the list has no kind, which kubectl prints last; truncated?"
             )
-        yield from _document(value, origin, lenient)
+        yield from _document(value, origin, how)
 
 
 def _templates(text: str) -> tuple[list[int], list[str]]:
@@ -114,27 +120,29 @@ def _templates(text: str) -> tuple[list[int], list[str]]:
     return lines, templates
 
 
-def _document(value: Any, origin: Origin, lenient: bool) -> Iterator[ObjectsFrom]:
+def _document(value: Any, origin: Origin, how: _Reading) -> Iterator[ObjectsFrom]:
     if isinstance(value, list):
-        yield from _list_without_kind(value, origin, lenient)
+        yield from _list_without_kind(value, origin, how)
     elif is_list(value) and "kind" not in value and isinstance(value["items"], list | None):
         check_complete(value, origin)
-        yield from _list_without_kind(value["items"] or [], origin, lenient)
+        yield from _list_without_kind(value["items"] or [], origin, how)
     elif is_kubernetes(value):
-        yield _objects(value, origin)
+        yield _objects(value, origin, how)
     elif reply := _kubelet_reply(value, origin):
         yield ObjectsFrom(origin, [reply])
-    elif lenient and not isinstance(value, str):
+    elif how.lenient and not isinstance(value, str):
         yield _passed_over([value], origin)
     else:
         raise _no_object(value, origin)
 
 
-def _objects(value: Any, origin: Origin) -> ObjectsFrom:
-    return ObjectsFrom(origin, list(objects_in(value, origin)), document=value)
+def _objects(value: Any, origin: Origin, how: _Reading) -> ObjectsFrom:
+    facts: list[Fact] = []
+    objects = list(objects_in(value, origin, facts=None if how.dump else facts))
+    return ObjectsFrom(origin, objects, tuple(facts), document=value)
 
 
-def _list_without_kind(items: list[Any], origin: Origin, lenient: bool) -> Iterator[ObjectsFrom]:
+def _list_without_kind(items: list[Any], origin: Origin, how: _Reading) -> Iterator[ObjectsFrom]:
     """Go's client leaves `kind` out of a list's items, so their shape or their file must tell."""
     by_path = kind_by_path(Path(origin.path))
     objects, others = [], []
@@ -144,14 +152,14 @@ def _list_without_kind(items: list[Any], origin: Origin, lenient: bool) -> Itera
         kind = kind_of(fields, "") or by_path
         if kind and isinstance(fields.get("metadata"), dict):
             objects.append({**fields, "kind": kind})
-        elif ("apiVersion" in fields and is_kubernetes(fields)) or (not lenient and kind):
+        elif ("apiVersion" in fields and is_kubernetes(fields)) or (not how.lenient and kind):
             objects.append(item)
         else:
             others.append(item)
-    if others and not lenient:
+    if others and not how.lenient:
         raise _no_object(others[0], origin)
     if objects or not others:
-        yield _objects(objects, origin)
+        yield _objects(objects, origin, how)
     if others:
         yield _passed_over(others, origin)
 

@@ -98,13 +98,13 @@ def release_of(catalog: Catalog, snapshot: Snapshot | None, settings: Settings) 
         autoscalers,
         policies,
         unknowns=(
-            *noted_unknowns(catalog),
+            *noted_unknowns(catalog, cluster),
             *uncounted,
             *unsized,
             *undecided,
             *unknown_request_reasons(workloads),
         ),
-        findings=(*_conflicts(catalog), *noted_findings(catalog, "SOURCE")),
+        findings=(*_conflicts(catalog), *noted_findings(catalog, cluster)),
     )
 
 

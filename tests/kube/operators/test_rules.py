@@ -239,7 +239,7 @@ def test_derived_pods_keep_their_labels_and_constraints():
 
 def test_a_derived_workload_knows_the_controller_that_runs_it_on_the_cluster():
     running = controller("StatefulSet", "alertmanager-x", pod_spec())
-    running["spec"]["template"]["metadata"]["labels"] = {
+    running["spec"]["template"]["metadata"]["labels"] |= {
         "alertmanager": "x",
         "app.kubernetes.io/instance": "x",
         "app.kubernetes.io/name": "alertmanager",

@@ -50,7 +50,7 @@ def assemble_snapshot(
     )
     if described:
         snapshot = replace(snapshot, nodes=tuple(_with_printed_totals(snapshot, described)))
-    findings = (*_findings(snapshot, suspect), *noted_findings(catalog, "cluster"))
+    findings = (*_findings(snapshot, suspect), *noted_findings(catalog))
     return replace(snapshot, findings=findings)
 
 

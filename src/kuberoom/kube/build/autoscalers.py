@@ -72,7 +72,7 @@ def _with_pause(scaler: Autoscaler, annotations: Labels) -> Autoscaler:
     if count is None:
         return replace(scaler, paused=annotations.get(_PAUSED, "").lower() in {"true", "t", "1"})
     if not re.fullmatch("[0-9]{1,9}", count):
-        raise InputError(f"{count!r} is not a number of replicas")
+        raise InputError("the value is not a number of replicas")
     return replace(scaler, minimum=int(count), maximum=int(count))
 
 

@@ -29,7 +29,7 @@ Kind = TypeVar("Kind", bound=schema.ApiObject)
 Note = Fact | SkippedFile
 
 _encode = msgspec.msgpack.Encoder().encode
-_AN_EMPTY_DIR = (pod_schema.Volume(empty_dir=pod_schema.Part()),)
+_UNREAD_VOLUME = pod_schema.Volume()
 
 
 class ObjectsFrom(NamedTuple):
@@ -201,8 +201,13 @@ class Catalog:
     def _shared_spec(
         self, spec: pod_schema.PodSpec, metadata: pod_schema.Metadata
     ) -> pod_schema.PodSpec:
-        has_empty_dir = spec.volumes and any(volume.empty_dir for volume in spec.volumes)
-        shared = replace(spec, node_name="", volumes=_AN_EMPTY_DIR if has_empty_dir else ())
+        # Of any other volume only its type is read, which replicas have in common.
+        volumes = [
+            volume
+            for volume in spec.volumes
+            if volume != _UNREAD_VOLUME and not (volume.persistent_volume_claim or volume.ephemeral)
+        ]
+        shared = replace(spec, node_name="", volumes=tuple(volumes))
         if not (metadata.owner_references or metadata.resource_version):
             shared = replace(shared, volumes=spec.volumes)  # A manifest, for admission to look at.
         if spec.affinity and spec.node_name and _owned_by_daemon_set(metadata):

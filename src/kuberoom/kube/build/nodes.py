@@ -13,6 +13,7 @@ from kuberoom.kube.kubelet.config import FIELDS
 from kuberoom.kube.rules.selectors import CORDON, NOT_READY, UNREACHABLE
 from kuberoom.kube.schema import objects as schema
 from kuberoom.kube.schema import pod as pod_schema
+from kuberoom.kube.schema.redaction import HIDDEN
 from kuberoom.model.cluster import KubeletStats, Node, Snapshot
 from kuberoom.model.constraints import Taint
 from kuberoom.model.resources import Resources
@@ -77,7 +78,9 @@ def read_node(origin: Origin, node: schema.Node) -> Node:
 
 def _pod_addresses(spec: schema.NodeSpec) -> int | None:
     """In its narrowest range, less the network's, the gateway's and the broadcast address."""
-    ranges = spec.pod_cidrs or filter(None, [spec.pod_cidr])
+    stated = spec.pod_cidrs or filter(None, [spec.pod_cidr])
+    # A support bundle hides an IPv4 address, but mostly leaves the length of its prefix.
+    ranges = (text.replace(HIDDEN, "0.0.0.0") for text in stated if text != HIDDEN)
     try:
         sizes = [ipaddress.ip_network(text, strict=False).num_addresses for text in ranges]
     except ValueError as error:

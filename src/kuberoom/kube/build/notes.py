@@ -1,25 +1,46 @@
 """What an input holds that no total counts, as findings and as reasons for `unknown`."""
 
 from collections.abc import Iterator
-from typing import Literal
 
 from kuberoom.findings.fact import Fact
-from kuberoom.findings.files import FilesSkipped, NotRead, SkippedFile
+from kuberoom.findings.files import FilesSkipped, SkippedFile
 from kuberoom.findings.footprint import AutoscalerWithoutTarget
+from kuberoom.findings.manifests import NewerField, RemovedApi, StrayField
 from kuberoom.kube.build.catalog import Catalog
+from kuberoom.kube.rules.api_versions import release_number
+from kuberoom.kube.schema.field_table import RELEASE
 from kuberoom.model.cluster import Release, Snapshot, UnknownReason
 from kuberoom.model.report import Finding
 
 
-def noted_unknowns(catalog: Catalog) -> tuple[UnknownReason, ...]:
-    return tuple(UnknownReason(n.finding()) for n in catalog.notes if isinstance(n, NotRead))
+def noted_unknowns(catalog: Catalog, cluster: Snapshot | None = None) -> tuple[UnknownReason, ...]:
+    """`cluster` is the one that the catalog would be applied to."""
+    facts = _facts(catalog, cluster or Snapshot())
+    return tuple(UnknownReason(f.finding()) for f in facts if not isinstance(f, NewerField))
 
 
-def noted_findings(catalog: Catalog, side: Literal["SOURCE", "cluster"]) -> tuple[Finding, ...]:
-    facts = [n for n in catalog.notes if isinstance(n, Fact) and not isinstance(n, NotRead)]
+def noted_findings(catalog: Catalog, cluster: Snapshot | None = None) -> tuple[Finding, ...]:
+    """With no `cluster`, the catalog is the cluster's own."""
+    facts: list[Fact] = [
+        fact for fact in _facts(catalog, cluster or Snapshot()) if isinstance(fact, NewerField)
+    ]
     if skipped := [note for note in catalog.notes if isinstance(note, SkippedFile)]:
-        facts.append(FilesSkipped(side, skipped))
+        facts.append(FilesSkipped("cluster" if cluster is None else "SOURCE", skipped))
     return tuple(fact.finding() for fact in facts)
+
+
+def _facts(catalog: Catalog, cluster: Snapshot) -> Iterator[Fact]:
+    server = release_number(cluster.identity.version)
+    # A dump does not give the server's version, which is that of its newest kubelet or close.
+    kubelets = map(release_number, {node.kubelet_version for node in cluster.nodes})
+    likely = server or max(filter(None, kubelets), default=None)
+    for note in catalog.notes:
+        if isinstance(note, NewerField) and server and server <= RELEASE:
+            yield StrayField(note.place, note.path, note.name, note.hint)
+        elif isinstance(note, RemovedApi) and likely and likely < note.release:
+            continue
+        elif isinstance(note, Fact):
+            yield note
 
 
 def stray_autoscaler_findings(

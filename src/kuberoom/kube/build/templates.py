@@ -15,6 +15,7 @@ from kuberoom.kube.rules.constraints import as_daemon, read_constraints, read_se
 from kuberoom.kube.rules.cron import parse_schedule
 from kuberoom.kube.rules.pod_security import violations
 from kuberoom.kube.rules.rollout import read_strategy, strategy_refusal
+from kuberoom.kube.rules.unmodelled import unmodelled_job_features
 from kuberoom.kube.rules.validation import bare_pod_refusals, template_refusals
 from kuberoom.kube.schema import objects as schema
 from kuberoom.kube.schema import pod as pod_schema
@@ -133,7 +134,12 @@ def job_workload(
         0 if ended or job.status.completion_time else _parallel(job.spec, job.status.succeeded)
     )
     batch = Batch(suspended=job.spec.suspend, deadline=job.spec.active_deadline_seconds)
-    return replace(workload, behaviour="job", replicas=running, batch=batch)
+    shape = _job_shape(workload.pod, job.spec)
+    return replace(workload, behaviour="job", replicas=running, batch=batch, pod=shape)
+
+
+def _job_shape(shape: PodShape, job: schema.JobSpec) -> PodShape:
+    return replace(shape, not_modelled=(*shape.not_modelled, *unmodelled_job_features(job)))
 
 
 def cron_job_workload(
@@ -160,7 +166,10 @@ def cron_job_workload(
         job.active_deadline_seconds,
         tuple(sorted(durations)),
     )
-    return replace(workload, behaviour="cronjob", replicas=_parallel(job, 0), batch=batch)
+    shape = _job_shape(workload.pod, job)
+    return replace(
+        workload, behaviour="cronjob", replicas=_parallel(job, 0), batch=batch, pod=shape
+    )
 
 
 def _parallel(job: schema.JobSpec, succeeded: int) -> int:

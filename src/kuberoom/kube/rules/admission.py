@@ -1,12 +1,13 @@
 """What the API server does to a pod before the scheduler sees it: defaults, then classes."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from msgspec.structs import replace
 
 from kuberoom.errors import InputError
 from kuberoom.kube.rules.constraints import read_constraints
 from kuberoom.kube.rules.pod_resources import LIMITS, REQUESTS, aggregate, pod_resources
+from kuberoom.kube.rules.unmodelled import unmodelled_features
 from kuberoom.kube.rules.validation import refusals
 from kuberoom.kube.schema import pod as pod_schema
 from kuberoom.model.pod import Container, PodShape, Role, Sizing
@@ -41,7 +42,7 @@ def stored_shape(spec: pod_schema.PodSpec) -> PodShape:
         priority_class=spec.priority_class_name,
         preempts=spec.preemption_policy != "Never",
         has_deadline=spec.active_deadline_seconds is not None,
-        not_modelled=tuple(_unmodelled(spec)),
+        not_modelled=tuple(unmodelled_features(spec)),
         has_empty_dir=any(volume.empty_dir for volume in spec.volumes),
     )
 
@@ -151,12 +152,3 @@ def _with_priority(shape: PodShape, spec: pod_schema.PodSpec, policies: Policies
     found = found or _UNKNOWN_PRIORITY
     preempts = shape.preempts and found.preempts
     return replace(shape, priority=found.value, priority_class=name, preempts=preempts)
-
-
-def _unmodelled(spec: pod_schema.PodSpec) -> Iterator[str]:
-    if spec.scheduler_name not in {"", "default-scheduler"}:
-        yield f"it is placed by another scheduler, {spec.scheduler_name}"
-    if spec.resource_claims:
-        yield "it has device claims (spec.resourceClaims)"
-    if spec.scheduling_gates:
-        yield f"it waits for the scheduling gate {spec.scheduling_gates[0].name}"

@@ -158,6 +158,7 @@ class JobSpec(Part, frozen=True):
     template: PodTemplate = PodTemplate()
     parallelism: Count | None = None
     completions: Count | None = None
+    managed_by: str = ""
     suspend: bool = False
     active_deadline_seconds: int | None = None
 

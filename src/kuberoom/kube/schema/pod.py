@@ -224,6 +224,15 @@ class Volume(DirectVolume, frozen=True):
     persistent_volume_claim: ClaimReference | None = None
     ephemeral: EphemeralVolume | None = None
     empty_dir: Part | None = None
+    # Kubernetes has removed the drivers of these.
+    cephfs: Part | None = None
+    flocker: Part | None = None
+    glusterfs: Part | None = None
+    photon_persistent_disk: Part | None = None
+    quobyte: Part | None = None
+    rbd: Part | None = None
+    storageos: Part | None = None
+    scale_io: Part | None = field(default=None, name="scaleIO")
 
 
 class PodSpec(Part, frozen=True):
@@ -245,6 +254,8 @@ class PodSpec(Part, frozen=True):
     scheduler_name: str = "default-scheduler"
     scheduling_gates: tuple[Named, ...] = ()
     resource_claims: tuple[Named, ...] = ()
+    workload_ref: Part | None = None
+    scheduling_group: Part | None = None
     active_deadline_seconds: int | None = None
     termination_grace_period_seconds: int = 30
     os: Named | None = None
