@@ -103,3 +103,9 @@ def test_gke_wants_a_quota_for_the_critical_classes(labels, where, code):
     web = deployment("web", pod_spec("1", priorityClassName="system-node-critical"))
 
     assert fit([web], [node("a", labels=labels), critical]).code == code
+
+
+def test_a_dry_run_needs_a_live_cluster():
+    result = fit([deployment("web", pod_spec("1"))], [node("a")], flags=["--server-dry-run"])
+
+    assert (result.code, "needs a live cluster" in result.out + result.err) == (2, True)

@@ -14,6 +14,7 @@ from kuberoom.formats.decoding import is_list
 from kuberoom.kube.build.catalog import Catalog
 from kuberoom.kube.rules.admission import stored_shape
 from kuberoom.kube.rules.mutation import NODE_CONDITION, difference, mutated
+from kuberoom.kube.rules.pod_resources import with_containers
 from kuberoom.kube.schema import objects as schema
 from kuberoom.load.inputs import Cluster
 from kuberoom.model.cluster import Release, Snapshot, UnknownReason
@@ -156,7 +157,8 @@ def _with_answers(
         key, shape = workload.key, workload.pod
         if not isinstance(answer, NotAdmitted):
             changed[workload] = _as_admitted(workload, answer)
-            if (mutation := difference(shape, stored_shape(answer.spec))) != UNCHANGED:
+            stated = with_containers(shape, (c for c in shape.containers if not c.injected))
+            if (mutation := difference(stated, stored_shape(answer.spec))) != UNCHANGED:
                 notes.append(facts.ServerMutates(key, mutation))
         elif answer.failure == "refused":
             shape = replace(shape, refusals=(answer.reason.removesuffix("."),))
