@@ -93,8 +93,10 @@ def _static(rng, site, sizes, *, waits):
     yield _storage_class(site, site.name, NO_PROVISIONER, waits=waits)
     key, size = HOSTNAME if waits else ZONE, max(sizes) if rng.random() < 0.9 else 1
     places = site.values(key)
-    for number in range(len(sizes) + rng.choice([-1, 0, 0, 1, 3])):
-        spec = volume_spec(site.name, f"{size}Gi", key, places[number % len(places)])
+    count = len(sizes) + rng.choice([-1, 0, 0, 1, 3])
+    # With no volume at all, even of another class, the dump would say nothing about volumes.
+    for number, owner in enumerate([site.name] * count or [f"{site.name}-other"]):
+        spec = volume_spec(owner, f"{size}Gi", key, places[number % len(places)])
         name, source = f"{site.name}-v{number}", {"local": {"path": "/data"}}
         yield api_object("v1", "PersistentVolume", name, None, _owned(site), spec=spec | source)
 

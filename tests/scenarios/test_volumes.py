@@ -111,6 +111,17 @@ STEADY = {
         [storage_class(provisioner="kubernetes.io/no-provisioner", waits=False), *LOCAL[1:]],
         "fail",
     ),
+    **{
+        f"Immediate takes any of equal volumes, and the pod wants {zone}": (
+            [database(pod=pod_spec("1", nodeSelector={ZONE: zone} if zone else {}))],
+            [
+                storage_class(provisioner="kubernetes.io/no-provisioner", waits=False),
+                *(volume("one", on="a"), volume("two", on="b")),
+            ],
+            "unknown" if zone else "pass",
+        )
+        for zone in ("east", "west", None)
+    },
     "waiting takes one that the node reaches": ([database(pod=IN_WEST)], LOCAL, "pass"),
     "Immediate may pick the other zone": (
         [database(pod=IN_WEST)],

@@ -123,3 +123,16 @@ class MayBeMadeElsewhere(Fact, frozen=True):
             f"scheduled, and may make it in {some(self.places)}, where the pod has no node.",
             "Use a class with volumeBindingMode: WaitForFirstConsumer.",
         )
+
+
+class AnyOfEqualVolumes(Fact, frozen=True):
+    code = "unknown-volume"
+    claims: tuple[str, ...]
+
+    def words(self) -> Words:
+        return Words(
+            some(self.claims),
+            "An Immediate claim is bound to any of several equal volumes before its pod is "
+            "placed, and with some of them a pod has no node.",
+            "Use a class with volumeBindingMode: WaitForFirstConsumer.",
+        )

@@ -99,6 +99,8 @@ class Storage(Struct, frozen=True, eq=False):
     topology_keys: Mapping[str, tuple[str, ...]] = {}
     capacities: tuple[Capacity, ...] = ()
     attachments: tuple[Attachment, ...] = ()
+    # Seeds the order in which equal free volumes are handed out. At 0 they go by name.
+    draw: int = 0
 
     def class_name(self, claim: Claim) -> str:
         return self.default_class if claim.storage_class is None else claim.storage_class

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from kuberoom.findings import summaries
 from kuberoom.findings.admission import ControllerRefused, SchedulerRefuses
 from kuberoom.model.cluster import UnknownReason
+from kuberoom.model.report import Finding
 from kuberoom.scenarios.outcome import Outcome, TargetVerdict
 from kuberoom.simulator.scheduler.filters import rules_for
 from kuberoom.simulator.state.admission import Case
@@ -47,7 +48,11 @@ def in_every_case(setup: Setup, outcome: Outcome, rerun: Callable[[Case], Outcom
         return outcome
     blocked = {str(workload) for workload in (*outcome.blocked, *other.blocked)}
     found = [doubt.finding() for doubt in setup.admission.doubts[case]]
-    doubts = [f for f in found if f.subject in blocked] or found
+    return in_doubt(outcome, other, [f for f in found if f.subject in blocked] or found)
+
+
+def in_doubt(outcome: Outcome, other: Outcome, doubts: list[Finding]) -> Outcome:
+    """The outcome as unknown, since for these reasons it might as well be the other."""
     softened = (
         f if f.severity != "error" else replace(f, severity="info") for f in outcome.findings
     )

@@ -24,6 +24,7 @@ from kuberoom.scenarios.remedies import Inputs, Remedy, RemedySearch
 from kuberoom.scenarios.settings import JobSettings
 from kuberoom.scenarios.targets import for_all_nodes, with_doubts
 from kuberoom.scenarios.unknowns import placement_unknowns
+from kuberoom.scenarios.volume_ties import for_any_volume
 from kuberoom.simulator.driver import Simulation
 from kuberoom.simulator.order import TooMuchWorkError
 from kuberoom.simulator.state.admission import Case
@@ -110,6 +111,8 @@ def judge(
         reasons = [reason for reason in unknowns if name in reason.scenarios]
         reasons += map(UnknownReason, unsettled)
         outcome = in_every_case(setup, outcome, partial(rerun_in, name))
+        redo = partial(rerun, name, certain)
+        outcome = for_any_volume(setup, inputs, outcome, redo, _attempts(setup))
         outcomes[name] = _with_unknowns(*with_doubts(outcome, reasons))
     return Judgement(setup, outcomes, remedies)
 

@@ -1,5 +1,6 @@
 """How a claim gets its volume, as the volume controller and the scheduler decide it."""
 
+import random
 from collections import defaultdict
 from collections.abc import Iterator
 
@@ -61,7 +62,12 @@ class Binder:
         self._reserved = {v.claim: v for v in storage.volumes.values() if v.claim}
         named = {claim.volume for claim in storage.claims.values()}
         self._free: dict[str, list[Volume]] = defaultdict(list)
-        for volume in sorted(storage.volumes.values(), key=lambda v: (v.size, v.name)):
+        # The claims that could as well have got a volume in another place.
+        self.tied_claims: list[str] = []
+        volumes = sorted(storage.volumes.values(), key=lambda volume: volume.name)
+        if storage.draw:
+            random.Random(storage.draw).shuffle(volumes)
+        for volume in sorted(volumes, key=lambda volume: volume.size):
             if volume.is_available and not volume.claim and volume.name not in named:
                 self._free[volume.storage_class].append(volume)
 
@@ -102,6 +108,8 @@ class Binder:
             all_go = len(fitting) <= wanted and not all(map(is_local, fitting))
             if found.provisions or not (alike or all_go):
                 return None
+        elif len({(v.affinity, v.zones) for v in fitting if v.size == fitting[0].size}) > 1:
+            self.tied_claims.append(name)
         self._free[fitting[0].storage_class].remove(fitting[0])
         return self._bound(name, claim, fitting[0])
 

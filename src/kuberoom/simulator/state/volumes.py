@@ -49,6 +49,7 @@ class Volumes:
         self._ephemeral: dict[WorkloadKey, list[Binding]] = {}
         self._bind_all(workloads)
         self._free = self._free_volumes()
+        self.tied_claims = self._binder.tied_claims
 
     def _bind_all(self, workloads: Sequence[tuple[Workload, Workload | None]]) -> None:
         """Free volumes are handed out first, so that the other claims see only those left."""
