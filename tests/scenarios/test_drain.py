@@ -303,8 +303,15 @@ def test_a_pod_that_is_tied_to_its_node_stalls_an_upgrade_whatever_the_surge():
 
 
 def test_a_new_node_has_only_the_room_that_its_daemons_leave():
-    """Only a and its like take the pod, and a's daemon is already over what is left."""
+    """The daemon takes 2 of 4 CPUs, so a pod of 3 cannot come back."""
     nodes = [node("a", labels=GKE)]
     agent = [controller("DaemonSet", "agent", pod_spec("2"))]
     agent.append(pod("agent-a", pod_spec("2"), node="a", **owned_by("DaemonSet", "agent")))
     assert upgrade([*nodes, *agent, *running("web", BIG, ["a"]), NO_PODS])[0].code == 1
+
+
+@pytest.mark.parametrize(("policy", "later"), [("OrderedReady", "unknown"), ("Parallel", "pass")])
+def test_an_ordered_set_replaces_no_pod_behind_one_that_is_not_ready(policy, later):
+    db = running("db", CORE, list("abc"), "StatefulSet", podManagementPolicy=policy)
+    unready([db[2]])
+    assert drain([A, B, C, *db, NO_PODS])[1] == {"a": "pass", "b": "pass", "c": later}

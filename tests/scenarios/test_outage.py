@@ -1,9 +1,11 @@
 """Lost nodes and zones. Nodes have 4 CPUs, and a node's zone is the first letter of its name."""
 
+from pathlib import Path
+
 import pytest
 
 from tests.scenarios.scenes import fit, notes, remedies, running, spread
-from tests.support.objects import ZONE, api_object, deployment, node, pod_spec
+from tests.support.objects import ZONE, api_object, deployment, disruption_budget, node, pod_spec
 
 CORE = pod_spec("1")
 
@@ -97,3 +99,36 @@ def test_zone_loss_without_zones_is_unknown_and_with_one_fails():
     web = running("web", CORE, ["a1"])
     assert list(notes(fit([], [node("a1"), node("a2"), *web], "zone-loss"))) == ["no-zones"]
     assert fit([], [*zoned("a1", "a2"), *web], "zone-loss").code == 1
+
+
+def test_a_placement_that_the_scheduler_never_finds_fails():
+    """As on a real control plane. api's pod goes away from its twin, to b1, and then only one of
+    db's two fits. Beside its twin, both would.
+    """
+    api = running("api", pod_spec("1142m"), ["a2", "b2"])
+    db = running("db", pod_spec("1700m"), ["b1", "a1", "a2"], "StatefulSet")
+
+    result = fit([], [*zoned("a1", "a2", "b1", "b2"), *api, *db], flags=["--lose", f"{ZONE}=a"])
+
+    assert result.code == 1
+    assert "in each of 192 orders" in result.finding("node-loss")["message"]
+
+
+def test_a_volume_that_is_not_in_view_puts_only_its_node_in_doubt():
+    spec = pod_spec("1", volumes=[{"name": "d", "persistentVolumeClaim": {"claimName": "data"}}])
+    result = fit([], [*zoned("a1", "a2"), *running("db", spec, ["a1"])], "node-loss")
+    assert result.json["scenarios"]["node-loss"]["nodes"] == {"a1": "unknown", "a2": "pass"}
+
+
+def test_nodes_that_a_release_makes_a_pool_add_are_lost_and_drained_too():
+    """Only zone a takes the pods, and its one node holds one of the two."""
+    Path("kuberoom.toml").write_text('[[pool]]\nname = "p"\nmax_nodes = 5\n')
+    cluster = [node("a1", labels={ZONE: "a", "pool": "p"}), node("b1", "1", labels={ZONE: "b"})]
+    cluster += [disruption_budget("other", maxUnavailable=1)]
+    source = [deployment("web", pod_spec("3", nodeSelector={ZONE: "a"}), replicas=2)]
+    source += [disruption_budget("web", minAvailable=2)]
+
+    scenarios = fit(source, cluster, "zone-loss", "drain").json["scenarios"]
+
+    assert scenarios["zone-loss"]["zones"] == {"a": "fail", "b": "pass"}
+    assert sorted(scenarios["drain"]["nodes"].values()) == ["fail", "fail", "pass"]

@@ -4,8 +4,10 @@ from typing import Literal, NamedTuple
 
 from kuberoom.findings.fact import Fact, Words
 from kuberoom.findings.placement import Cause, InsufficientResources, Obstacle, wrapping
+from kuberoom.findings.rejections import Rejection
 from kuberoom.model.policies import BudgetStatus, DisruptionBudget
 from kuberoom.model.report import Finding, Severity, plural, some
+from kuberoom.model.shortfall import Shortfall
 from kuberoom.model.workload import Workload
 
 
@@ -134,6 +136,33 @@ class FailsInSomeOrders(NamedTuple):
 
     def __str__(self) -> str:
         return f"In one order it fails: {self.cause.words().message}"
+
+
+class NoNodeInAnyOrder(Obstacle, frozen=True):
+    """No proof rules out a placement, but none of so many `orders` led to one."""
+
+    code = "unschedulable"
+    workload: Workload
+    why: Rejection
+    orders: int
+
+    def words(self) -> Words:
+        message = (
+            f"Its pod has no node: {self.why}. The pods might fit if placed by hand, but the "
+            f"scheduler left one out in each of {self.orders} orders."
+        )
+        return Words(str(self.workload), message, "Leave more room, or relax the pods' rules.")
+
+    def brief(self) -> str:
+        return f"no node for {self.workload}"
+
+    @property
+    def shortfalls(self) -> tuple[Shortfall, ...]:
+        return self.why.shortfalls
+
+    @property
+    def blocked(self) -> Workload:
+        return self.workload
 
 
 class _AtTarget(Cause, frozen=True):
@@ -332,6 +361,19 @@ class BudgetDisagrees(Fact, frozen=True):
             f"Its status allows no eviction, but with {plural(self.status.healthy, 'ready pod')} "
             f"in the input it should allow {self.status.allowed:,}.",
             "Read the cluster again. If it stays so, kubectl describe pdb says why.",
+        )
+
+
+class EarlierPodUnready(Fact, frozen=True):
+    code = "earlier-pod-unready"
+    workload: Workload
+    pod: str
+
+    def words(self) -> Words:
+        return Words(
+            str(self.workload),
+            f"It makes its pods in order, and so replaces no later one until {self.pod} is ready.",
+            f"Get {self.pod} ready before the drain.",
         )
 
 

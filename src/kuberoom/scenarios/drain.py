@@ -4,6 +4,7 @@ import copy
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import partial
+from itertools import dropwhile
 
 from msgspec.structs import replace
 
@@ -12,6 +13,7 @@ from kuberoom.findings import summaries
 from kuberoom.findings.disruptions import BudgetBlocks, Target
 from kuberoom.findings.placement import Cause, Undecided
 from kuberoom.model.cluster import Snapshot, UnknownReason
+from kuberoom.model.pod import Pod
 from kuberoom.model.policies import DisruptionBudget
 from kuberoom.model.report import Finding
 from kuberoom.model.scenarios import EVICTING
@@ -33,6 +35,7 @@ from kuberoom.simulator.proof.relaxation import Problem
 from kuberoom.simulator.run import Run
 from kuberoom.simulator.shortcut import SurePods
 from kuberoom.simulator.state.cluster import ClusterState
+from kuberoom.simulator.state.controller_labels import ordinal_of
 from kuberoom.simulator.state.disruption import Budgets, Refusal
 from kuberoom.simulator.state.pod_classes import PodClass
 from kuberoom.simulator.state.setup import Setup
@@ -51,6 +54,8 @@ def outcome(question: Question) -> Outcome:
         trials.append(Trial(target, events, _problems, partial(described, target), blocks_of))
     results = try_each(simulation, trials)
     found = combined(results, summaries.drained(named), summaries.DRAINING)
+    if not simulation.prove:
+        return found
     others = (finding for finding in found.findings if finding.code != BudgetBlocks.code)
     proven = [block for _, one in results if one.verdict == "fail" for block in one.blocks]
     blocks = _by_budget(proven)[:_MOST_BUDGETS_DESCRIBED]
@@ -59,7 +64,7 @@ def outcome(question: Question) -> Outcome:
 
 
 def _problems(run: Run) -> list[Problem]:
-    return [problem_after(run.start, forced(run.start, run.draining))]
+    return [problem_after(run.start, forced(run.start, run.nodes))]
 
 
 def _stalled(run: Run, refusal: Refusal) -> bool:
@@ -159,6 +164,19 @@ def eviction_unknowns(snapshot: Snapshot, setup: Setup) -> Iterator[UnknownReaso
         covered = state.index.in_namespace(budget.namespace, budget.selector)
         held = frozenset(nodes[node].name for one in covered for node in state.spots(one))
         yield UnknownReason(facts.BudgetDisagrees(budget, status).finding(), EVICTING, held)
+    for workload, installed in setup.installed.items():
+        if installed and workload.behaviour == "statefulset" and not workload.parallel:
+            yield from _held_up(workload, installed.pods)
+
+
+def _held_up(workload: Workload, pods: Sequence[Pod]) -> Iterator[UnknownReason]:
+    started = sorted((p for p in pods if p.node), key=lambda pod: ordinal_of(pod.name) or 0)
+    if rest := list(dropwhile(lambda pod: pod.ready, started)):
+        first, *later = rest
+        nodes = frozenset(pod.node for pod in later) - {first.node}
+        if nodes and not first.deleted:
+            fact = facts.EarlierPodUnready(workload, first.name)
+            yield UnknownReason(fact.finding(), EVICTING, nodes)
 
 
 def without_stuck_pods(question: Question) -> tuple[Question, list[Finding]] | None:

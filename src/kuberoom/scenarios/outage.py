@@ -40,10 +40,10 @@ def survives(
     """Each loss on its own. `waiting` is how grave it is that a pod waits for the deletion."""
     sure, trials = SurePods(simulation), []
     for target, nodes in losses.items():
-        describe = partial(_described, target, nodes)
+        describe = partial(_described, target)
         zones = _whole_zones(simulation, target, nodes)
         trials.append(
-            Trial(target, [zones, Outage(nodes, sure)], partial(_problems, zones, nodes), describe)
+            Trial(target, [zones, Outage(nodes, sure)], partial(_problems, zones), describe)
         )
     found = combined(try_each(simulation, trials), passed, summaries.WITHOUT)
     late, others = _recovering(simulation.steady(0), list(losses.values()))
@@ -60,27 +60,27 @@ def _whole_zones(simulation: Simulation, target: Target, nodes: Sequence[int]) -
     return LoseZones(frozenset(zone for zone, own in zones.items() if set(own) <= set(nodes)))
 
 
-def _problems(zones: LoseZones, nodes: Sequence[int], run: Run) -> Iterator[Problem]:
-    listed = problem_after(run.start, [zones, FailNodes(nodes)])
+def _problems(zones: LoseZones, run: Run) -> Iterator[Problem]:
+    listed = problem_after(run.start, [zones, FailNodes(run.nodes)])
     if not run.stopped or run.held:
         # Those that moved first met their affinity while the dead nodes' pods still counted.
         early = {g.pod_class for g in listed.groups if g.pod_class.shape.constraints.affinity}
-        yield problem_after(run.start, [zones, RemoveNodes(nodes)])._replace(vague=early)
+        yield problem_after(run.start, [zones, RemoveNodes(run.nodes)])._replace(vague=early)
     if run.stopped:
         yield listed
 
 
-def _described(target: Target, nodes: Sequence[int], result: Result) -> Outcome:
+def _described(target: Target, result: Result) -> Outcome:
     found, run = outcome_of(result, ""), result.run
     if not (run and found.cause):
         return found
     deleted = Run(run.state, Order(0))
     deleted.held = dict(run.held)
-    deleted.apply([RemoveNodes(nodes)]).settle()
+    deleted.apply([RemoveNodes(run.nodes)]).settle()
     never = dict.fromkeys(group.pod_class.workload for group in deleted.unplaced())
     at_first = dict.fromkeys(group.pod_class.workload for group in run.unplaced())
     stranded = max(run.stranded_pods(), deleted.stranded_pods())
-    is_everything = len(nodes) == len(run.state.table.nodes)
+    is_everything = len(run.nodes) == len(run.state.table.nodes) and not run.state.growth.groups
     later = tuple(workload for workload in at_first if workload not in never)
     # Where deleting the nodes changes nothing, the cause has said it all.
     lasting = tuple(never) if later or never.keys() != at_first.keys() or _pinned(deleted) else ()

@@ -24,7 +24,7 @@ from kuberoom.simulator.state.disruption import Budgets
 
 def outcome(question: Question) -> Outcome:
     simulation = question.simulation
-    table, budgets = simulation.setup.table, Budgets(simulation.setup)
+    table, budgets = simulation.steady(0).table, Budgets(simulation.setup)
     stated = {pool.name: pool for pool in question.disruptions.pools}
     results, pools = [], {}
     for name, mask in table.pools().items():
@@ -47,13 +47,13 @@ def outcome(question: Question) -> Outcome:
 def _problems(event: UpgradePool, failed: Run) -> list[Problem]:
     """The same order again, up to the drain that failed."""
     before = Run(failed.start, Order(failed.order.number))
-    before.apply([event._replace(until=failed.draining)])
-    return [problem_after(before.state, forced(before.state, failed.draining))]
+    before.apply([event._replace(until=failed.nodes)])
+    return [problem_after(before.state, forced(before.state, failed.nodes))]
 
 
 def _described(pool: Target, pace: UpgradePace, result: Result) -> Outcome:
     assert result.run
-    names = tuple(result.run.state.table.nodes[node].name for node in result.run.draining)
+    names = tuple(result.run.state.table.nodes[node].name for node in result.run.nodes)
     found = drain.described(Target("nodes", "", names), result)
     if found.verdict != "fail" or not found.cause:
         return found

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from kuberoom.findings import summaries
-from kuberoom.findings.disruptions import FailsInSomeOrders, Target
+from kuberoom.findings.disruptions import FailsInSomeOrders, NoNodeInAnyOrder, Target
 from kuberoom.findings.placement import Obstacle, Undecided
 from kuberoom.model.cluster import UnknownReason
 from kuberoom.model.report import Finding, Verdict
@@ -23,10 +23,12 @@ from kuberoom.simulator.order import MANY_PODS, Order, TooMuchWorkError, order_c
 from kuberoom.simulator.proof.refute import Proof, refute
 from kuberoom.simulator.proof.relaxation import Problem
 from kuberoom.simulator.run import Event, Run, all_pods_run
+from kuberoom.simulator.scheduler.rejection import rejection
 from kuberoom.simulator.state.cluster import ClusterState
 
 _MOST_SOLVED = 100
 _MOST_DESCRIBED = 10
+_MORE_ORDERS, _FEWEST_ORDERS = 4, 48
 _RANK: dict[Verdict, int] = {"fail": 0, "unknown": 1, "pass": 2}
 
 
@@ -49,8 +51,8 @@ def target_of(simulation: Simulation, nodes: Sequence[int]) -> Target:
 
 
 def chosen_or_each(simulation: Simulation, names: Sequence[str]) -> list[list[int]]:
-    """The named nodes together, or with no names each node on its own."""
-    position = simulation.setup.table.position
+    """The named nodes together, or with no names each on its own, also those that steady adds."""
+    position = simulation.steady(0).table.position
     return [[position[name] for name in names]] if names else [[n] for n in position.values()]
 
 
@@ -115,6 +117,7 @@ class _Judge:
 
     def __init__(self, simulation: Simulation) -> None:
         self._simulation, self._solves_left = simulation, _MOST_SOLVED
+        self._always_fails = False
         steady = simulation.steady(0)
         pods = int((steady.table.allocatable[2] - steady.free[2]).sum())
         self._orders = order_count(4 * pods) if pods < MANY_PODS else 1
@@ -125,11 +128,27 @@ class _Judge:
     def outcome(self, trial: Trial, run: Run) -> Outcome:
         if all_pods_run(run):
             return replace(outcome_of(Result("pass", run), ""), state=None)
-        return trial.describe(self._simulation.judge_failure(self.scenario(trial), run))
+        result = self._simulation.judge_failure(self.scenario(trial), run)
+        return trial.describe(self._in_many_orders(trial, result) or result)
+
+    def _in_many_orders(self, trial: Trial, result: Result) -> Result | None:
+        """A placement that the scheduler's scoring never leads to is no help."""
+        run, orders = result.run, _MORE_ORDERS * self._orders
+        is_open = result.verdict == "unknown" and self._simulation.prove
+        if not (is_open and run and run.unplaced()) or run.order.number or orders < _FEWEST_ORDERS:
+            return None
+        if not self._simulation.failures(self.scenario(trial), orders):
+            return None
+        self._always_fails = True
+        left = run.unplaced()[0]
+        obstacle = NoNodeInAnyOrder(left.pod_class.workload, rejection(run.state, left), orders)
+        return Result("fail", run, Proof([obstacle]))
 
     def fails_in_every_order(self, trials: Sequence[Trial]) -> bool:
         orders = range(1, self._orders)
-        return all(any(self._fails(trial, order) for trial in trials) for order in orders)
+        return self._always_fails or all(
+            any(self._fails(trial, order) for trial in trials) for order in orders
+        )
 
     def _fails(self, trial: Trial, order: int) -> bool:
         try:

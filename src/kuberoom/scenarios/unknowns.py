@@ -27,7 +27,7 @@ def placement_unknowns(setup: Setup) -> Iterator[UnknownReason]:
     for member in setup.members:
         workload, key, scenarios = member.workload, member.workload.key, _scenarios(member)
         for feature in workload.pod.not_modelled:
-            yield _reason(facts.NotModelled(key, feature), scenarios)
+            yield _reason(facts.NotModelled(key, feature), scenarios, _held_on(setup, member))
         if not setup.policies.namespace_labels and _selects_namespaces(workload):
             yield _reason(facts.NamespaceLabelsUnknown(key), scenarios)
         if strays := _nodes_of_other_system(setup, member):
@@ -44,15 +44,25 @@ def placement_unknowns(setup: Setup) -> Iterator[UnknownReason]:
             yield from (_reason(fact, scenarios) for fact in immediate_volumes(setup, member))
         if workload.resident and (claims := _claims_without_volumes(setup, member)):
             placing = any(group.pods for group in member.missing)
-            yield _reason(facts.VolumeUnknown(key, claims), scenarios if placing else MOVING_PODS)
+            unseen = facts.VolumeUnknown(key, claims)
+            yield _reason(unseen, scenarios if placing else MOVING_PODS, _held_on(setup, member))
     if not setup.is_release and any(node.approximate for node in setup.table.nodes):
         yield _reason(facts.StrategiesUnknown(), ("rollout",))
     for scenarios, names in users.items():
         yield _reason(facts.StorageUnknown(tuple(names)), scenarios)
 
 
-def _reason(fact: Fact, scenarios: tuple[str, ...]) -> UnknownReason:
-    return UnknownReason(fact.finding(), scenarios)
+def _reason(
+    fact: Fact, scenarios: tuple[str, ...], nodes: frozenset[str] | None = None
+) -> UnknownReason:
+    return UnknownReason(fact.finding(), scenarios, nodes)
+
+
+def _held_on(setup: Setup, member: Member) -> frozenset[str] | None:
+    """The nodes of its pods, unless some are yet to be placed."""
+    if any(group.pods for group in member.missing):
+        return None
+    return frozenset(setup.table.nodes[n].name for one in member.running for n in setup.placed[one])
 
 
 def lacks_controllers(snapshot: Snapshot) -> bool:

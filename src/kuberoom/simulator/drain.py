@@ -15,7 +15,7 @@ from kuberoom.simulator.run import Event, Run, all_pods_run
 from kuberoom.simulator.scheduler.queue import as_they_arrive
 from kuberoom.simulator.shortcut import SurePods
 from kuberoom.simulator.state.cluster import ClusterState, Eviction
-from kuberoom.simulator.state.disruption import Budgets, Refusal, readiness
+from kuberoom.simulator.state.disruption import Budgets, Refusal
 from kuberoom.simulator.state.pod_classes import PodGroup
 
 _CONDITIONS = {CORDON.key, NOT_READY.key, UNREACHABLE.key}
@@ -48,12 +48,13 @@ class Drain(NamedTuple):
     sure: SurePods | None = None
 
     def apply(self, run: Run) -> None:
-        state, run.draining = run.state, self.nodes
-        left = to_evict(state, self.nodes)
+        state = run.state
+        run.nodes = [node for node in self.nodes if node < len(state.table.nodes)]
+        left = self._unsure(run, to_evict(state, run.nodes))
         run.refused = self.refused_for_good(state, left)
-        if run.refused or not (left := self._unsure(run, left)):
+        if run.refused or not left:
             return
-        Cordon(self.nodes).apply(run)
+        Cordon(run.nodes).apply(run)
         if run.order.number:
             run.order.random.shuffle(left)
         else:  # a pod that nothing replaces uses up its budget for good
@@ -96,18 +97,17 @@ class Drain(NamedTuple):
 
     def _unsure(self, run: Run, wanted: list[Eviction]) -> list[Eviction]:
         """A budget that grants one ready pod grants them all in turn, if each is sure to land."""
-        if not self.sure:
+        if not (self.sure and self.budgets):
             return wanted
         moving = [PodGroup(e.pod_class, e.pods) for e in wanted if is_replaced(e.pod_class)]
-        sure = self.sure.among(run.order.number, moving, len(self.nodes))
-
-        def is_plain(eviction: Eviction) -> bool:
-            pod_class, node = eviction.pod_class, eviction.node
-            return pod_class in sure and (
-                not self._budgets(eviction) or readiness(run.state, pod_class, node) == "ready"
-            )
-
-        others = {e for e in wanted if not is_plain(e)}
+        sure, budgets = self.sure.among(run.order.number, moving, len(run.nodes)), self.budgets
+        others = {
+            e
+            for e in wanted
+            if not (e.pod_class in sure and budgets.grants_in_turn(run.start, e.pod_class))
+        }
+        if not others:
+            return []
         shared = {budget for eviction in others for budget in self._budgets(eviction)}
         return [e for e in wanted if e in others or not shared.isdisjoint(self._budgets(e))]
 
@@ -121,14 +121,15 @@ class UpgradePool(NamedTuple):
     until: Sequence[int] = ()
 
     def apply(self, run: Run) -> None:
-        state, pace, old = run.state, self.pace, list(self.nodes)
+        state, pace = run.state, self.pace
+        old = [node for node in self.nodes if node < len(state.table.nodes)]
         if run.order.number:
             run.order.random.shuffle(old)
         batches = [old[at : at + pace.at_once] for at in range(0, len(old), pace.at_once)]
         drain = Drain(old, self.budgets if pace.asks_budgets else None)
         if refused := drain.refused_for_good(state, to_evict(state, old)):
             run.refused = refused
-            run.draining = next(batch for batch in batches if refused[0].node in batch)
+            run.nodes = next(batch for batch in batches if refused[0].node in batch)
             return
         # All new nodes are listed at once and join later, since listing rebuilds the node table.
         first = len(state.table.nodes)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence, Set
 from typing import NamedTuple
 
+from kuberoom.kube.rules.zones import zone_name
 from kuberoom.simulator.controllers.replacement import displaced
 from kuberoom.simulator.events import FailNodes, RemoveNodes, WaitUntilDone
 from kuberoom.simulator.run import Run
@@ -17,12 +18,17 @@ class Outage(NamedTuple):
     sure: SurePods
 
     def apply(self, run: Run) -> None:
-        moving = [group for node in self.nodes for group in displaced(run.state, node)]
-        sure = self.sure.among(run.order.number, moving, len(self.nodes))
+        state, listed = run.state, run.state.table.nodes
+        # Which nodes an autoscaler has added for the steady state differs from order to order.
+        added = range(len(listed) - len(state.grown), len(listed))
+        in_lost_zones = (node for node in added if zone_name(listed[node]) in state.lost_zones)
+        nodes = run.nodes = sorted({*(n for n in self.nodes if n < len(listed)), *in_lost_zones})
+        moving = [group for node in nodes for group in displaced(state, node)]
+        sure = self.sure.among(run.order.number, moving, len(nodes))
         if sure.issuperset(group.pod_class for group in moving):
             return
         skip = _Skip(sure)
-        run.apply([FailNodes(self.nodes), skip, WaitUntilDone(), RemoveNodes(self.nodes), skip])
+        run.apply([FailNodes(nodes), skip, WaitUntilDone(), RemoveNodes(nodes), skip])
 
 
 class _Skip(NamedTuple):

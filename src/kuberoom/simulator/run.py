@@ -23,7 +23,7 @@ class Event(Protocol):
 class Run:
     """A fork of the cluster, in one order. An event that sets `stopped` ends it.
 
-    `draining` are the nodes of its latest drain, and `refused` the evictions that this never got.
+    `nodes` are those of its latest drain or outage, and `refused` the evictions not granted.
     `held` has the pods of each dead node that are replaced only once it is deleted.
     """
 
@@ -31,7 +31,7 @@ class Run:
         self.start, self.state, self.order = start, start.fork(), order
         self.controllers = Controllers(self.state, order)
         self.stopped = False
-        self.draining: Sequence[int] = ()
+        self.nodes: Sequence[int] = ()
         self.refused: Sequence[Refusal] = ()
         self.held: dict[int, list[PodGroup]] = {}
         self._inherited = len(start.evictions)

@@ -29,6 +29,7 @@ _IN_THE_SUMMARIES = frozenset(
         "emptydir-lost",
         "drain-downtime",
         "already-pending",
+        "earlier-pod-unready",
         "order-dependent",
     }
 )

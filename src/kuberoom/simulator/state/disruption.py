@@ -42,6 +42,9 @@ class Budgets:
         self._setup = setup
         self._elsewhere = cache(self._out_of_view)
         self._listed = cache(self._as_listed)
+        # For a state that no longer changes, such as the one that a run starts from.
+        self.grants_in_turn = cache(self._grants_in_turn)
+        self._at_rest = cache(self.status)
 
     def of(self, pod_class: PodClass) -> Sequence[DisruptionBudget]:
         return self._by_class.get(pod_class, ())
@@ -68,6 +71,13 @@ class Budgets:
             listed = self._listed(budget) if budget.allowed == 0 else None
             if listed and not self._lacks_scale(budget):
                 yield budget, listed
+
+    def _grants_in_turn(self, state: ClusterState, pod_class: PodClass) -> bool:
+        """Whether any pod of the class may go now, and the next once its replacement is ready."""
+        budgets = self.of(pod_class)
+        if len(budgets) != 1:
+            return not budgets
+        return self._at_rest(state, budgets[0]).allowed > 0 and all(p.ready for p in pod_class.pods)
 
     @cached_property
     def _by_class(self) -> dict[PodClass, list[DisruptionBudget]]:
