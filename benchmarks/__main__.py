@@ -15,6 +15,7 @@ import kuberoom
 from tests.support.kubelab import LabError
 
 from . import offline, table
+from .drain import drain
 from .growth import GROWTH
 from .inputs import Inputs
 from .live import live
@@ -25,6 +26,7 @@ BENCHMARKS = {
     "nodes": offline.nodes,
     "fit-chart": offline.fit_chart,
     "fit-cluster": offline.fit_cluster,
+    "drain": drain,
     "live": live,
     "footprint": offline.footprint,
     "rightsize": rightsize,

@@ -1,10 +1,11 @@
 """Each report against what the generator of its input worked out in plain integers."""
 
-from kuberoom.model.cluster import SCENARIOS
+from kuberoom.model.scenarios import KINDS
 
 from .inputs import nodes_of
 from .running import expect
 
+SHOWN = tuple(name for name, kind in KINDS.items() if kind.shown != "never")
 RESOURCES = ("cpu", "memory", "pods")
 
 
@@ -20,7 +21,7 @@ def check_footprint(report, bundle):
     expect("steady total", report["scenarios"]["steady"], bundle.expected)
 
 
-def check_fit(report, nodes, added, scenarios=SCENARIOS):
+def check_fit(report, nodes, added, scenarios=SHOWN):
     """No scenario is cut short, and steady puts the `added` total on nodes that can hold it."""
     verdicts = {name: result["verdict"] for name, result in report["scenarios"].items()}
     expect("scenarios", tuple(verdicts), scenarios)

@@ -68,7 +68,8 @@ def _fit_beside_nodes(bench, work, dump, sources, added, target):
     check_fit(fit.json(), nodes_of(dump), added)
     goals = [within(target, fit.cost, listed.cost)]
     verdicts = Counter(result["verdict"] for result in fit.json()["scenarios"].values())
-    work += f", five scenarios ({', '.join(f'{n} {verdict}' for verdict, n in verdicts.items())})"
+    counts = ", ".join(f"{n} {verdict}" for verdict, n in verdicts.items())
+    work += f", {verdicts.total()} scenarios ({counts})"
     return Row(work, fit.cost, "`nodes` on it", listed.cost, goals)
 
 

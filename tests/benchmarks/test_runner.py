@@ -32,6 +32,7 @@ def bench(cache, capsys):
     [
         ("nodes", 2, ["jq"]),
         ("fit", 2, ["helm"]),
+        ("drain", 1, []),
         ("footprint", 2, []),
         ("rightsize", 1, ["prometheus", "promtool"]),
         ("help", 1, []),
