@@ -8,7 +8,7 @@ ARGS ?=
 
 export PATH := $(BIN):$(PATH)
 
-.PHONY: help demo test lint docs tools test-cluster bench differential
+.PHONY: help demo test lint docs tools test-cluster bench differential disruptions
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-13s %s\n", $$1, $$2 }' Makefile
@@ -39,6 +39,9 @@ bench: $(DEV) tools ## Measure speed beside each baseline
 
 differential: $(DEV) tools ## Compare costs and verdicts with the real scheduler's
 	.venv/bin/python -m tests.differential $(ARGS)
+
+disruptions: $(DEV) tools ## Compare drains and zone outages with real ones
+	.venv/bin/python -m tests.differential.disruptions $(ARGS)
 
 .venv/bin/pip:
 	@for python in $(PYTHON); do \

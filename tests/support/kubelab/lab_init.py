@@ -78,8 +78,19 @@ def _controller_manager(lab):
         "--root-ca-file=pki/ca.crt",
         "--kube-api-qps=200",
         "--flex-volume-plugin-dir=flexvolume",
-        *([] if lab.nodes else ["--controllers=*,-node-lifecycle-controller"]),
+        *([] if lab.nodes else _for_hand_made_nodes(lab)),
     )
+
+
+def _for_hand_made_nodes(lab):
+    if not lab.state["node_controller"]:
+        return ["--controllers=*,-node-lifecycle-controller"]
+    return [
+        "--node-monitor-period=2s",
+        "--node-monitor-grace-period=24h",
+        "--node-startup-grace-period=24h",
+        "--node-eviction-rate=100",
+    ]
 
 
 def _node(lab, name):

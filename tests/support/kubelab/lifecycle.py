@@ -22,7 +22,11 @@ from .tools import is_installed, tools_folder
 
 @dataclass(frozen=True)
 class Options:
-    """What to start. A kubelet file is a dict of settings, its text, or its Path."""
+    """What to start. A kubelet file is a dict of settings, its text, or its Path.
+
+    With `node_controller`, a hand-made node is tainted within seconds once its status says that it
+    is not ready, and stays ready for a day without a heartbeat.
+    """
 
     nodes: int = 0
     kubelet_config: dict | str | Path | None = None
@@ -30,6 +34,7 @@ class Options:
     kubelet_args: Sequence[str] = ()
     node_memory: str | None = None
     prometheus: bool = False
+    node_controller: bool = False
 
 
 def obstacle():
@@ -51,6 +56,7 @@ def up(lab, options, tethered=False):
     lab.state = {
         "tools": str(tools_folder()),
         "prometheus": options.prometheus,
+        "node_controller": options.node_controller,
         "tethered": tethered,
         "nodes": {f"node-{n}": f"10.200.1.{n}" for n in range(1, options.nodes + 1)},
         "cgroups": {c: str(Path(p, group)) for c, p in own_cgroups().items() if options.nodes},

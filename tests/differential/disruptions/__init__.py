@@ -1,0 +1,1 @@
+"""Real drains and real zone failures, compared with `fit`."""
