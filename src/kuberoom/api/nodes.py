@@ -1,7 +1,10 @@
 """`list_nodes`."""
 
+from collections.abc import Sequence
+
 from msgspec.structs import replace
 
+from kuberoom.analysis.nodes.bill import bill, price_findings
 from kuberoom.analysis.nodes.report import NodesReport, nodes_report
 from kuberoom.analysis.reserve.findings import reservation_findings
 from kuberoom.formats.settings import load_settings
@@ -11,6 +14,7 @@ from kuberoom.load.cluster import load_cluster, require_nodes
 from kuberoom.load.collector import collector_paused
 from kuberoom.load.inputs import Cluster, PathLike
 from kuberoom.load.namespace import require_namespace
+from kuberoom.load.prices import load_prices
 from kuberoom.model.progress import Progress, silent
 
 # Only a kubelet can say that a node which reserves memory has no eviction threshold.
@@ -21,6 +25,7 @@ def list_nodes(
     cluster: Cluster | None = None,
     *,
     namespace: str | None = None,
+    prices: PathLike | Sequence[PathLike] = (),
     config: PathLike | None = None,
     explain: bool = False,
     progress: Progress = silent,
@@ -28,8 +33,10 @@ def list_nodes(
     """Capacity, allocatable, requested and free for each node.
 
     Pods of every namespace count; `namespace` only narrows the findings about workloads.
+    With `prices`, which are paths or addresses of price lists, it also says what the nodes cost.
     """
     cluster, settings = cluster or Cluster(), load_settings(config)
+    priced = load_prices(prices, settings, config)
     with collector_paused():
         snapshot = load_cluster(
             cluster, namespace, settings=settings, progress=progress, scope=_SCOPE
@@ -38,4 +45,7 @@ def list_nodes(
         require_namespace(snapshot, namespace)
         running = (w for w in snapshot.workloads if w.pods and namespace in {None, w.key.namespace})
         findings = [*reservation_findings(snapshot), *request_findings(running)]
-        return nodes_report(snapshot, findings, explain, vm_given=cluster.vm is not None)
+        cost = bill(snapshot.nodes, priced) if priced else None
+        findings += price_findings(snapshot.nodes, cost) if cost else ()
+        report = nodes_report(snapshot, findings, explain, vm_given=cluster.vm is not None)
+        return replace(report, cost=cost)

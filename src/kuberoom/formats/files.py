@@ -33,9 +33,20 @@ def display_name(path: PathLike) -> str:
 def read_chunks(path: PathLike) -> Iterator[bytes]:
     """The content of a file or of "-" as UTF-8, whether gzipped, UTF-16 or with a BOM."""
     name = display_name(path)
+    with _errors_of(name), _open(path) as stream:
+        yield from as_utf8(_unzipped(stream, name))
+
+
+def stream_text(stream: IO[bytes], name: str) -> str:
+    """As `read_text`, for content that is not a file."""
+    with _errors_of(name):
+        return join_text(as_utf8(_unzipped(stream, name)), name)
+
+
+@contextlib.contextmanager
+def _errors_of(name: str) -> Iterator[None]:
     try:
-        with _open(path) as stream:
-            yield from as_utf8(_unzipped(stream, name))
+        yield
     except (EOFError, zlib.error, gzip.BadGzipFile) as error:
         raise InputError(f"{name}: the gzip data is truncated or damaged ({error})") from None
     except UnicodeDecodeError as error:

@@ -18,6 +18,7 @@ from kuberoom.errors import InputError
 from kuberoom.formats.files import PathLike, read_text
 from kuberoom.formats.yaml_mistakes import with_plain_line_ends
 from kuberoom.kube.operators.settings import FootprintSettings
+from kuberoom.model.prices import PriceSettings
 from kuberoom.model.resources import Resources, parse_resources
 from kuberoom.model.settings import Bytes, Millicores, Seconds, Section, parse_duration
 from kuberoom.quantity import parse_amount
@@ -38,6 +39,7 @@ class Settings(Section, frozen=True):
     rightsize: RightsizeSettings = RightsizeSettings()
     budget: BudgetSettings = BudgetSettings()
     review: ReviewSettings = ReviewSettings()
+    prices: PriceSettings = PriceSettings()
     drain: DrainSettings = DrainSettings()
     pool: tuple[PoolSettings, ...] = ()
 

@@ -5,16 +5,22 @@ import click
 from kuberoom.cli import options
 from kuberoom.cli.fleet import answer_for_each
 from kuberoom.cli.output import Output
+from kuberoom.cli.price_options import prices_option
 from kuberoom.load.inputs import Cluster
 
 
 @click.command(short_help="Capacity, allocatable, requested and free, per node.")
 @options.fleet_options
 @options.namespace_option
+@prices_option
 @options.config_option
 @options.output_options
 def nodes(
-    clusters: list[Cluster], namespace: str | None, config: str | None, output: Output
+    clusters: list[Cluster],
+    namespace: str | None,
+    prices: tuple[str, ...],
+    config: str | None,
+    output: Output,
 ) -> None:
     """Show what each node has, what its pods request, and what is free.
 
@@ -30,7 +36,12 @@ def nodes(
     answer_for_each(
         clusters,
         lambda cluster, progress: list_nodes(
-            cluster, namespace=namespace, config=config, explain=output.explain, progress=progress
+            cluster,
+            namespace=namespace,
+            prices=prices,
+            config=config,
+            explain=output.explain,
+            progress=progress,
         ),
         nodes_page,
         output,

@@ -1,6 +1,8 @@
 """The page for `nodes`."""
 
+from kuberoom.analysis.nodes.bill import Bill
 from kuberoom.analysis.nodes.report import NodeRoom, NodesReport, Totals
+from kuberoom.model.prices import money
 from kuberoom.model.report import plural
 from kuberoom.quantity import describe, format_amount, in_order
 from kuberoom.render.data import flattened
@@ -32,10 +34,24 @@ def nodes_page(report: NodesReport) -> Page:
         | flattened("allocatable", node.allocatable)
         | flattened("requested", node.requested)
         | flattened("free", node.free)
+        | ({"price_hour": report.cost.nodes[node.name]} if report.cost else {})
         for node in report.nodes
     )
     table = Table(columns, rows, total=sums, most=_ROWS_SHOWN)
-    return Page(_headline(report), [table, *_shared_note(report)], records)
+    cost = [_cost_table(report.cost)] if report.cost else []
+    return Page(_headline(report), [table, *_shared_note(report), *cost], records)
+
+
+def _cost_table(cost: Bill) -> Table:
+    def shown(amount: float | None) -> str:
+        return "unknown" if amount is None else money(amount)
+
+    least = "at least " if cost.unpriced and cost.price_month is not None else ""
+    return Table(
+        [Column("pool"), Column("a month", right=True)],
+        [[name, shown(amount)] for name, amount in cost.pools.items()],
+        total=[Text("total", "strong"), least + shown(cost.price_month)],
+    )
 
 
 def _shared_note(report: NodesReport) -> list[Text]:

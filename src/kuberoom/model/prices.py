@@ -1,0 +1,65 @@
+"""What machines cost, and the `[prices]` settings."""
+
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+from kuberoom.errors import InputError
+from kuberoom.model.settings import Section
+
+HOURS_A_MONTH = 730
+GPU = "nvidia.com/gpu"
+MOST_AN_HOUR = 10**9
+
+_Rate = Annotated[float, Meta(ge=0, le=MOST_AN_HOUR)]
+
+
+class PriceSettings(Section, frozen=True):
+    """`discount` is a percentage off the lists. The rates price the nodes that no list has."""
+
+    lists: tuple[str, ...] | str = ()
+    region: str = ""
+    discount: Annotated[float, Meta(ge=0, lt=100)] = 0
+    core_hour: _Rate | None = None
+    gib_hour: _Rate | None = None
+    gpu_hour: _Rate | None = None
+
+    def __post_init__(self) -> None:
+        rates = self.core_hour, self.gib_hour
+        if None in rates and any(rate is not None for rate in (*rates, self.gpu_hour)):
+            raise InputError("rates need both core_hour and gib_hour")
+        if 0 < self.discount < 1:
+            raise InputError(f"discount is a percentage; write {100 * self.discount:g} for that")
+
+
+class MachineType(Struct, frozen=True):
+    """One row of a price list. Its size is nominal, and what the list does not say is None."""
+
+    name: str
+    cloud: str = ""
+    region: str = ""
+    cpu: int | None = None
+    memory: int | None = None
+    gpus: int | None = None
+    arch: str | None = None
+    max_pods: int | None = None
+    price_hour: float | None = None
+    spot_price_hour: float | None = None
+    allocatable_cpu: int | None = None
+    allocatable_memory: int | None = None
+
+
+class Prices(Struct, frozen=True, eq=False):
+    """`types` has each type in each region, by its name in lower case, less the discount."""
+
+    types: dict[str, tuple[MachineType, ...]] = {}
+    settings: PriceSettings = PriceSettings()
+
+
+def monthly(price_hour: float) -> float:
+    return round(price_hour * HOURS_A_MONTH, 2)
+
+
+def money(amount: float) -> str:
+    """In the currency of the price list, which it does not name."""
+    return f"{amount:,.0f}" if abs(amount) >= 1000 else f"{amount:,.2f}"

@@ -1,0 +1,121 @@
+"""Price lists, from the file to what the nodes cost."""
+
+import gzip
+import json
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import pytest
+
+from kuberoom import Cluster, InputError, list_nodes
+
+HEADER = "type,cpu,memory_mib,price_hour,spot_price_hour,region\n"
+
+
+def node(kind, region="", more=""):
+    labels = f",label:topology.kubernetes.io/region={region}" if region else ""
+    return f"cpu=4,memory=16Gi,label:node.kubernetes.io/instance-type={kind}{labels}{more}"
+
+
+def cost(nodes, prices=(), config=None):
+    return list_nodes(Cluster(nodes=nodes), prices=prices, config=config).cost
+
+
+def saved(folder, text, name="prices.csv"):
+    (folder / name).write_text(text)
+    return folder / name
+
+
+SPOT = ",label:karpenter.sh/capacity-type=spot"
+
+
+def test_each_node_has_the_price_of_its_region_and_capacity_type(tmp_path):
+    prices = saved(tmp_path, HEADER + "m,4,16384,0.2,0.05,east\nm,4,16384,0.3,,west\n")
+    nodes = [node("m", "east"), node("m", "east", SPOT), node("m", "west")]
+    found = cost([*nodes, node("m", "west", SPOT), node("m", "north")], prices)
+
+    assert list(found.nodes.values()) == [0.2, 0.05, 0.3, None, None]
+    assert (found.price_month, found.unpriced) == (401.5, ("node-4", "node-5"))
+
+
+def test_no_known_price_is_not_zero(tmp_path):
+    prices = saved(tmp_path, HEADER + "m,4,16384,0.2,,\n")
+    report = list_nodes(Cluster(nodes=[node("other")]), prices=prices)
+
+    assert report.cost.price_hour is None
+    assert "no-price" in {finding.code for finding in report.findings}
+
+
+def test_the_discount_is_on_lists_and_rates_price_the_rest(tmp_path):
+    saved(tmp_path, HEADER + "m,4,16384,0.2,,\n")
+    text = "[prices]\nlists = ['prices.csv']\ndiscount = 25\ncore_hour = 0.01\ngib_hour = 0.005\n"
+    nodes = [node("m"), node("own"), node("own", more=",nvidia.com/gpu=1")]
+
+    assert list(cost(nodes, config=saved(tmp_path, text, "k.toml")).nodes.values()) == [
+        0.15,
+        0.12,
+        None,
+    ]
+
+
+@pytest.mark.parametrize(
+    ("row", "cause"),
+    [
+        ("b,4,16384,cheap,,", "is not a number"),
+        ("b,4,16384,-1,,", "is negative"),
+        ("b,4,16384,0,,", "is zero"),
+        ("a,4,16384,0.3,,", "listed twice"),
+        ("b,4", "cut short"),
+    ],
+)
+def test_a_damaged_list_names_its_row(tmp_path, row, cause):
+    with pytest.raises(InputError, match=f"prices.csv:3: .*{cause}"):
+        cost([node("a")], saved(tmp_path, f"{HEADER}a,4,16384,0.2,,\n{row}\n"))
+
+
+@pytest.mark.parametrize(
+    ("files", "size", "price"),
+    [
+        (["aws-ondemand-index.json"], node("r7i.xlarge", "us-east-1"), 0.2646),
+        (
+            ["aws-spot.json", "aws-ondemand-index.json"],
+            node("r7i.xlarge", "eu-west-1", SPOT),
+            0.1474,
+        ),
+        (["gcp-pricing.yml"], node("n2-standard-4", "us-central1"), 0.194236),
+        (["azure-retail.json"], node("standard_b2ms", "southeastasia"), 0.106),
+        (["azure-retail.json"], node("Standard_M8ms", "eastus"), None),
+    ],
+)
+def test_the_clouds_own_files(shared, files, size, price):
+    assert cost([size], [shared / "prices/formats" / name for name in files]).price_hour == price
+
+
+def test_an_address_is_read_page_by_page_on_its_own_host():
+    class Pages(BaseHTTPRequestHandler):
+        def do_GET(self):
+            spot = self.path == "/2"
+            item = {
+                "armSkuName": "D4",
+                "armRegionName": "east",
+                "skuName": "D4 Spot" if spot else "D4",
+                "productName": "Virtual Machines D Series",
+                "type": "Consumption",
+                "retailPrice": 0.04 if spot else 0.2,
+            }
+            other_name = address.replace("127.0.0.1", "localhost")
+            link = {"/1": f"{address}/2", "/away": f"{other_name}/2"}.get(self.path)
+            self.send_response(200)
+            self.end_headers()
+            body = json.dumps({"Items": [item], "NextPageLink": link})
+            self.wfile.write(gzip.compress(body.encode()))
+
+    with HTTPServer(("127.0.0.1", 0), Pages) as server:
+        address = f"http://127.0.0.1:{server.server_port}"
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        try:
+            assert cost([node("D4"), node("D4", more=SPOT)], f"{address}/1").price_hour == 0.24
+            with pytest.raises(InputError, match="next page is elsewhere"):
+                cost([node("D4")], f"{address}/away")
+        finally:
+            server.shutdown()
