@@ -11,13 +11,15 @@ from kuberoom.formats.files import STDIN
 from kuberoom.formats.settings import Settings, load_settings
 from kuberoom.kube.build.catalog import Catalog
 from kuberoom.kube.build.findings import request_findings
-from kuberoom.kube.build.listing import Scope
+from kuberoom.kube.build.listing import EVERYTHING
 from kuberoom.kube.build.notes import stray_autoscaler_findings
 from kuberoom.kube.rules.zones import nodes_by_zone
 from kuberoom.load.chosen_nodes import chosen_nodes
-from kuberoom.load.cluster import load_cluster, require_nodes
+from kuberoom.load.cluster import require_nodes
 from kuberoom.load.collector import collector_paused
+from kuberoom.load.deferred_cluster import DeferredCluster
 from kuberoom.load.inputs import Cluster, HelmOptions, PathLike, as_paths
+from kuberoom.load.manifests import Purpose
 from kuberoom.load.namespace import context_namespace, require_namespace
 from kuberoom.load.pools import with_added_nodes, with_fixed_nodes
 from kuberoom.load.profiles import find_profiles
@@ -62,15 +64,14 @@ def check_fit(
     _check_arguments(cluster, paths, chosen, helm, bool(profiles), server_dry_run)
     chosen += ["drain"] * bool(drain) + ["node-loss"] * bool(lose and "zone-loss" not in chosen)
     settings = load_settings(config)
-
-    def read(namespace: str | None) -> dict[str, Catalog]:
-        if profiles:
-            return read_profiles(paths, helm, find_profiles(as_paths(profiles), paths), namespace)
-        return {"": read_sources(paths, helm, namespace)} if paths else {}
-
-    catalogs = read(namespace)
-    scope = Scope(namespaces=tuple(n for c in catalogs.values() for n in c.namespaces()))
-    snapshot = load_cluster(cluster, namespace, settings=settings, progress=progress, scope=scope)
+    deferred = DeferredCluster(cluster, namespace, settings, progress, EVERYTHING)
+    purpose = Purpose("fit", deferred.early, settings.footprint, progress)
+    if profiles:
+        files = find_profiles(as_paths(profiles), paths)
+        catalogs = read_profiles(paths, helm, files, namespace, purpose)
+    else:
+        catalogs = {"": read_sources(paths, helm, namespace, purpose)} if paths else {}
+    snapshot = deferred.with_namespaces(n for c in catalogs.values() for n in c.namespaces())
     snapshot = with_added_nodes(snapshot, as_paths(add_nodes))
     snapshot = with_fixed_nodes(snapshot) if fixed_nodes else snapshot
     require_nodes(snapshot, cluster)
@@ -127,7 +128,7 @@ def _check_arguments(
         raise InputError(f"{name!r} is not a scenario; choose from {', '.join(SCENARIOS)}")
     if STDIN in paths and STDIN in as_paths(cluster.paths):
         raise InputError("standard input can be SOURCE or the cluster, but not both")
-    if not paths and (profiles or (helm and (helm.values or helm.set_values or helm.release))):
+    if not paths and (profiles or (helm and helm.sets_values)):
         raise InputError("--values, --set, --release and --profile need a Helm chart as SOURCE")
     if server_dry_run and not cluster.is_live:
         raise InputError("--server-dry-run needs a live cluster, not --cluster or --node")

@@ -1,7 +1,7 @@
 """`compute_footprint`."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -21,11 +21,11 @@ from kuberoom.formats.baseline import read_baseline, read_replaceable, write_bas
 from kuberoom.formats.files import STDIN, display_name
 from kuberoom.formats.settings import Settings, load_settings
 from kuberoom.kube.build.catalog import Catalog
-from kuberoom.kube.build.listing import ADMISSION, EVERYTHING, Scope
+from kuberoom.kube.build.listing import ADMISSION, EVERYTHING
 from kuberoom.kube.build.nodes import read_nodes
-from kuberoom.kube.schema import objects as schema
 from kuberoom.load.collector import collector_paused
 from kuberoom.load.inputs import Cluster, HelmOptions, PathLike, as_paths
+from kuberoom.load.manifests import Purpose
 from kuberoom.load.namespace import require_namespace
 from kuberoom.load.profiles import counterparts, find_profiles
 from kuberoom.load.release import read_profiles, read_sources, release_of
@@ -70,16 +70,23 @@ def compute_footprint(
         baselines = read_replaceable(file) if update else read_baseline(file)
         yardsticks = yardsticks._replace(baseline=(file, baselines))
     files = find_profiles(patterns, paths) if patterns else {}
-    new = _catalogs(paths, helm, files, namespace)
-    old = _old_catalogs(old_paths, paths, helm, files, namespace)
-    snapshot = None
+    deferred = None
     if cluster is not None:
-        from kuberoom.load.cluster import load_cluster
+        from kuberoom.load.deferred_cluster import DeferredCluster
 
-        scope = _scope([*new.values(), *old.values()]) if paths else EVERYTHING
-        snapshot = load_cluster(
-            cluster, namespace, settings=settings, progress=progress, scope=scope
-        )
+        scope = ADMISSION if paths else EVERYTHING
+        deferred = DeferredCluster(cluster, namespace, settings, progress, scope)
+    # Totals must not depend on whether the cluster already has the release.
+    purpose = Purpose(
+        "footprint",
+        lambda: replace(deferred.early(), workloads=()) if deferred else None,
+        settings.footprint,
+        progress,
+    )
+    new = _catalogs(paths, helm, files, namespace, purpose)
+    old = _old_catalogs(old_paths, paths, helm, files, namespace, purpose)
+    namespaces = (n for catalog in (*new.values(), *old.values()) for n in catalog.namespaces())
+    snapshot = deferred.with_namespaces(namespaces) if deferred else None
     loads = _loads(new, snapshot, settings)
     if cluster and snapshot and not paths:
         if not (snapshot.nodes or snapshot.workloads or snapshot.identity.server):
@@ -108,7 +115,7 @@ def _check_usage(
 ) -> None:
     if not paths and (cluster is None or cluster.nodes):
         raise InputError("give a SOURCE, or name a cluster with --cluster or --context")
-    if not paths and helm and (helm.values or helm.set_values or helm.release):
+    if not paths and helm and helm.sets_values:
         raise InputError("--values, --set and --release need a Helm chart among the sources")
     if lacks_baseline:
         raise InputError("--update needs --baseline FILE")
@@ -126,11 +133,15 @@ def _reserve(
 
 
 def _catalogs(
-    paths: list[str], helm: HelmOptions | None, files: Mapping[str, Path], namespace: str | None
+    paths: list[str],
+    helm: HelmOptions | None,
+    files: Mapping[str, Path],
+    namespace: str | None,
+    purpose: Purpose,
 ) -> dict[str, Catalog]:
     if files:
-        return read_profiles(paths, helm, files, namespace)
-    return {NO_PROFILE: read_sources(paths, helm, namespace)} if paths else {}
+        return read_profiles(paths, helm, files, namespace, purpose)
+    return {NO_PROFILE: read_sources(paths, helm, namespace, purpose)} if paths else {}
 
 
 def _old_catalogs(
@@ -139,25 +150,15 @@ def _old_catalogs(
     helm: HelmOptions | None,
     files: dict[str, Path],
     namespace: str | None,
+    purpose: Purpose,
 ) -> dict[str, Catalog]:
     """An old chart is rendered as the new one is. Plain manifests stand against every profile."""
     if any(map(is_chart, old_paths)):
-        return _catalogs(old_paths, helm, counterparts(files, paths, old_paths), namespace)
+        return _catalogs(old_paths, helm, counterparts(files, paths, old_paths), namespace, purpose)
     if not old_paths:
         return {}
-    return dict.fromkeys(files or [NO_PROFILE], read_sources(old_paths, None, namespace))
-
-
-def _scope(catalogs: Iterable[Catalog]) -> Scope:
-    """No pods are listed, and only the namespaces that the manifests go into."""
-    namespaces = {name for catalog in catalogs for name in _namespaces(catalog)}
-    return replace(ADMISSION, namespaces=tuple(sorted(filter(None, namespaces))))
-
-
-def _namespaces(catalog: Catalog) -> Iterator[str]:
-    yield from (key.namespace for _, key, _ in catalog.of(schema.ApiObject))
-    yield from (key.namespace for _, key in catalog.others)
-    yield from (namespace for namespace, _ in catalog.pods)
+    catalog = read_sources(old_paths, helm and helm.without_values(), namespace, purpose)
+    return dict.fromkeys(files or [NO_PROFILE], catalog)
 
 
 def _loads(

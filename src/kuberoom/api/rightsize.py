@@ -68,7 +68,11 @@ def rightsize(
         check_editable(paths)
     with patch_folder(patches):
         snapshot = _load_snapshot(cluster, usage, prometheus, namespace, settings, progress)
-        release = load_release(paths, helm, namespace, snapshot, settings) if paths else None
+        release = (
+            load_release(paths, helm, namespace, snapshot, settings, "rightsize", progress)
+            if paths
+            else None
+        )
         known = replace(
             snapshot, workloads=(*snapshot.workloads, *(release.workloads if release else ()))
         )

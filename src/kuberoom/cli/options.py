@@ -1,6 +1,7 @@
 """Groups of flags that commands share. Each decorator hands the command one object."""
 
 import functools
+import os
 from collections.abc import Callable
 from typing import Any
 
@@ -78,6 +79,24 @@ profile_option = click.option(
     help="Render the chart once for each of these values files. Repeatable.",
 )
 
+
+def _repeatable(flag: str, name: str, metavar: str, text: str, **more: Any) -> Decorator:
+    return click.option(
+        flag, name, multiple=True, metavar=metavar, help=f"{text} Repeatable.", **more
+    )
+
+
+def _pairs(flag: str, name: str, metavar: str, text: str) -> Decorator:
+    def split(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
+        for one in (one for one in given if one.find("=") < 1):
+            raise click.BadParameter(f"{one!r} is not {metavar}")
+        pairs = (one.split("=", 1) for one in given)
+        # A shell leaves ~ alone after an equals sign.
+        return {k: os.path.expanduser(v) if "PATH" in metavar else v for k, v in pairs}  # noqa: PTH111
+
+    return _repeatable(flag, name, metavar, text, callback=split)
+
+
 helm_options = option_group(
     "helm",
     HelmOptions,
@@ -98,6 +117,22 @@ helm_options = option_group(
     ),
     release=click.option(
         "--release", metavar="NAME", help="The Helm release name, to match what is installed."
+    ),
+    set_strings=_repeatable("--set-string", "set_strings", "KEY=TEXT", "As --set, always as text."),
+    set_json=_repeatable("--set-json", "set_json", "KEY=JSON", "As --set, with a JSON value."),
+    set_files=_repeatable("--set-file", "set_files", "KEY=FILE", "As --set, with a file's text."),
+    kube_version=click.option(
+        "--kube-version", metavar="VERSION", help="Render charts for this, not the cluster's."
+    ),
+    api_versions=_repeatable(
+        "--api-versions", "api_versions", "API", "An API for charts to see, besides the cluster's."
+    ),
+    charts=_pairs("--chart", "charts", "NAME=PATH", "Where a chart from elsewhere is."),
+    repos=_pairs("--repo", "repos", "URL=PATH", "Where a Git repository is checked out."),
+    pull=click.option("--pull", is_flag=True, help="Let helm fetch the charts that are missing."),
+    variables=_pairs("--var", "variables", "NAME=VALUE", "A value for ${NAME} in manifests."),
+    environments=_repeatable(
+        "--environment", "environments", "NAME", "The destination or helmfile environment meant."
     ),
 )
 

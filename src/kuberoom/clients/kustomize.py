@@ -16,9 +16,10 @@ def folder_of(path: Path) -> Path | None:
 
 
 def build(folder: Path, subject: str) -> bytes:
-    """The folder's manifests. A failure of the program is reported under `subject`."""
+    """The manifests of a folder whose paths have been checked. A failure is put under `subject`."""
     program = find_program("kustomize", "kubectl")
     if program is None:
-        raise InputError(f"{folder}: building it needs kustomize or kubectl on PATH")
+        raise InputError.at(subject, "building it needs kustomize or kubectl on PATH")
     verb = "build" if program == "kustomize" else "kustomize"
-    return run_program([program, verb, str(folder.absolute())], subject)
+    command = [program, verb, str(folder.absolute()), "--load-restrictor=LoadRestrictionsNone"]
+    return run_program(command, subject, environment={"GIT_ALLOW_PROTOCOL": "none"})

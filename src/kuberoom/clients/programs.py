@@ -1,8 +1,9 @@
 """Running the user's own programs: Helm, Kustomize, Docker."""
 
+import os
 import shutil
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from kuberoom.errors import InputError
 
@@ -14,12 +15,22 @@ def find_program(*names: str) -> str | None:
     return next((name for name in names if shutil.which(name)), None)
 
 
-def run_program(command: Sequence[str], subject: str, timeout: float = 300) -> bytes:
+def run_program(
+    command: Sequence[str],
+    subject: str,
+    timeout: float = 300,
+    environment: Mapping[str, str] | None = None,
+) -> bytes:
     """The standard output of a run that succeeded. What a failed run printed is never used."""
     title = " ".join(command[:2])
     try:
         done = subprocess.run(
-            command, stdin=subprocess.DEVNULL, capture_output=True, timeout=timeout, check=False
+            command,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=timeout,
+            check=False,
+            env={**os.environ, **(environment or {})},
         )
     except subprocess.TimeoutExpired:
         raise InputError.at(subject, f"`{title}` did not finish in {timeout:g} s") from None

@@ -1,19 +1,49 @@
 """How a caller names manifests and clusters. Importing this module is cheap."""
 
 import os
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 PathLike = str | os.PathLike[str]
 
 
 @dataclass(frozen=True, kw_only=True)
 class HelmOptions:
-    """How to render charts: Helm's `--values` files, its `--set` expressions, the release name."""
+    """How to render SOURCE.
+
+    The first six are Helm's `--values`, `--set`, the release name, `--set-string`, `--set-json`
+    and `--set-file`, for the charts that are named as sources. `kube_version` replaces the
+    cluster's for every chart, and `api_versions` are added to its APIs.
+
+    For Flux, Argo CD, Kustomize and helmfile: `charts` are paths by name and `repos` checkouts by
+    URL; `pull` lets Helm fetch other charts; `variables` fill in `${NAME}`; and `environments`
+    choose among destination clusters or a helmfile's environments.
+    """
 
     values: Sequence[PathLike] = ()
     set_values: Sequence[str] = ()
     release: str | None = None
+    set_strings: Sequence[str] = ()
+    set_json: Sequence[str] = ()
+    set_files: Sequence[str] = ()
+    kube_version: str | None = None
+    api_versions: Sequence[str] = ()
+    charts: Mapping[str, PathLike] = field(default_factory=dict, hash=False)
+    repos: Mapping[str, PathLike] = field(default_factory=dict, hash=False)
+    pull: bool = False
+    variables: Mapping[str, str] = field(default_factory=dict, hash=False)
+    environments: Sequence[str] = ()
+
+    @property
+    def sets_values(self) -> bool:
+        """Whether it has anything that only a chart named as SOURCE can take."""
+        sets = self.set_values, self.set_strings, self.set_json, self.set_files
+        return bool(self.values or self.release or any(sets))
+
+    def without_values(self) -> "HelmOptions":
+        return replace(
+            self, values=(), set_values=(), release=None, set_strings=(), set_json=(), set_files=()
+        )
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,74 +1,174 @@
-"""SOURCE: manifests from files, folders, standard input, Helm and Kustomize."""
+"""SOURCE: manifests from files, folders and standard input, and all that has to be rendered."""
 
-from collections.abc import Iterator, Sequence
+import dataclasses
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
-from kuberoom.clients import helm, kustomize
+from kuberoom.clients import helm
+from kuberoom.clients.threads import concurrently
 from kuberoom.errors import InputError
+from kuberoom.findings.fact import Fact
 from kuberoom.findings.files import NotRead
-from kuberoom.formats.files import STDIN, display_name
-from kuberoom.formats.folders import folder_entries, read_folder_file, read_objects
-from kuberoom.formats.objects import read_content
+from kuberoom.findings.repositories import NotRendered, SourcesMissing
+from kuberoom.formats.files import display_name
+from kuberoom.kube.build.capabilities import kube_version
 from kuberoom.kube.build.catalog import Catalog, ObjectsFrom
 from kuberoom.kube.build.coverage import is_partial
 from kuberoom.kube.build.listing import Listing
+from kuberoom.kube.operators.derive import is_declared
+from kuberoom.kube.operators.settings import FootprintSettings
+from kuberoom.kube.schema import objects as schema
+from kuberoom.load.inputs import HelmOptions, as_paths
+from kuberoom.load.repository import environments
+from kuberoom.load.repository.apps import Wanted, follow
+from kuberoom.load.repository.checkouts import real
+from kuberoom.load.repository.parts import Part, is_app
+from kuberoom.load.repository.roots import find_roots, read_root, release_names
+from kuberoom.load.repository.work import Capabilities, Context, NotAtHandError
+from kuberoom.model.cluster import Snapshot
+from kuberoom.model.progress import Progress, silent
+from kuberoom.model.workload import Origin, WorkloadKey
+
+
+@dataclasses.dataclass(frozen=True)
+class Purpose:
+    """What SOURCE is read for. `cluster` is called only if something has to be rendered.
+
+    `command` is for messages that suggest a command line. An app that the `declared` settings
+    ignore, or have a rule for, is not followed.
+    """
+
+    command: str = "footprint"
+    cluster: Callable[[], Snapshot | None] = lambda: None
+    declared: FootprintSettings = dataclasses.field(default_factory=FootprintSettings)
+    progress: Progress = silent
 
 
 def read_manifests(
     sources: Sequence[str],
-    namespace: str | None = None,
-    helm_flags: Sequence[str] = (),
+    options: HelmOptions,
+    namespace: str | None,
+    purpose: Purpose,
     profile: Path | None = None,
 ) -> Catalog:
-    """Every source must give at least one object.
+    """Every source must give at least one object. `profile` is a further values file."""
+    sources, catalog = list(dict.fromkeys(sources)), Catalog(namespace=namespace)
+    check_options(sources, options)
 
-    `helm_flags` are passed to `helm template`; errors name the `profile` that is among them.
-    """
-    if helm_flags and not any(map(helm.is_chart, sources)):
-        raise InputError("--values, --set and --release need a Helm chart among the sources")
-    catalog = Catalog(namespace=namespace)
-    for source in dict.fromkeys(sources):
-        name = (
-            f"{source} with {profile}"
-            if profile and helm.is_chart(source)
-            else display_name(source)
-        )
-        batches = list(_batches(source, name, catalog.namespace, helm_flags))
-        unread = any(isinstance(note, NotRead) for batch in batches for note in batch.notes)
-        if not unread and not any(batch.objects for batch in batches):
-            raise InputError(f"{name}: it gives no Kubernetes objects")
-        for batch in batches:
-            if isinstance(batch.objects, Listing) and is_partial(batch.objects):
-                raise InputError(f"{name}: this snapshot is partial; name it with --cluster")
-            catalog.add(batch)
-            catalog.batches.append(batch)
+    def wanted(key: WorkloadKey, item: schema.Other) -> bool:
+        return not is_declared(purpose.declared, schema.api_group(item.api_version), key)
+
+    with tempfile.TemporaryDirectory(prefix="kuberoom-") as scratch:
+        repos = {name: real(Path(path)) for name, path in options.repos.items()}
+        context = Context(options, catalog.namespace, real(Path(scratch)), repos)
+        try:
+            parts = _parts(sources, context, purpose, profile, wanted)
+        except environments.ChoiceNeededError as choice:
+            raise environments.by_flag(purpose.command, sources, choice.names) from None
+    parts = environments.for_one_cluster(
+        parts, as_paths(options.environments), purpose.command, sources
+    )
+    notes = [*_notes(parts), *environments.contested(parts, purpose.command)]
+    catalog.batches.append(ObjectsFrom(Origin(""), (), tuple(notes)))
+    catalog.add(catalog.batches[-1])
+    for part in parts:
+        _add(catalog, part, wanted)
     if catalog.described and not catalog.pods:
         origin, _ = next(iter(catalog.described.values()))
         raise InputError(f"{origin.path}: this is describe text; name it with --cluster")
     return catalog
 
 
-def _batches(
-    source: str, name: str, namespace: str, helm_flags: Sequence[str]
-) -> Iterator[ObjectsFrom]:
-    path = Path(source)
-    if source == STDIN:
-        return read_objects(source)
-    if not path.exists():
-        raise InputError(f"{source}: no such file or folder")
-    if helm.is_chart(source):
-        return read_content(iter([helm.template(path, namespace, helm_flags, name)]), name)
-    if folder := kustomize.folder_of(path):
-        return read_content(iter([kustomize.build(folder, name)]), name)
-    return _folder(path) if path.is_dir() else read_objects(source)
+def check_options(sources: Sequence[str], options: HelmOptions) -> None:
+    if options.sets_values and not any(map(helm.is_chart, sources)):
+        raise InputError("--values, --set and --release need a Helm chart among the sources")
+    for name, path in options.charts.items():
+        if not (helm.is_chart(str(path)) and Path(path).exists()):
+            raise InputError(f"--chart {name}: {path} is neither a chart's folder nor a package")
+    for path in (path for path in options.repos.values() if not Path(path).is_dir()):
+        raise InputError(f"--repo: {path} is not a folder")
 
 
-def _folder(folder: Path) -> Iterator[ObjectsFrom]:
-    files = folder_entries(folder)
-    for file in files:
-        # Read as plain files, their templates and patches would give a wrong sum.
-        if file.name in {helm.CHART_FILE, *kustomize.FILES}:
-            sort = "Helm chart" if file.name == helm.CHART_FILE else "Kustomize folder"
-            raise InputError(f"{folder}: {file.parent} is a {sort}; name it as a SOURCE itself")
-    for file in files:
-        yield from read_folder_file(file)
+def _parts(
+    sources: list[str], context: Context, purpose: Purpose, profile: Path | None, wanted: Wanted
+) -> list[Part]:
+    roots = [root for source in sources for root in find_roots(source, context, purpose.command)]
+    for root in (root for root in roots if root.sort == "file"):
+        read_root(root, "", None)
+    rendered = [root for root in roots if root.sort != "file"]
+    has_apps = any(is_app(item) for root in roots for item in root.objects())
+    if (rendered or has_apps) and (snapshot := purpose.cluster()):
+        keys = frozenset(key for w in snapshot.workloads for key in (w.key, w.alias) if key)
+        context.capabilities = Capabilities(kube_version(snapshot), snapshot.identity.apis, keys)
+    names = release_names(rendered, context.options)
+    concurrently(
+        "charts and overlays",
+        lambda root, _: read_root(root, names.get(root, ""), profile),
+        rendered,
+        purpose.progress if len(rendered) > 1 else silent,
+    )
+    for source in sources:
+        _require_objects(source, [root for root in roots if root.source == source])
+    parts = follow(_outermost(roots), context, wanted, purpose.progress)
+    for part in (part for part in parts if part.sort == "file" or _is_named(part)):
+        if part.work.failures:
+            raise part.work.failures[0]
+        if part.sort == "chart" and part.work.missing:
+            raise InputError.at(part.work.name, str(NotAtHandError(*part.work.missing)))
+    return parts
+
+
+def _is_named(part: Part) -> bool:
+    return part.sort in {"chart", "overlay"} and not part.is_nested
+
+
+def _require_objects(source: str, roots: list[Part]) -> None:
+    works = [root.work for root in roots]
+    batches = [batch for work in works for batch in work.batches]
+    unread = any(isinstance(note, NotRead) for batch in batches for note in batch.notes)
+    if not (
+        unread or any(b.objects for b in batches) or any(w.missing or w.failures for w in works)
+    ):
+        name = works[0].name if roots and not roots[0].is_nested else display_name(source)
+        raise InputError(f"{name}: it gives no Kubernetes objects")
+
+
+def _outermost(roots: list[Part]) -> list[Part]:
+    """Without the bases, charts and values files that others in the folder are made from."""
+    users = [(root, real(root.path)) for root in roots if root.work.used]
+
+    def is_inner(root: Part) -> bool:
+        # Two that include each other both stay, or neither would be reported.
+        path, own = real(root.path), root.work.used
+        return any(path in other.work.used and place not in own for other, place in users)
+
+    return [root for root in roots if not (users and root.is_nested and is_inner(root))]
+
+
+def _notes(parts: list[Part]) -> Iterator[Fact]:
+    works = [part.work for part in parts]
+    if apps := [work.name for work in works if work.missing]:
+        missing = dict.fromkeys(one for work in works for one in work.missing)
+        yield SourcesMissing(apps[0], apps, list(missing))
+    for work in works:
+        if work.failures:
+            causes = dict.fromkeys(error.without_place() for error in work.failures)
+            yield NotRendered(work.name, "; ".join(causes))
+    yield from dict.fromkeys(note for work in works for note in work.notes)
+
+
+def _add(catalog: Catalog, part: Part, wanted: Wanted) -> None:
+    """An app that was followed is replaced by what it installs."""
+
+    def stays(item: schema.Object) -> bool:
+        return not (
+            isinstance(item, schema.Other) and is_app(item) and wanted(part.key_of(item), item)
+        )
+
+    for batch in part.work.batches:
+        if isinstance(batch.objects, Listing) and is_partial(batch.objects):
+            raise InputError(f"{part.work.name}: this snapshot is partial; name it with --cluster")
+        catalog.batches.append(batch._replace(objects=list(filter(stays, batch.objects))))
+        catalog.add(catalog.batches[-1])
+    catalog.upgraded += part.work.upgraded

@@ -5,9 +5,11 @@ from collections.abc import Sequence
 from kuberoom.errors import InputError
 from kuberoom.formats.settings import Settings
 from kuberoom.load.inputs import HelmOptions, PathLike, as_paths
+from kuberoom.load.manifests import Purpose
 from kuberoom.load.profiles import find_profiles
 from kuberoom.load.release import load_release, read_profiles, release_of
 from kuberoom.model.cluster import Release, Snapshot
+from kuberoom.model.progress import Progress
 
 
 def load_releases(
@@ -17,6 +19,7 @@ def load_releases(
     namespace: str | None,
     snapshot: Snapshot,
     settings: Settings,
+    progress: Progress,
 ) -> dict[str, Release]:
     """Each by the words that name it in a derivation."""
     paths, patterns = as_paths(sources), as_paths(profiles)
@@ -25,8 +28,10 @@ def load_releases(
             raise InputError("--profile needs a Helm chart to render")
         return {}
     if not patterns:
-        return {"the release": load_release(paths, helm, namespace, snapshot, settings)}
-    catalogs = read_profiles(paths, helm, find_profiles(patterns, paths), namespace)
+        release = load_release(paths, helm, namespace, snapshot, settings, "envelope", progress)
+        return {"the release": release}
+    purpose = Purpose("envelope", lambda: snapshot, settings.footprint, progress)
+    catalogs = read_profiles(paths, helm, find_profiles(patterns, paths), namespace, purpose)
     return {
         f"the release with profile {name}": release_of(catalog, snapshot, settings)
         for name, catalog in catalogs.items()

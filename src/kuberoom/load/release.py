@@ -1,13 +1,13 @@
 """Loading SOURCE as a release."""
 
-import os
+import dataclasses
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from kuberoom.clients.helm import template_flags
 from kuberoom.clients.threads import concurrently
 from kuberoom.errors import InputError
 from kuberoom.findings.inputs import DefinedTwice
+from kuberoom.findings.repositories import Contested
 from kuberoom.formats.decoding import convert
 from kuberoom.formats.operator_rules import built_in_rules
 from kuberoom.formats.settings import Settings
@@ -17,13 +17,14 @@ from kuberoom.kube.build.findings import unknown_request_reasons
 from kuberoom.kube.build.notes import noted_findings, noted_unknowns
 from kuberoom.kube.build.pods import read_pods
 from kuberoom.kube.build.policies import read_policies
+from kuberoom.kube.build.upgrades import with_upgrade
 from kuberoom.kube.build.workloads import read_workloads
 from kuberoom.kube.operators.additions import extra_workloads, with_sidecars
 from kuberoom.kube.operators.derive import combined, derive_workloads
 from kuberoom.kube.operators.rules import Interpreter
 from kuberoom.load.collector import collector_paused
 from kuberoom.load.inputs import HelmOptions, PathLike, as_paths
-from kuberoom.load.manifests import read_manifests
+from kuberoom.load.manifests import Purpose, read_manifests
 from kuberoom.model.cluster import Release, Snapshot
 from kuberoom.model.progress import Progress, silent
 from kuberoom.model.report import Finding
@@ -35,9 +36,12 @@ def load_release(
     namespace: str | None,
     snapshot: Snapshot | None,
     settings: Settings,
+    command: str = "footprint",
+    progress: Progress = silent,
 ) -> Release:
     """What the sources would install, admitted under their own policies and the snapshot's."""
-    return release_of(read_sources(as_paths(sources), helm, namespace), snapshot, settings)
+    purpose = Purpose(command, lambda: snapshot, settings.footprint, progress)
+    return release_of(read_sources(as_paths(sources), helm, namespace, purpose), snapshot, settings)
 
 
 def read_profiles(
@@ -45,18 +49,21 @@ def read_profiles(
     helm: HelmOptions | None,
     files: Mapping[str, Path],
     namespace: str | None,
+    purpose: Purpose,
 ) -> dict[str, Catalog]:
     """Helm runs in parallel. One profile that fails or gives nothing fails them all."""
+    snapshot = purpose.cluster()
+    each = dataclasses.replace(purpose, cluster=lambda: snapshot, progress=silent)
 
     def render(file: Path, _: Progress) -> Catalog | InputError:
         try:
-            return read_sources(sources, helm, namespace, file)
+            return read_sources(sources, helm, namespace, each, file)
         except InputError as error:
             # Raised below, so that no Helm is left running and the same profile is always named.
             return error
 
     with collector_paused():
-        results = concurrently("profiles", render, list(files.values()), silent)
+        results = concurrently("profiles", render, list(files.values()), purpose.progress)
     catalogs = {}
     for name, result in zip(files, results, strict=True):
         if isinstance(result, InputError):
@@ -69,14 +76,11 @@ def read_sources(
     sources: Sequence[str],
     helm: HelmOptions | None,
     namespace: str | None,
+    purpose: Purpose,
     profile: Path | None = None,
 ) -> Catalog:
-    """A profile's values are laid over the `--values` files, and `--set` over both."""
-    helm = helm or HelmOptions()
-    files = [*as_paths(helm.values), *([os.fspath(profile)] if profile else [])]
-    flags = template_flags(helm.release, files, as_paths(helm.set_values))
     with collector_paused():
-        return read_manifests(sources, namespace, flags, profile)
+        return read_manifests(sources, helm or HelmOptions(), namespace, purpose, profile)
 
 
 def release_of(catalog: Catalog, snapshot: Snapshot | None, settings: Settings) -> Release:
@@ -85,6 +89,7 @@ def release_of(catalog: Catalog, snapshot: Snapshot | None, settings: Settings) 
     with collector_paused():
         policies = read_policies(catalog, cluster.policies)
         stated = read_workloads(catalog, read_pods(catalog), policies, installed=False)
+        stated, grown = with_upgrade(stated, catalog, policies)
         interpreter = Interpreter(catalog, policies, convert)
         made, uncounted = derive_workloads(catalog, stated, interpreter, declared, built_in_rules())
         extras, unsized = extra_workloads(
@@ -104,10 +109,12 @@ def release_of(catalog: Catalog, snapshot: Snapshot | None, settings: Settings) 
             *undecided,
             *unknown_request_reasons(workloads),
         ),
-        findings=(*_conflicts(catalog), *noted_findings(catalog, cluster)),
+        findings=(*_conflicts(catalog), *grown, *noted_findings(catalog, cluster)),
     )
 
 
 def _conflicts(catalog: Catalog) -> Iterator[Finding]:
+    contested = {note.path for note in catalog.notes if isinstance(note, Contested)}
     for key, (first, last) in catalog.conflicts.items():
-        yield DefinedTwice(str(key), str(first), str(last)).finding()
+        if str(key) not in contested:
+            yield DefinedTwice(str(key), str(first), str(last)).finding()

@@ -5,10 +5,11 @@ import shutil
 import pytest
 import yaml
 
+from kuberoom.formats.folders import read_objects
 from kuberoom.formats.operator_rules import RULES_FILE
 from kuberoom.formats.settings import Settings
 from kuberoom.kube.build.assemble import assemble_snapshot
-from kuberoom.load.manifests import read_manifests
+from kuberoom.kube.build.catalog import Catalog
 from kuberoom.load.release import load_release
 from tests.analysis.footprint.helpers import (
     HELM_RELEASE,
@@ -244,7 +245,7 @@ def test_a_derived_workload_knows_the_controller_that_runs_it_on_the_cluster():
         "app.kubernetes.io/instance": "x",
         "app.kubernetes.io/name": "alertmanager",
     }
-    snapshot = assemble_snapshot(read_manifests([save("cluster.json", running)]))
+    snapshot = assemble_snapshot(Catalog(read_objects(save("cluster.json", running))))
     source = save("am.json", custom(PROMETHEUS, "Alertmanager"))
     (workload,) = load_release(source, None, None, snapshot, Settings()).workloads
     assert str(workload.alias) == "StatefulSet/default/alertmanager-x"

@@ -12,9 +12,9 @@ KUBERNETES = "1.34.3"
 CONDA = {
     "k8s": (
         [f"kubernetes-{part}={KUBERNETES}" for part in ("server", "node", "client")]
-        + ["kubernetes-helm>=4", "kustomize"],
+        + ["kubernetes-helm>=4", "kustomize", "helmfile"],
         [f"kube-{part}" for part in ("apiserver", "controller-manager", "scheduler")]
-        + ["kubelet", "kubectl", "helm", "kustomize"],
+        + ["kubelet", "kubectl", "helm", "kustomize", "helmfile"],
     ),
     "shell": (["powershell", "shellcheck"], ["pwsh", "shellcheck"]),
 }

@@ -84,6 +84,8 @@ class Catalog:
         self.conflicts: dict[WorkloadKey, tuple[Origin, Origin]] = {}
         self.notes: list[Note] = []
         self.batches: list[ObjectsFrom] = []  # Kept of SOURCE only, since a cluster is large.
+        # What charts give when they are rendered as an upgrade, where that differs.
+        self.upgraded: list[ObjectsFrom] = []
         self._objects: dict[WorkloadKey, tuple[Origin, schema.ApiObject]] = {}
         self._specs: dict[bytes, pod_schema.PodSpec] = {}
         self._resizes: dict[bytes, Resize] = {}

@@ -77,6 +77,12 @@ def derive_workloads(
     return made, unknowns
 
 
+def is_declared(declared: FootprintSettings, group: str, key: WorkloadKey) -> bool:
+    """Whether the user's settings ignore this resource, or say which pods it makes."""
+    book, names = _Book(declared, DECLARED), _names(group, key)
+    return book.ignores(names) or book.covers(names)
+
+
 def combined(
     stated: Sequence[Workload], made: Iterable[Made], installed: Sequence[Workload]
 ) -> list[Workload]:

@@ -1,0 +1,1 @@
+"""Rendering what a repository installs: charts, overlays, and the apps of Flux and Argo CD."""

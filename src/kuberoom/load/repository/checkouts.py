@@ -1,0 +1,79 @@
+"""Where repositories are on this machine, and keeping paths inside them."""
+
+import contextlib
+import functools
+import os
+import re
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from kuberoom.clients.programs import find_program, run_program
+from kuberoom.errors import InputError
+
+
+def shown(path: Path) -> str:
+    """The path from the working folder, if it is below it."""
+    here = Path.cwd()
+    return str(path.relative_to(here) if path.is_relative_to(here) else path)
+
+
+def real(path: Path) -> Path:
+    """Without links. Unlike `resolve`, a loop of links is no error here."""
+    return Path(os.path.realpath(path))
+
+
+def inside(root: Path | None, path: Path) -> Path:
+    """The real path, which must not leave the checkout, by `..` or by a link."""
+    found = real(path)
+    if root and not found.is_relative_to(root):
+        raise InputError(f"{shown(path)} leads out of the checkout {shown(root)}")
+    return found
+
+
+def below(root: Path, path: str) -> Path:
+    """A path from the root of a checkout, which must exist."""
+    found = inside(root, root / path.lstrip("/"))
+    if not found.exists():
+        raise InputError(f"there is no {path} in {shown(root)}")
+    return found
+
+
+def git_root(path: Path) -> Path | None:
+    path = real(path)
+    return next((one for one in (path, *path.parents) if (one / ".git").exists()), None)
+
+
+@functools.lru_cache(16)
+def _remotes(root: Path, _changed: int) -> tuple[str, ...]:
+    with contextlib.suppress(InputError):
+        command = ["git", "-C", str(root), "config", "--local", "--get-regexp", r"^remote\..*\.url"]
+        lines = run_program(command, "git").decode(errors="replace").splitlines()
+        return tuple(line.partition(" ")[2] for line in lines)
+    return ()
+
+
+def remotes(root: Path) -> tuple[str, ...]:
+    return _remotes(root, (root / ".git").stat().st_mtime_ns) if find_program("git") else ()
+
+
+def without_password(url: str) -> str:
+    return re.sub(r"^((?:\w+::)?https?://)[^/@]*@", r"\1", url)
+
+
+def is_remote(reference: str) -> bool:
+    return bool(re.match(r"(?i)\w+::|[\w+.-]+:/|[\w.-]+@[\w.-]+[:/]|github\.com[:/]", reference))
+
+
+def address(url: str) -> str:
+    """One spelling of a repository, whether it is reached by HTTPS or by SSH."""
+    bare = re.sub(r"^(?:\w+::)?(?:[\w+.-]+://)?(?:[^/@]*@)?", "", url.partition("?")[0])
+    bare = re.sub(r"^([^/:]+)(?::(?:22|443)(?=/)|:(?!\d+/))/?", r"\1/", bare)
+    return re.sub(r"/+", "/", re.sub(r"\.git(?=/|$)", "", bare)).rstrip("/")
+
+
+def places(url: str, known: Mapping[str, Path]) -> Iterator[tuple[Path, str]]:
+    """Each known checkout that the address is in, with the rest of the address."""
+    wanted = f"{address(url)}/"
+    for name in sorted(known, key=len, reverse=True):
+        if wanted.lower().startswith(start := f"{address(name)}/".lower()):
+            yield known[name], wanted[len(start) :].rstrip("/")

@@ -1,0 +1,140 @@
+"""What one piece of rendering may use, and what it leaves."""
+
+import dataclasses
+import json
+import tempfile
+import threading
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from msgspec.structs import replace
+
+from kuberoom.errors import InputError
+from kuberoom.findings.fact import Fact
+from kuberoom.findings.repositories import Missing, how_to_supply
+from kuberoom.formats.decoding import convert
+from kuberoom.formats.files import read_text
+from kuberoom.formats.objects import read_content
+from kuberoom.formats.yaml import read_yaml
+from kuberoom.kube.build.catalog import ObjectsFrom
+from kuberoom.kube.schema import objects as schema
+from kuberoom.load.inputs import HelmOptions
+from kuberoom.load.repository.checkouts import places, shown, without_password
+from kuberoom.model.workload import WorkloadKey
+
+
+class Capabilities(NamedTuple):
+    """The cluster that charts are rendered for. Where it says nothing, Helm's defaults apply."""
+
+    kube_version: str = ""
+    apis: tuple[str, ...] = ()
+    installed: frozenset[WorkloadKey] = frozenset()
+
+
+class NotAtHandError(InputError):
+    def __init__(self, *missing: Missing) -> None:
+        names = "; ".join(map(str, missing))
+        super().__init__(f"not on this machine: {names}. {how_to_supply(missing)}")
+        self.missing = missing
+
+
+@dataclasses.dataclass
+class Context:
+    """What all the rendering for one question shares. `repos` are checkouts by their address."""
+
+    options: HelmOptions
+    namespace: str
+    scratch: Path
+    repos: dict[str, Path]
+    capabilities: Capabilities = dataclasses.field(default_factory=Capabilities)
+    pulled: dict[object, Path] = dataclasses.field(default_factory=dict)
+    locks: dict[object, threading.Lock] = dataclasses.field(default_factory=dict)
+
+    def checkout(self, url: str) -> Path:
+        for root, rest in places(url, self.repos):
+            if not rest:
+                return root
+        raise NotAtHandError(Missing("repository", without_password(url)))
+
+
+@dataclasses.dataclass(eq=False)
+class Work:
+    """The rendering of one app, chart, overlay or file.
+
+    `upgraded` is what a chart gives as an upgrade, where that differs. `used` are the files and
+    folders that it renders. With anything `missing`, or any `failures`, the objects are not all.
+    """
+
+    context: Context
+    name: str
+    batches: list[ObjectsFrom] = dataclasses.field(default_factory=list)
+    upgraded: list[ObjectsFrom] = dataclasses.field(default_factory=list)
+    used: set[Path] = dataclasses.field(default_factory=set)
+    missing: list[Missing] = dataclasses.field(default_factory=list)
+    failures: list[InputError] = dataclasses.field(default_factory=list)
+    notes: list[Fact] = dataclasses.field(default_factory=list)
+
+    def __enter__(self) -> None:
+        """Inside this, bad input is recorded, and ends only the block."""
+
+    def __exit__(self, _type: object, error: BaseException | None, _trace: object) -> bool:
+        if isinstance(error, NotAtHandError):
+            self.missing += error.missing
+        elif isinstance(error, InputError):
+            self.failures.append(error)
+        elif isinstance(error, OSError):
+            self.failures.append(InputError(f"{error.filename}: {error.strerror}"))
+        return isinstance(error, InputError | OSError)
+
+    def folder(self) -> Path:
+        """A new, empty one. Nothing is ever written into a checkout."""
+        return Path(tempfile.mkdtemp(dir=self.context.scratch))
+
+    def file(self, content: object, name: str = "values.yaml") -> Path:
+        """A new file with these bytes, or with this value as JSON, which is YAML too."""
+        path = self.folder() / name
+        path.write_bytes(content if isinstance(content, bytes) else as_json(content))
+        return path
+
+    def objects(self, text: bytes, namespace: str = "") -> list[ObjectsFrom]:
+        """The objects in rendered text. Those with no namespace go into this one."""
+        return in_namespace(read_content(iter([text]), self.name), namespace)
+
+
+def in_namespace(batches: Iterable[ObjectsFrom], namespace: str) -> list[ObjectsFrom]:
+    def placed(item: schema.Object) -> schema.Object:
+        if isinstance(item, schema.DescribedNode) or item.metadata.namespace or not namespace:
+            return item
+        return replace(item, metadata=replace(item.metadata, namespace=namespace))
+
+    return [batch._replace(objects=list(map(placed, batch.objects))) for batch in batches]
+
+
+def as_json(value: object) -> bytes:
+    return json.dumps(value, ensure_ascii=False).encode(errors="replace")
+
+
+def documents(text: str, name: str) -> list[Any]:
+    return [value for value, _ in read_yaml(text, name)]
+
+
+def mapping_in(text: str, name: str) -> dict[str, Any]:
+    """The first document, or an empty mapping where there is none."""
+    value: object = next(iter(documents(text, name)), {})
+    if not isinstance(value, dict):
+        raise InputError(f"{name}: expected a mapping of keys to values")
+    return value
+
+
+def read_mapping(file: Path) -> dict[str, Any]:
+    return mapping_in(read_text(shown(file)), shown(file))
+
+
+def spec_of(item: schema.Other, kind: type[schema.Decoded]) -> schema.Decoded:
+    spec = item.body.get("spec") or {}
+    typed = convert(spec, kind)
+    # In Helm values a null deletes a default, so it must outlast the conversion.
+    if isinstance(spec.get("values"), Mapping) and hasattr(typed, "values"):
+        return replace(typed, values=spec["values"])  # type: ignore[type-var,unused-ignore]
+    return typed
