@@ -166,7 +166,7 @@ def test_a_kustomize_overlay(monkeypatch, program):
     overlay = Path("prod/kustomization.yaml")
     overlay.write_text("resources: [../base]\nreplicas: [{name: web, count: 5}]")
     assert steady_cpu("prod") == 500
-    kuberoom("footprint", ".").assert_refused("Kustomize folder")
+    assert steady_cpu(".") == 500
     overlay.write_text("resources: [../gone]")
     kuberoom("footprint", "prod").assert_refused("gone")
 

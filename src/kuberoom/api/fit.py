@@ -66,12 +66,16 @@ def check_fit(
     settings = load_settings(config)
     deferred = DeferredCluster(cluster, namespace, settings, progress, EVERYTHING)
     purpose = Purpose("fit", deferred.early, settings.footprint, progress)
-    if profiles:
-        files = find_profiles(as_paths(profiles), paths)
-        catalogs = read_profiles(paths, helm, files, namespace, purpose)
-    else:
-        catalogs = {"": read_sources(paths, helm, namespace, purpose)} if paths else {}
-    snapshot = deferred.with_namespaces(n for c in catalogs.values() for n in c.namespaces())
+
+    def read(namespace: str | None) -> dict[str, Catalog]:
+        if profiles:
+            files = find_profiles(as_paths(profiles), paths)
+            return read_profiles(paths, helm, files, namespace, purpose)
+        return {"": read_sources(paths, helm, namespace, purpose)} if paths else {}
+
+    catalogs = read(namespace)
+    namespaces = {name for catalog in catalogs.values() for name in catalog.namespaces()}
+    snapshot = deferred.with_namespaces(namespaces)
     snapshot = with_added_nodes(snapshot, as_paths(add_nodes))
     snapshot = with_fixed_nodes(snapshot) if fixed_nodes else snapshot
     require_nodes(snapshot, cluster)
@@ -105,7 +109,7 @@ def check_fit(
             snapshot = admit_installed(snapshot, namespace, cluster, progress)
         return report(None)
     found = worst(catalogs, ask_server=server_dry_run)
-    if namespace or "default" not in scope.namespaces or not (other := context_namespace(cluster)):
+    if namespace or "default" not in namespaces or not (other := context_namespace(cluster)):
         return found
     if STDIN in paths:  # It cannot be read twice.
         moved = {name: Catalog(catalog.batches, other) for name, catalog in catalogs.items()}

@@ -46,4 +46,5 @@ class DeferredCluster:
             )
             if all(wanted <= set(read) for read in partly):
                 return first
-        return self._load(scope=replace(self._scope, namespaces=tuple(sorted(wanted))))
+        self._snapshot = self._load(scope=replace(self._scope, namespaces=tuple(sorted(wanted))))
+        return self._snapshot

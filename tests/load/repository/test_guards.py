@@ -180,7 +180,8 @@ def test_a_helmfile_runs_no_command_and_fetches_nothing(server, command):
     state = {
         "helmBinary": command,
         "hooks": hooks,
-        "values": [secret],
+        "values": [secret, "v.yaml.gotmpl"],
+        "environments": {"default": {"values": [secret, "v.yaml.gotmpl"]}},
         "repositories": [{"name": "r", "url": url}],
         "releases": [
             {"name": "a", "chart": "./web", "hooks": hooks, "values": [secret, "v.yaml.gotmpl"]},

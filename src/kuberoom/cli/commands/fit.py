@@ -66,8 +66,9 @@ def fit(
 ) -> None:
     """Place SOURCE on a cluster as the scheduler would, or with no SOURCE judge the cluster.
 
-    SOURCE is a YAML or JSON file, a folder, - for standard input, a Helm chart or a Kustomize
-    folder. Steady and rollout decide the verdict, and the other scenarios are shown beside
+    SOURCE is a YAML or JSON file, a folder, - for standard input, a Helm chart, a Kustomize
+    folder, or a Flux or Argo CD repository.
+    Steady and rollout decide the verdict, and the other scenarios are shown beside
     them. Pool-upgrade runs only when it is named.
 
     \b

@@ -44,8 +44,9 @@ def footprint(
 ) -> None:
     """Sum what SOURCE requests, at rest and at its peaks, as the scheduler would charge it.
 
-    SOURCE is a YAML or JSON file, a folder, - for standard input, a Helm chart or a Kustomize
-    folder. No cluster is contacted unless one is named; with no SOURCE, its workloads are summed.
+    SOURCE is a YAML or JSON file, a folder, - for standard input, a Helm chart, a Kustomize
+    folder, or a Flux or Argo CD repository.
+    No cluster is contacted unless one is named; with no SOURCE, its workloads are summed.
 
     \b
     Examples:

@@ -4,6 +4,7 @@ helmfile runs a repository's hooks and fetches its charts even when only asked t
 given copies that hold nothing but values and releases, and the charts are rendered here.
 """
 
+import base64
 import glob
 import json
 import os
@@ -73,12 +74,8 @@ class _State:
         self._work.used.add(file)
         for text in re.split(r"(?m)^---\s*$", read_text(file)):
             if file.suffix == ".gotmpl" and "{{" in text:
-                template = self._work.file(_checked(text).encode(), "part.yaml.gotmpl")
-                (only,) = self._built([{"name": "part", "values": [str(template)]}], embed=True)
-                fields = only.values[0] if only.values else {}
-            else:
-                fields = mapping_in(text, shown(file))
-            part = convert(fields or {}, Helmfile)
+                text = self._filled(text, {"name": "part"})
+            part = convert(mapping_in(text, shown(file)), Helmfile)
             for base in (found for name in part.bases for found in self.files(name)):
                 self.load(base, (*above, file))
             self._add(part)
@@ -148,6 +145,14 @@ class _State:
         built = mapping_in(text, "helmfile build").get("releases") or []
         return [convert(one, HelmfileRelease) for one in built]
 
+    def _filled(self, template: str, release: dict[str, str]) -> str:
+        """The result comes back encoded, or helmfile would fetch each `ref+` address in it."""
+        encoded = base64.b64encode(_checked(template).encode()).decode()
+        wrapper = f'text: "{{{{ tpl (b64dec "{encoded}") . | b64enc }}}}"'
+        values = [str(self._work.file(wrapper.encode(), "wrapper.yaml.gotmpl"))]
+        (only,) = self._built([{**release, "values": values}], embed=True)
+        return base64.b64decode(only.values[0]["text"]).decode(errors="replace")
+
     def releases(self) -> Iterator[HelmfileRelease]:
         if not self._releases:
             return
@@ -161,10 +166,12 @@ class _State:
         work = self._work
         chart = charts.complete(work, self._find(release.labels.get(_CHART_LABEL, ""), release))
         values = self._located(release.values, lax=release.missing_file_handler != "Error")
-        if any(isinstance(one, str) and one.endswith(".gotmpl") for one in values):
-            files = [one if isinstance(one, str) else str(work.file(one)) for one in values]
-            own = {"name": release.name, "namespace": release.namespace, "values": files}
-            values = list(self._built([own], embed=True)[0].values)
+        own = {"name": release.name, "namespace": release.namespace}
+        paths = []
+        for one in values:
+            if isinstance(one, str) and one.endswith(".gotmpl"):
+                one = self._filled(read_text(one), own).encode()
+            paths.append(Path(one) if isinstance(one, str) else work.file(one))
         flags = []
         for flag, entries in (("set", release.set), ("set-string", release.set_string)):
             for one in entries:
@@ -172,7 +179,6 @@ class _State:
                 items = [re.sub(r"([,{}])", r"\\\1", as_text(v)) for v in one.values or [text]]
                 value = f"{{{','.join(items)}}}" if one.values else items[0]
                 flags.append(f"--{flag}={one.name}={value}")
-        paths = [Path(one) if isinstance(one, str) else work.file(one) for one in values]
         charts.release(work, chart, charts.Install(release.name, release.namespace, paths, flags))
 
     def _find(self, chart: str, release: HelmfileRelease) -> charts.Chart:

@@ -108,7 +108,18 @@ def in_namespace(batches: Iterable[ObjectsFrom], namespace: str) -> list[Objects
             return item
         return replace(item, metadata=replace(item.metadata, namespace=namespace))
 
-    return [batch._replace(objects=list(map(placed, batch.objects))) for batch in batches]
+    def whole(document: object) -> object:
+        match document:
+            case {"metadata": dict(metadata), **rest} if namespace and not metadata.get(
+                "namespace"
+            ):
+                return {**rest, "metadata": {**metadata, "namespace": namespace}}
+        return document
+
+    return [
+        batch._replace(objects=list(map(placed, batch.objects)), document=whole(batch.document))
+        for batch in batches
+    ]
 
 
 def as_json(value: object) -> bytes:
