@@ -34,6 +34,10 @@ def how_to_supply(missing: Sequence[Missing]) -> str:
     return f"Give {flags}." + (" Or let helm fetch charts with --pull." if pullable else "")
 
 
+def _how_to_ignore(app: str) -> str:
+    return f' To leave an app out, put its name, as in "{app}", in footprint.ignore.'
+
+
 class SourcesMissing(NotRead, frozen=True):
     """One finding for all apps. `path` is the first of them."""
 
@@ -41,6 +45,7 @@ class SourcesMissing(NotRead, frozen=True):
 
     apps: Sequence[str]
     missing: Sequence[Missing]
+    is_app: bool
 
     def words(self) -> Words:
         several = len(self.apps) > 1
@@ -49,7 +54,7 @@ class SourcesMissing(NotRead, frozen=True):
             plural(len(self.apps), "app") if several else self.path,
             f"{whose} are not all counted, {_LOWER_BOUND}. Not on this machine: "
             f"{'; '.join(map(str, self.missing))}.",
-            how_to_supply(self.missing),
+            how_to_supply(self.missing) + _how_to_ignore(self.path) * self.is_app,
         )
 
 
@@ -57,13 +62,14 @@ class NotRendered(NotRead, frozen=True):
     code = "uncounted-pods"
 
     cause: str
+    is_app: bool
 
     def words(self) -> Words:
         return Words(
             self.path,
             f"It could not be rendered in full, {_LOWER_BOUND}: {self.cause.rstrip('.')}.",
-            "Mend that. Or render it yourself, add the output to SOURCE, and leave this out or "
-            "put it in footprint.ignore.",
+            "Mend that, or render it yourself and give the output in its place."
+            + _how_to_ignore(self.path) * self.is_app,
         )
 
 

@@ -148,13 +148,13 @@ def _outermost(roots: list[Part]) -> list[Part]:
 
 def _notes(parts: list[Part]) -> Iterator[Fact]:
     works = [part.work for part in parts]
-    if apps := [work.name for work in works if work.missing]:
+    if lacking := [part for part in parts if part.work.missing]:
+        names = [part.work.name for part in lacking]
         missing = dict.fromkeys(one for work in works for one in work.missing)
-        yield SourcesMissing(apps[0], apps, list(missing))
-    for work in works:
-        if work.failures:
-            causes = dict.fromkeys(error.without_place() for error in work.failures)
-            yield NotRendered(work.name, "; ".join(causes))
+        yield SourcesMissing(names[0], names, list(missing), lacking[0].sort == "app")
+    for part in (part for part in parts if part.work.failures):
+        causes = dict.fromkeys(error.without_place() for error in part.work.failures)
+        yield NotRendered(part.work.name, "; ".join(causes), part.sort == "app")
     yield from dict.fromkeys(note for work in works for note in work.notes)
 
 

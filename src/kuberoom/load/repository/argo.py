@@ -113,7 +113,8 @@ class _Source:
                         if isinstance(note, NeedsRendering):
                             cause = f"{note.path} is {note.sort}, which is not run"
                             self._work.failures.append(InputError(cause))
-                    yield from [batch] if batch.objects else []
+                    others = (n for n in batch.notes if not isinstance(n, NeedsRendering))
+                    yield batch._replace(notes=tuple(others))
 
     def _helm(
         self, fields: dict[str, Any], source: gitops.ArgoSource, folder: Path, root: Path
