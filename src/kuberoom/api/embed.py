@@ -59,7 +59,9 @@ def embed_figures(
     contents = {name: _read_script(name) for name in _distinct(as_paths(files))}
     scripts = [_parsed(name, content) for name, content in contents.items()]
     reservations = load_reservations(as_paths(records), settings, config)
-    releases = load_releases(overhead_from, profiles, helm, namespace, Snapshot(), settings)
+    releases = load_releases(
+        overhead_from, profiles, helm, namespace, Snapshot(), settings, "embed"
+    )
     overhead = _overhead(settings, releases)
     figures = _figures(settings, total(overhead.lines), reservations)
     blocks = {script.language: installer_block(script.language, figures) for script in scripts}

@@ -81,7 +81,9 @@ def compute_envelope(
             cluster, namespace, settings=settings, progress=progress, scope=scope
         )
         require_nodes(snapshot, cluster)
-    releases = load_releases(sources, profiles, helm, namespace, snapshot, settings, progress)
+    releases = load_releases(
+        sources, profiles, helm, namespace, snapshot, settings, "envelope", progress
+    )
     charged = choose_overhead(
         settings.envelope,
         declared=declared,

@@ -9,7 +9,7 @@ from kuberoom.load.manifests import Purpose
 from kuberoom.load.profiles import find_profiles
 from kuberoom.load.release import load_release, read_profiles, release_of
 from kuberoom.model.cluster import Release, Snapshot
-from kuberoom.model.progress import Progress
+from kuberoom.model.progress import Progress, silent
 
 
 def load_releases(
@@ -19,7 +19,8 @@ def load_releases(
     namespace: str | None,
     snapshot: Snapshot,
     settings: Settings,
-    progress: Progress,
+    command: str,
+    progress: Progress = silent,
 ) -> dict[str, Release]:
     """Each by the words that name it in a derivation."""
     paths, patterns = as_paths(sources), as_paths(profiles)
@@ -28,9 +29,9 @@ def load_releases(
             raise InputError("--profile needs a Helm chart to render")
         return {}
     if not patterns:
-        release = load_release(paths, helm, namespace, snapshot, settings, "envelope", progress)
+        release = load_release(paths, helm, namespace, snapshot, settings, command, progress)
         return {"the release": release}
-    purpose = Purpose("envelope", lambda: snapshot, settings.footprint, progress)
+    purpose = Purpose(command, lambda: snapshot, settings.footprint, progress)
     catalogs = read_profiles(paths, helm, find_profiles(patterns, paths), namespace, purpose)
     return {
         f"the release with profile {name}": release_of(catalog, snapshot, settings)
