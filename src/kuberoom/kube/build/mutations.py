@@ -26,6 +26,10 @@ def observed_mutation(
     mutation = difference(template, pod.shape)
     if mutation is UNCHANGED:
         return mutation
+    if not is_certain and not all(
+        other.node and difference(template, other.shape) == mutation for other, _ in by_shape
+    ):
+        return None  # Pods that wait, or differ among themselves, suggest an upgrade.
     defaulted = {container.name for container in template.containers if container.defaults}
     others = [difference(template, other.shape).values for other, _ in by_shape]
 
