@@ -25,6 +25,7 @@ NAMED = {
     "top and its prompt": ("$ kubectl top pod\nNAME  CPU(cores)  MEMORY(bytes)\n", "`kubectl top`"),
     "get": ("NAME   STATUS   ROLES\nn      Ready    <none>\n", "-o json"),
     "an excerpt": (DESCRIBED[DESCRIBED.index("Allocatable:") :], "excerpt of describe text"),
+    "a kind in lower case": (json.dumps(PODS).replace('"Pod"', '"pod"'), "write Pod"),
     "two YAML dumps": (yaml.dump(NODES) + yaml.dump(PODS), ">>"),
     "YAML after JSON": (f"{json.dumps(NODES)}\n{yaml.dump(PODS)}", ">>"),
     "JSON after YAML": (yaml.dump(NODES) + json.dumps(PODS, indent=4), ">>"),

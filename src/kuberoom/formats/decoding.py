@@ -17,6 +17,7 @@ from kuberoom.kube.schema.pod import Metadata
 from kuberoom.model.workload import Origin, WorkloadKey
 
 _QUANTITY_MAPS = {"requests", "limits"}
+_KINDS_IN_LOWER_CASE = {name.lower(): kind for name, kind in schema.KINDS.items()}
 
 
 def is_list(value: Any) -> bool:
@@ -104,6 +105,9 @@ def _typed(value: Any, origin: Origin, default_kind: str) -> schema.Object:
     if kind == "ConfigMap" and _lenient_metadata(value).name == autoscaler_status.NAME:
         return autoscaler_status.read_status(value)
     wanted = schema.KINDS.get(kind)
+    meant = None if wanted else _KINDS_IN_LOWER_CASE.get(kind.strip().lower())
+    if meant and schema.belongs(meant, api_version):
+        raise InputError(f"{origin}: kind: there is no {kind!r}; write {meant.__name__}")
     if wanted is None or not schema.belongs(wanted, api_version):
         return schema.Other(api_version, kind, _lenient_metadata(value), value)
     try:
