@@ -60,7 +60,7 @@ def embed_figures(
     scripts = [_parsed(name, content) for name, content in contents.items()]
     reservations = load_reservations(as_paths(records), settings, config)
     releases = load_releases(
-        overhead_from, profiles, helm, namespace, Snapshot(), settings, "embed"
+        overhead_from, profiles, helm, namespace, Snapshot(), settings, "embed --overhead-from"
     )
     overhead = _overhead(settings, releases)
     figures = _figures(settings, total(overhead.lines), reservations)

@@ -37,7 +37,10 @@ def check_editable(sources: Sequence[str]) -> None:
     if not sources:
         raise InputError("--write needs the manifests to edit, as in: rightsize ./deploy --write")
     for source in sources:
-        built = is_chart(source) or kustomize.folder_of(Path(source))
+        inner = folder_files(Path(source)) if Path(source).is_dir() else []
+        # Editing a base would change other overlays too, or be undone by a patch.
+        folders = {source, *(str(file.parent) for file in inner)}
+        built = any(is_chart(one) or kustomize.folder_of(Path(one)) for one in folders)
         if source == STDIN or source.endswith(".gz") or built:
             raise InputError(f"{source}: --write edits only plain manifest files; try --patches")
 

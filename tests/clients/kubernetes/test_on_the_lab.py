@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.load.repository.helpers import TEMPLATE, chart
 from tests.support.objects import (
     MI,
     api_object,
@@ -175,3 +176,16 @@ def test_the_optional_roles_open_kubelets_and_prometheus(start_lab):
     again = answer(lab, "snapshot", saved.with_name("again.gz"), "--cluster", saved)
     assert again["hasUsage"]
     assert (again["objects"]["KubeletReading"], again["objects"]["KubeletSettings"]) == (1, 1)
+
+
+def test_a_chart_sees_the_servers_version_and_kinds_live_and_from_a_snapshot(lab, tmp_path):
+    # By default Helm knows API versions, but no kinds.
+    has = ".Capabilities.APIVersions.Has"
+    both = f'(and ({has} "v1/Pod") ({has} "batch/v1/Job"))'
+    replicas = f"ternary .Capabilities.KubeVersion.Minor 1 {both}"
+    folder = chart(str(tmp_path / "c"), TEMPLATE.replace(".Values.replicas", replicas))
+    minor = json.loads(lab.kubectl("get", "--raw", "/version").stdout)["minor"]
+    saved = str(tmp_path / "saved.json.gz")
+    answer(lab, "snapshot", saved)
+    for where in (["--kubeconfig", str(lab.kubeconfig)], ["--cluster", saved]):
+        assert answer(lab, "footprint", folder, *where)["scenarios"]["steady"]["pods"] == int(minor)

@@ -13,6 +13,7 @@ from tests.load.repository.helpers import (
     web,
     write,
 )
+from tests.support.command import kuberoom
 from tests.support.programs import require
 
 
@@ -103,3 +104,9 @@ def test_a_helmfile_in_each_of_its_environments():
     prod = {"web/a": 6 * 200, "default/b": 300, "default/c": 100}
     assert counted("all", "--environment", "prod") == prod
     assert counted("all", "--environment", "staging") == {"web/a": 2 * 200, "default/b": 100}
+
+
+def test_rightsize_does_not_edit_the_base_of_an_overlay():
+    base()
+    run = kuberoom("rightsize", "all", "--usage", write("usage.csv", ""), "--write")
+    run.assert_refused("--write edits only plain manifest files")

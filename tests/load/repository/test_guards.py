@@ -214,3 +214,22 @@ def test_pull_fetches_an_exact_version_once(server, monkeypatch):
     footprint("all").assert_refused("--chart web=PATH", "--pull")
     assert counted("all", "--pull") == {"default/release-name": 100}
     assert not Path("all/charts").exists()
+
+
+def test_a_path_that_looks_like_a_patch_reads_no_file():
+    write("repo/app/web.yaml", web())
+    outside = Path(write("outside.yaml", web(replicas=9))).absolute()
+    overlay("repo/app", resources=["web.yaml"], patchesStrategicMerge=[f"{web(replicas=2)}"])
+    assert counted("repo/app") == {"default/web": 200}
+    disguised = f"a: b\nc: {'/..' * 20}{outside}"
+    run = footprint(overlay("repo/app", resources=["web.yaml"], patchesStrategicMerge=[disguised]))
+    run.assert_refused("build` failed")
+
+
+def test_links_in_a_folder_that_helm_ignores_do_no_harm():
+    Path("repo/.git").mkdir(parents=True)
+    Path(chart("repo"), ".venv").mkdir()
+    Path("repo/.venv/python").symlink_to(Path(write("python", "")).absolute())
+    footprint("repo").assert_refused("out of the checkout")
+    write("repo/.helmignore", ".venv/")
+    assert counted("repo") == {"default/release-name": 100}

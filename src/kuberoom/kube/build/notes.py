@@ -6,23 +6,27 @@ from kuberoom.findings.fact import Fact
 from kuberoom.findings.files import FilesSkipped, SkippedFile
 from kuberoom.findings.footprint import AutoscalerWithoutTarget
 from kuberoom.findings.manifests import NewerField, RemovedApi, StrayField
+from kuberoom.findings.repositories import OtherChartVersion, UpgradeNotRendered
 from kuberoom.kube.build.catalog import Catalog
 from kuberoom.kube.rules.api_versions import release_number
 from kuberoom.kube.schema.field_table import RELEASE
 from kuberoom.model.cluster import Release, Snapshot, UnknownReason
 from kuberoom.model.report import Finding
 
+# These leave the verdict as it is.
+_REMARKS = (NewerField, OtherChartVersion, UpgradeNotRendered)
+
 
 def noted_unknowns(catalog: Catalog, cluster: Snapshot | None = None) -> tuple[UnknownReason, ...]:
     """`cluster` is the one that the catalog would be applied to."""
     facts = _facts(catalog, cluster or Snapshot())
-    return tuple(UnknownReason(f.finding()) for f in facts if not isinstance(f, NewerField))
+    return tuple(UnknownReason(f.finding()) for f in facts if not isinstance(f, _REMARKS))
 
 
 def noted_findings(catalog: Catalog, cluster: Snapshot | None = None) -> tuple[Finding, ...]:
     """With no `cluster`, the catalog is the cluster's own."""
     facts: list[Fact] = [
-        fact for fact in _facts(catalog, cluster or Snapshot()) if isinstance(fact, NewerField)
+        fact for fact in _facts(catalog, cluster or Snapshot()) if isinstance(fact, _REMARKS)
     ]
     if skipped := [note for note in catalog.notes if isinstance(note, SkippedFile)]:
         facts.append(FilesSkipped("cluster" if cluster is None else "SOURCE", skipped))

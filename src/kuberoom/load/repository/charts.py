@@ -1,5 +1,6 @@
 """Finding a chart, completing its dependencies, and rendering it for the cluster."""
 
+import fnmatch
 import hashlib
 import os
 import re
@@ -13,6 +14,7 @@ from kuberoom.clients import helm
 from kuberoom.errors import InputError
 from kuberoom.findings.repositories import Missing, OtherChartVersion, UpgradeNotRendered
 from kuberoom.formats.charts import ASKS_FOR_UPGRADE, Dependency, read_chart, unpack
+from kuberoom.formats.files import read_text
 from kuberoom.formats.gitops import as_text
 from kuberoom.kube.build.catalog import ObjectsFrom
 from kuberoom.kube.schema import objects as schema
@@ -95,7 +97,10 @@ def _files(chart: Chart, folder: Path | None = None, above: Sequence[Path] = ())
     folder, found = folder or chart.path, []
     if real(folder) in above:
         raise InputError(f"{shown(folder)} is a loop of links")
+    ignored = _ignored(chart.path)
     for entry in folder.iterdir() if folder.is_dir() else ():
+        if entry.is_dir() and any(fnmatch.fnmatchcase(entry.name, name) for name in ignored):
+            continue
         if entry.is_symlink():
             inside(chart.root, entry)
         if entry.is_file():
@@ -103,6 +108,14 @@ def _files(chart: Chart, folder: Path | None = None, above: Sequence[Path] = ())
         elif entry.name != ".git":
             found += _files(chart, entry, (*above, real(folder)))
     return found
+
+
+def _ignored(chart: Path) -> list[str]:
+    """The plain patterns of .helmignore, such as a .venv, whose folders Helm does not enter."""
+    file = chart / ".helmignore"
+    lines = [line.strip() for line in read_text(file).splitlines()] if file.is_file() else []
+    names = (line.removesuffix("/") for line in lines if re.fullmatch(r"[\w.*-]+/?", line))
+    return [] if any(line.startswith("!") for line in lines) else list(names)
 
 
 def complete(work: Work, chart: Chart, above: Sequence[Path] = ()) -> Path:

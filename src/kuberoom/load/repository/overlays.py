@@ -168,8 +168,12 @@ class _Overlay:
         return changed
 
     def _file(self, reference: object) -> object:
-        if not isinstance(reference, str) or not reference or _is_inline(reference):
+        if not isinstance(reference, str) or not reference:
             return reference
+        if _is_inline(reference):
+            # Kustomize tries a patch that it cannot parse as a path. As JSON it ends like none.
+            patches = [one for one in documents(reference, "a patch") if isinstance(one, dict)]
+            return b"\n---\n".join(map(as_json, patches)).decode()
         return str(self._locate(reference)[0])
 
     def _keyed_file(self, reference: object) -> str:
