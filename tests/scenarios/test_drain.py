@@ -315,3 +315,11 @@ def test_an_ordered_set_replaces_no_pod_behind_one_that_is_not_ready(policy, lat
     db = running("db", CORE, list("abc"), "StatefulSet", podManagementPolicy=policy)
     unready([db[2]])
     assert drain([A, B, C, *db, NO_PODS])[1] == {"a": "pass", "b": "pass", "c": later}
+
+
+@pytest.mark.parametrize(("labels", "code"), [({"karpenter.sh/nodepool": "p"}, 3), (GKE, 0)])
+def test_karpenter_may_keep_a_node_for_a_pod_that_asks_not_to_be_disrupted(labels, code):
+    db = running("db", pod_spec(), ["b"])
+    db[0]["spec"]["template"]["metadata"]["annotations"] = {"karpenter.sh/do-not-disrupt": "true"}
+    result, _ = upgrade([*full_pool(labels), *db])
+    assert (result.code, "do-not-disrupt" in result.codes) == (code, code == 3)

@@ -377,6 +377,19 @@ class EarlierPodUnready(Fact, frozen=True):
         )
 
 
+class DoNotDisrupt(Fact, frozen=True):
+    code = "do-not-disrupt"
+    workload: Workload
+
+    def words(self) -> Words:
+        return Words(
+            str(self.workload),
+            "Its pods have karpenter.sh/do-not-disrupt, so Karpenter may not replace their nodes "
+            "for as long as they run.",
+            "Remove the annotation for the upgrade, or drain those nodes by hand.",
+        )
+
+
 class NoZones(Cause, frozen=True):
     code = "no-zones"
 

@@ -63,8 +63,8 @@ def only_if_it_lands(blocks: BudgetBlocks) -> str:
 
 
 def pools_upgraded(pools: int, extra: int) -> str:
-    nodes = f"at most {plural(extra, 'extra node')}" if extra else "no extra node"
-    return f"{plural(pools, 'pool')} replaced, with {nodes} at a time"
+    nodes = f"at most {plural(extra, 'extra node')} at a time" if extra else "no extra node"
+    return f"{plural(pools, 'pool')} replaced, with {nodes}"
 
 
 def how_many(kind: str, verdict: Verdict, alike: int, of: int) -> str:

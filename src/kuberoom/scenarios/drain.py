@@ -12,6 +12,7 @@ from kuberoom.findings import disruptions as facts
 from kuberoom.findings import summaries
 from kuberoom.findings.disruptions import BudgetBlocks, Target
 from kuberoom.findings.placement import Cause, Undecided
+from kuberoom.kube.rules.upgrades import platform_of
 from kuberoom.model.cluster import Snapshot, UnknownReason
 from kuberoom.model.pod import Pod
 from kuberoom.model.policies import DisruptionBudget
@@ -38,9 +39,10 @@ from kuberoom.simulator.state.cluster import ClusterState
 from kuberoom.simulator.state.controller_labels import ordinal_of
 from kuberoom.simulator.state.disruption import Budgets, Refusal
 from kuberoom.simulator.state.pod_classes import PodClass
-from kuberoom.simulator.state.setup import Setup
+from kuberoom.simulator.state.setup import Member, Setup
 
 _BUDGETS = "poddisruptionbudgets"
+_DO_NOT_DISRUPT = "karpenter.sh/do-not-disrupt"
 _MOST_BUDGETS_DESCRIBED = 50
 
 
@@ -167,6 +169,20 @@ def eviction_unknowns(snapshot: Snapshot, setup: Setup) -> Iterator[UnknownReaso
     for workload, installed in setup.installed.items():
         if installed and workload.behaviour == "statefulset" and not workload.parallel:
             yield from _held_up(workload, installed.pods)
+    for member in setup.members:
+        if member.workload.pod_annotations.get(_DO_NOT_DISRUPT, "false") != "false":
+            yield from _kept_by_karpenter(setup, member)
+
+
+def _kept_by_karpenter(setup: Setup, member: Member) -> Iterator[UnknownReason]:
+    """On the nodes that have its pods, or may get one."""
+    table = setup.table
+    held = setup.state.per_node(member.running) > 0
+    for group in member.missing:
+        held |= table.eligible(group.pod_class) & bool(group.pods)
+    nodes = (table.nodes[node] for node in held.nonzero()[0].tolist())
+    if names := frozenset(node.name for node in nodes if platform_of(node) == "Karpenter"):
+        yield UnknownReason(facts.DoNotDisrupt(member.workload).finding(), ("pool-upgrade",), names)
 
 
 def _held_up(workload: Workload, pods: Sequence[Pod]) -> Iterator[UnknownReason]:

@@ -35,7 +35,7 @@ def outcome(question: Question) -> Outcome:
         event = UpgradePool(members, pace, budgets)
         describe = partial(_described, target, pace)
         trial = Trial(target, [event], partial(_problems, event), describe, drain.blocks_of)
-        results += try_each(simulation, [trial], moves_pods_twice=True)
+        results += try_each(simulation, [trial], in_steps=True)
         pools[name] = _record(pace, settings, results[-1][1])
     extra = max(pool.extra_nodes for pool in pools.values())
     found = combined(results, summaries.pools_upgraded(len(pools), extra), summaries.UPGRADING)

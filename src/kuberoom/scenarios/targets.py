@@ -63,9 +63,12 @@ def problem_after(start: ClusterState, events: Sequence[Event]) -> Problem:
 
 
 def try_each(
-    simulation: Simulation, trials: Sequence[Trial], *, moves_pods_twice: bool = False
+    simulation: Simulation, trials: Sequence[Trial], *, in_steps: bool = False
 ) -> list[tuple[Target, Outcome]]:
-    """The worst come first. A simulation that does not prove stops at the first failure."""
+    """The worst come first. A simulation that does not prove stops at the first failure.
+
+    A trial `in_steps` is proven to fail at one step, from a state that differs by order.
+    """
     judge = _Judge(simulation)
     orders: dict[int, Order] = {}
     found: list[tuple[Trial, Outcome, tuple[int, int]]] = []
@@ -80,7 +83,7 @@ def try_each(
             break
     found.sort(key=lambda one: (_RANK[one[1].verdict], -one[2][0], -one[2][1]))
     troubled = [trial for trial, outcome, _ in found if outcome.verdict != "pass"]
-    varies = moves_pods_twice or bool(simulation.setup.missing)
+    varies = in_steps or bool(simulation.setup.missing)
     if varies and found[0][1].verdict == "fail" and not judge.fails_in_every_order(troubled):
         return [(trial.target, _in_doubt(outcome)) for trial, outcome, _ in found]
     return [(trial.target, outcome) for trial, outcome, _ in found]

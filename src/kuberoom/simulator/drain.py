@@ -3,11 +3,9 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from msgspec.structs import replace
-
-from kuberoom.kube.rules.selectors import CORDON, NOT_READY, UNREACHABLE
+from kuberoom.kube.rules.new_nodes import new_node, template_of
 from kuberoom.kube.rules.upgrades import UpgradePace
-from kuberoom.model.cluster import HOSTNAME, Node
+from kuberoom.model.cluster import Node
 from kuberoom.model.policies import DisruptionBudget
 from kuberoom.simulator.controllers.replacement import is_replaced, stays_on_its_node
 from kuberoom.simulator.events import Cordon, EvictPods
@@ -17,8 +15,6 @@ from kuberoom.simulator.shortcut import SurePods
 from kuberoom.simulator.state.cluster import ClusterState, Eviction
 from kuberoom.simulator.state.disruption import Budgets, Refusal
 from kuberoom.simulator.state.pod_classes import PodGroup
-
-_CONDITIONS = {CORDON.key, NOT_READY.key, UNREACHABLE.key}
 
 
 def to_evict(state: ClusterState, nodes: Sequence[int]) -> list[Eviction]:
@@ -149,10 +145,7 @@ class UpgradePool(NamedTuple):
 
 
 def _renewed(node: Node) -> Node:
-    name = f"{node.name}+new"
-    taints = tuple(taint for taint in node.taints if taint.key not in _CONDITIONS)
-    labels = {**node.labels, HOSTNAME: name}
-    return replace(node, name=name, labels=labels, taints=taints, cordoned=False, ready=True)
+    return new_node(template_of(node), f"{node.name}+new", ())
 
 
 def _join(run: Run, waiting: dict[int, int], count: int) -> None:

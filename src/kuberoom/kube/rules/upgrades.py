@@ -29,7 +29,7 @@ def upgrade_pace(
     pool: str, nodes: Sequence[Node], surge: int | str | None, unavailable: int | str | None
 ) -> UpgradePace:
     """With the platform's default for whichever of the two is None."""
-    platform, size = _platform(nodes[0]), len(nodes)
+    platform, size = platform_of(nodes[0]), len(nodes)
     is_spot = platform == "AKS" and any(nodes[0].labels.get(key) == "spot" for key in _AKS_SPOT)
     in_place = is_spot or not platform
     if unavailable is None:
@@ -51,7 +51,7 @@ def _any(bound: int | str) -> bool:
     return count_of(bound, 1) > 0
 
 
-def _platform(node: Node) -> str:
+def platform_of(node: Node) -> str:
     labels = {
         "karpenter.sh/nodepool": "Karpenter",
         "cloud.google.com/gke-nodepool": "GKE",

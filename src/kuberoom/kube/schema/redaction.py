@@ -32,6 +32,7 @@ _HARMLESS = re.compile(
     | autoscaling\.keda\.sh/paused(-replicas)?
     | autoscaling\.knative\.dev/(min|max)(-s|S)cale
     | cluster-autoscaler\.kubernetes\.io/safe-to-evict
+    | karpenter\.sh/do-not-disrupt
     | scheduler\.alpha\.kubernetes\.io/node-selector | openshift\.io/node-selector
     | container\.apparmor\.security\.beta\.kubernetes\.io/.+
     | storageclass(\.beta)?\.kubernetes\.io/is-default-class

@@ -108,7 +108,7 @@ def _targets(scenario: str, result: ScenarioResult) -> Table:
     if result.pools:
         kind, verdicts = "pool", {name: pool.verdict for name, pool in result.pools.items()}
         columns[1:1] = [Column("surge", right=True), Column("unavailable", right=True)]
-    elif not result.reasons or len(verdicts) == 1:
+    elif len({result.reasons.get(name) for name in verdicts}) < 2:  # the summary has said it all
         verdicts = {}
     rows: list[list[Cell]] = []
     for name in dict.fromkeys([*result.reasons, *verdicts]) if verdicts else ():
