@@ -14,7 +14,7 @@ from tests.docs.references import GENERATED, documented_findings
 
 @pytest.mark.parametrize("name", GENERATED)
 def test_a_generated_page_is_current(name):
-    assert pages()[DOCS / name] == GENERATED[name](), "run `make docs`"
+    assert (DOCS / name).read_text(encoding="utf-8") == GENERATED[name](), "run `make docs`"
 
 
 def source_nodes():

@@ -19,6 +19,7 @@ from kuberoom.load.cluster import require_nodes
 from kuberoom.load.collector import collector_paused
 from kuberoom.load.deferred_cluster import DeferredCluster
 from kuberoom.load.inputs import Cluster, HelmOptions, PathLike, as_paths
+from kuberoom.load.locations import with_locations
 from kuberoom.load.manifests import Purpose
 from kuberoom.load.namespace import context_namespace, require_namespace
 from kuberoom.load.pools import with_added_nodes, with_fixed_nodes
@@ -99,7 +100,7 @@ def check_fit(
                 from kuberoom.load.dry_run import admit_release
 
                 release = admit_release(release, catalog, snapshot, cluster, progress)
-            reports[name] = report(release)
+            reports[name] = with_locations(report(release), [(catalog, release)])
         return worst_profile(reports) if profiles else reports[""]
 
     if not paths:

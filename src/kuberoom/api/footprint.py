@@ -17,17 +17,21 @@ from kuberoom.analysis.footprint.report import (
 )
 from kuberoom.clients.helm import is_chart
 from kuberoom.errors import InputError
+from kuberoom.findings.footprint import SameValues
 from kuberoom.formats.baseline import read_baseline, read_replaceable, write_baseline
 from kuberoom.formats.files import STDIN, display_name
 from kuberoom.formats.settings import Settings, load_settings
 from kuberoom.kube.build.catalog import Catalog
 from kuberoom.kube.build.listing import ADMISSION, EVERYTHING
 from kuberoom.kube.build.nodes import read_nodes
+from kuberoom.kube.build.storage import read_storage
 from kuberoom.load.collector import collector_paused
 from kuberoom.load.inputs import Cluster, HelmOptions, PathLike, as_paths
+from kuberoom.load.locations import with_locations
 from kuberoom.load.manifests import Purpose
 from kuberoom.load.namespace import require_namespace
-from kuberoom.load.profiles import counterparts, find_profiles
+from kuberoom.load.old_version import OldVersion, old_version
+from kuberoom.load.profiles import find_profiles
 from kuberoom.load.release import read_profiles, read_sources, release_of
 from kuberoom.model.cluster import Snapshot
 from kuberoom.model.progress import Progress, silent
@@ -58,8 +62,9 @@ def compute_footprint(
 
     The verdict is fail if a total is above its ceiling in the `baseline` file, which `update`
     writes instead. It is unknown if some pods cannot be counted, and then nothing is written.
-    Growth since the sources in `against` is a warning, as are steady requests above `reserve`,
-    such as "cpu=1,memory=3Gi". Raises InputError for bad input.
+    Growth since the sources in `against`, or since the commit "git:REF", is a warning, as are
+    steady requests above `reserve`, such as "cpu=1,memory=3Gi".
+    Raises InputError for bad input.
     """
     paths, patterns, old_paths = as_paths(sources), as_paths(profiles), as_paths(against)
     _check_usage(paths, old_paths, helm, cluster, update and baseline is None)
@@ -84,7 +89,10 @@ def compute_footprint(
         progress,
     )
     new = _catalogs(paths, helm, files, namespace, purpose)
-    old = _old_catalogs(old_paths, paths, helm, files, namespace, purpose)
+    version, old = None, {}
+    if old_paths:
+        with old_version(old_paths, paths, helm or HelmOptions(), files) as version:
+            old = _old_catalogs(version, files, namespace, purpose)
     namespaces = (n for catalog in (*new.values(), *old.values()) for n in catalog.namespaces())
     snapshot = deferred.with_namespaces(namespaces) if deferred else None
     loads = _loads(new, snapshot, settings)
@@ -94,16 +102,22 @@ def compute_footprint(
             raise InputError(f"{where}: there are no nodes, pods or workloads in it")
         require_namespace(snapshot, namespace)
         release = installed_release(snapshot, namespace)
-        loads = {NO_PROFILE: loads_of(release, snapshot.nodes, settings.jobs)}
-    if old:
-        name = ", ".join(map(display_name, old_paths))
-        yardsticks = yardsticks._replace(against=(name, _loads(old, snapshot, settings)))
+        loads = {
+            NO_PROFILE: _with_claims(
+                loads_of(release, snapshot.nodes, settings.jobs), snapshot, namespace
+            )
+        }
+    if version:
+        yardsticks = yardsticks._replace(against=(version.name, _loads(old, snapshot, settings)))
     report = footprint_report(
         loads, yardsticks, named=bool(files), installed=not paths, explain=explain
     )
     if baseline is not None and report.baseline_updated:
         write_baseline(os.fspath(baseline), baselines_of(loads))
-    return report
+    if version and version.borrowed:
+        same = SameValues(version.name, list(dict.fromkeys(version.borrowed))).finding()
+        report = replace(report, findings=(*report.findings, same))
+    return with_locations(report, ((new[name], loads[name].release) for name in new))
 
 
 def _check_usage(
@@ -145,20 +159,23 @@ def _catalogs(
 
 
 def _old_catalogs(
-    old_paths: list[str],
-    paths: list[str],
-    helm: HelmOptions | None,
-    files: dict[str, Path],
-    namespace: str | None,
-    purpose: Purpose,
+    old: OldVersion, files: Mapping[str, Path], namespace: str | None, purpose: Purpose
 ) -> dict[str, Catalog]:
     """An old chart is rendered as the new one is. Plain manifests stand against every profile."""
-    if any(map(is_chart, old_paths)):
-        return _catalogs(old_paths, helm, counterparts(files, paths, old_paths), namespace, purpose)
-    if not old_paths:
+    if files and not old.profiles:
         return {}
-    catalog = read_sources(old_paths, helm and helm.without_values(), namespace, purpose)
+    if any(map(is_chart, old.paths)):
+        return _catalogs(old.paths, old.helm, old.profiles, namespace, purpose)
+    catalog = read_sources(old.paths, old.helm, namespace, purpose) if old.paths else Catalog()
     return dict.fromkeys(files or [NO_PROFILE], catalog)
+
+
+def _with_claims(loads: Loads, snapshot: Snapshot, namespace: str | None) -> Loads:
+    """A cluster's own claims, if it lists them."""
+    if snapshot.coverage.of("persistentvolumeclaims") != "listed":
+        return loads
+    claims = snapshot.policies.storage.claims.items()
+    return replace(loads, claims={k: c for k, c in claims if namespace in {None, "", k[0]}})
 
 
 def _loads(
@@ -169,5 +186,6 @@ def _loads(
     for name, catalog in catalogs.items():
         cluster = snapshot or Snapshot(tuple(read_nodes(catalog)))
         release = with_cluster_unknowns(release_of(catalog, cluster, settings), cluster)
-        loads[name] = loads_of(release, cluster.nodes, settings.jobs)
+        claims = read_storage(catalog, None).claims
+        loads[name] = replace(loads_of(release, cluster.nodes, settings.jobs), claims=claims)
     return loads

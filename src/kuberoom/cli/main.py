@@ -11,7 +11,7 @@ from typing import NoReturn
 
 import click
 
-from kuberoom.cli.output import abandon, complain
+from kuberoom.cli.output import abandon, complain, errors_in_output
 from kuberoom.errors import KuberoomError
 
 COMMANDS = (
@@ -51,7 +51,7 @@ class _Commands(click.Group):
             return super().parse_args(ctx, args)
 
     def invoke(self, ctx: click.Context) -> object:
-        with _exit_on_closed_pipe(ctx):
+        with _exit_on_closed_pipe(ctx), errors_in_output(ctx):
             return super().invoke(ctx)
 
 

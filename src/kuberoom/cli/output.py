@@ -12,6 +12,8 @@ from typing import TYPE_CHECKING, NoReturn, TextIO, TypeVar
 
 import click
 
+from kuberoom.errors import KuberoomError
+
 if TYPE_CHECKING:
     from kuberoom.model.progress import Progress
     from kuberoom.model.report import Report
@@ -19,8 +21,9 @@ if TYPE_CHECKING:
 
     AnyReport = TypeVar("AnyReport", bound=Report)
 
-FORMATS = ("table", "wide", "json", "yaml", "csv", "markdown")
+FORMATS = ("table", "wide", "json", "yaml", "csv", "markdown", "sarif", "github")
 EXIT_CODES = {"pass": 0, "fail": 1, "unknown": 3}
+_STYLE = "kuberoom.style"
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,10 @@ class Output:
     style: str
     explain: bool
     strict: bool
+
+    def __post_init__(self) -> None:
+        if context := click.get_current_context(silent=True):
+            context.meta[_STYLE] = self.style
 
     def finish(
         self, report: AnyReport, lay_out: Callable[[AnyReport], Page], *, wrote: bool = False
@@ -52,7 +59,7 @@ class Output:
     def _text(self, report: Report, lay_out: Callable[[], Page], failed_strict: bool) -> str:
         from msgspec.structs import replace
 
-        from kuberoom.render import data, markdown, terminal
+        from kuberoom.render import annotations, data, markdown, terminal
 
         if self.style in {"json", "yaml"}:
             write = data.json_text if self.style == "json" else data.yaml_text
@@ -66,11 +73,44 @@ class Output:
             return data.csv_text(page.records)
         if self.style == "markdown":
             return markdown.render_markdown(report, page)
+        if self.style == "sarif":
+            return data.json_text(annotations.sarif_data(report, page.headline, _first_source()))
+        if self.style == "github":
+            return annotations.github_text(report, page.headline)
         interactive = sys.stdout.isatty()
         width = shutil.get_terminal_size().columns if interactive else 80
         fancy = interactive and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
         screen = terminal.Terminal(max(40, min(width, 120)), fancy, wide=self.style == "wide")
         return screen.render(report, page)
+
+
+def _first_source() -> str | None:
+    from kuberoom.load.locations import main_file
+
+    sources = click.get_current_context().params.get("sources") or ()
+    return next(filter(None, map(main_file, sources)), None)
+
+
+@contextlib.contextmanager
+def errors_in_output(context: click.Context) -> Iterator[None]:
+    """A pull request shows only standard output, so the formats made for one get the error too."""
+    try:
+        yield
+    except (KuberoomError, click.ClickException) as error:
+        if (style := context.meta.get(_STYLE)) in {"markdown", "sarif", "github"}:
+            with contextlib.suppress(OSError):
+                print_text(_error_text(style, str(error)))
+        raise
+
+
+def _error_text(style: str, message: str) -> str:
+    from kuberoom.render import annotations, data, markdown
+
+    if style == "sarif":
+        return data.json_text(annotations.sarif_error(message))
+    if style == "github":
+        return annotations.github_command("error", message)
+    return markdown.error_markdown(message)
 
 
 def print_text(text: str) -> None:

@@ -8,6 +8,7 @@ from kuberoom.model.report import some
 from kuberoom.quantity import exact_amount, exact_difference
 
 _ACCEPT = "Undo it, or accept it: run again with --update and commit the baseline."
+_GATE = "Gate on growth with --strict, or with --baseline."
 
 
 def distance(resource: str, left: int) -> str:
@@ -86,12 +87,16 @@ class NewProfile(Fact, frozen=True):
     severity = "error"
 
     profile: str
+    old_version: str = ""
 
     def words(self) -> Words:
+        lack = (
+            f"{self.old_version} lacks" if self.old_version else "The baseline has no ceilings for"
+        )
         return Words(
             f"profile {self.profile}",
-            "The baseline has no ceilings for it, so all that it requests is growth.",
-            _ACCEPT,
+            f"{lack} it, so all that it requests is growth.",
+            _GATE if self.old_version else _ACCEPT,
         )
 
 
@@ -120,10 +125,12 @@ class WorkloadGrew(Fact, frozen=True):
     workload: str
     changes: Sequence[Change]
     profiles: Sequence[str]
+    is_baseline: bool
 
     def words(self) -> Words:
         where = f" (in {some(self.profiles)})" if self.profiles else ""
-        return Words(self.workload, f"{'; '.join(map(_grew, self.changes))}{where}.", _ACCEPT)
+        message = f"{'; '.join(map(_grew, self.changes))}{where}."
+        return Words(self.workload, message, _ACCEPT if self.is_baseline else "")
 
 
 class FootprintGrew(Fact, frozen=True):
@@ -144,7 +151,7 @@ class FootprintGrew(Fact, frozen=True):
         return Words(
             "total" if self.profile is None else f"profile {self.profile}",
             f"Up from {self.source}: {grown}{also}.",
-            _ACCEPT if self.is_baseline else "Gate on growth with --strict, or with --baseline.",
+            _ACCEPT if self.is_baseline else _GATE,
         )
 
 
@@ -176,4 +183,117 @@ class OverReserve(Fact, frozen=True):
             f"At rest it requests {exact_amount(name, self.requested)} of {name} against a "
             f"reserve of {exact_amount(name, self.reserve)}: {distance(name, left)}.",
             "Lower the requests, or raise the reserve.",
+        )
+
+
+class CeilingsRaised(Fact, frozen=True):
+    code = "ceilings-raised"
+    severity = "info"
+
+    source: str
+    grown: Sequence[Shift]
+
+    def words(self) -> Words:
+        grown = some(dict.fromkeys(map(describe_shift, self.grown)), 4)
+        return Words(self.source, f"Its ceilings went up: {grown}.", "")
+
+
+def _or_accept(remedy: str, is_baseline: bool) -> str:
+    return remedy + (", or accept it with --update." if is_baseline else ".")
+
+
+class RequestsRemoved(Fact, frozen=True):
+    """`removed` has a container, or none for the pod's own, with each resource."""
+
+    code = "requests-removed"
+
+    workload: str
+    removed: Sequence[tuple[str, str]]
+    is_baseline: bool
+
+    def words(self) -> Words:
+        parts = (f"{name} for {who or 'the whole pod'}" for who, name in self.removed)
+        return Words(
+            self.workload,
+            f"It no longer requests {some(parts)}. That lowers the totals, but not what it uses.",
+            _or_accept("Put the requests back", self.is_baseline),
+        )
+
+
+class BecameDaemonSet(Fact, frozen=True):
+    code = "became-daemonset"
+
+    workload: str
+    former: str
+    is_baseline: bool
+
+    def words(self) -> Words:
+        return Words(
+            self.workload,
+            f"It replaces {self.former}, so it now runs on every node and grows with the cluster. "
+            "Where no nodes are given, the totals count it once.",
+            _or_accept("Undo it if that is not meant", self.is_baseline),
+        )
+
+
+class NowRefused(Fact, frozen=True):
+    code = "now-refused"
+
+    workload: str
+    is_baseline: bool
+
+    def words(self) -> Words:
+        return Words(
+            self.workload,
+            "With this change the API server refuses its pods; the finding pod-refused says why.",
+            _or_accept("Correct the manifest", self.is_baseline),
+        )
+
+
+class NoPods(Fact, frozen=True):
+    """Either the baseline, as it `is_recorded`, or SOURCE has none."""
+
+    code = "no-pods"
+
+    source: str
+    profiles: Sequence[str]
+    is_recorded: bool
+
+    def words(self) -> Words:
+        where = f" in profile {some(self.profiles)}" if self.profiles else ""
+        return Words(
+            self.source,
+            f"The baseline holds no pods{where}."
+            if self.is_recorded
+            else f"SOURCE makes no pods{where}, so it is within any baseline.",
+            "Check that SOURCE and its values turn the workloads on, then run --update.",
+        )
+
+
+class StorageNotRecorded(Fact, frozen=True):
+    code = "storage-not-recorded"
+    severity = "info"
+
+    source: str
+
+    def words(self) -> Words:
+        return Words(
+            self.source,
+            "It does not record storage, so the claims may grow unnoticed.",
+            "Run again with --update and commit the baseline.",
+        )
+
+
+class SameValues(Fact, frozen=True):
+    code = "same-values"
+    severity = "info"
+
+    source: str
+    files: Sequence[str]
+
+    def words(self) -> Words:
+        return Words(
+            self.source,
+            f"It has no copy of its own of {some(self.files)}, so a change there does not show.",
+            "If the values are kept in Git, compare with --against git:REF.",
         )

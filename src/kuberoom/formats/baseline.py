@@ -19,7 +19,7 @@ from kuberoom.model.scenarios import WITH_TOTALS
 from kuberoom.model.settings import Section
 from kuberoom.quantity import format_quantity, in_order, parse_amount
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 _TITLE = "# kuberoom footprint baseline"
 # TOML cut at the end of a line is still TOML, so only a last line shows that the file is whole.
@@ -123,7 +123,7 @@ def _bad_quantity(table: dict[str, object], path: str = "") -> str | None:
 
 
 def _problems(file: _File) -> Iterator[str]:
-    if file.version != FORMAT_VERSION:
+    if not 1 <= file.version <= FORMAT_VERSION:
         yield f"there is no version {file.version}"
     if not file.profiles:
         yield "it has no profiles"
@@ -131,12 +131,18 @@ def _problems(file: _File) -> Iterator[str]:
         for scenario in WITH_TOTALS:
             if not {"cpu", "memory", "pods"} <= baseline.ceilings.get(scenario, {}).keys():
                 yield f"profile {name} lacks a ceiling for cpu, memory or pods in {scenario}"
+            if baseline.storage is not None and scenario not in baseline.storage:
+                yield f"profile {name} lacks a ceiling for storage in {scenario}"
 
 
 def _profile_lines(table: str, baseline: Baseline) -> Iterator[str]:
     yield from ("", f"[{table}]")
     for scenario in WITH_TOTALS:
         yield f"ceilings.{scenario} = {_resources(baseline.ceilings[scenario])}"
+    if baseline.storage:
+        yield f"storage = {_inline({n: _size(size) for n, size in baseline.storage.items()})}"
+    for name, size in sorted(baseline.claims.items()):
+        yield f"claims.{_key(name)} = {_size(size)}"
     if baseline.unbounded:
         yield f"unbounded = [{', '.join(map(_text, baseline.unbounded))}]"
     for name in sorted(baseline.workloads):
@@ -153,6 +159,14 @@ def _entry_lines(entry: Entry) -> Iterator[str]:
     for field in ("pod_level", "overhead"):
         if requests := getattr(entry, field):
             yield f"{field} = {_resources(requests)}"
+    if entry.storage:
+        yield f"storage = {_size(entry.storage)}"
+    if entry.refused:
+        yield "refused = true"
+
+
+def _size(size: int) -> str:
+    return _text(format_quantity("storage", int(size)))
 
 
 def _resources(resources: Resources) -> str:

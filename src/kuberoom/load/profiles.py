@@ -25,22 +25,6 @@ def find_profiles(patterns: Sequence[str], sources: Sequence[str]) -> dict[str, 
     return dict(sorted(profiles.items()))
 
 
-def counterparts(
-    profiles: dict[str, Path], sources: Sequence[str], old_sources: Sequence[str]
-) -> dict[str, Path]:
-    """The same profiles for an old version, which uses its own copy of a file where it has one."""
-
-    def counterpart(file: Path) -> Path:
-        for new, old in itertools.product(map(Path, sources), map(Path, old_sources)):
-            if file.resolve().is_relative_to(new.resolve()):
-                own = old / file.resolve().relative_to(new.resolve())
-                if own.is_file():
-                    return own
-        return file
-
-    return {name: counterpart(file) for name, file in profiles.items()}
-
-
 def _matches(pattern: str, roots: Sequence[Path]) -> list[tuple[str, Path]]:
     """A name is the path from the first wildcard on, so that it never depends on other files."""
     folders = Path(pattern).parts[:-1]

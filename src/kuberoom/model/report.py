@@ -19,7 +19,14 @@ class Record(Struct, frozen=True, rename="camel"):
     """A part of a report. Its fields appear in JSON in camelCase."""
 
 
-class Finding(Record, frozen=True):
+class _Located(Record, frozen=True, kw_only=True, omit_defaults=True):
+    """Where a finding's subject is written, as far as that is known."""
+
+    file: str | None = None
+    line: int | None = None
+
+
+class Finding(_Located, frozen=True):
     code: str
     severity: Severity
     subject: str

@@ -40,10 +40,20 @@ def render_markdown(report: Report, page: Page) -> str:
 
 def findings_markdown(findings: Sequence[Finding]) -> str:
     return "\n".join(
-        f"- **{f.severity}** `{f.code}` {escape(f.subject)}: {escape(f.message)}"
+        f"- **{f.severity}** `{f.code}` {escape(f.subject)}{_place(f)}: {escape(f.message)}"
         + (f" *Fix:* {escape(f.remedy)}" if f.remedy else "")
         for f in findings
     )
+
+
+def _place(finding: Finding) -> str:
+    if finding.file in {None, finding.subject}:
+        return ""
+    return f" ({escape(str(finding.file))}{f':{finding.line}' if finding.line else ''})"
+
+
+def error_markdown(message: str) -> str:
+    return "**ERROR**: " + "\n\n".join(escape(line.strip()) for line in message.splitlines()) + "\n"
 
 
 def block_markdown(block: Block) -> str:

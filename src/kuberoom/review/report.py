@@ -15,7 +15,7 @@ Topic = Literal["verdict", "capacity", "caution", "hygiene", "gap"]
 WaveName = Literal["decreases", "mixed", "increases", "ceilings", "held-back", "reservations"]
 
 
-class ReviewFinding(Finding, frozen=True):
+class ReviewFinding(Finding, frozen=True, omit_defaults=False):
     """`at_stake` is None where no amount applies, and holds None where it was not measured.
 
     `share` is the larger of its two parts of allocatable.

@@ -31,6 +31,7 @@ from tests.support.objects import (
 BASELINE = Path("b.toml")
 CHECK, UPDATE = ("--baseline", BASELINE), ("--baseline", BASELINE, "--update")
 FROZEN = ROOT / "tests/formats/baseline-v1.toml"
+FROZEN_2 = ROOT / "tests/formats/baseline-v2.toml"
 
 
 def web(cpu="100m", memory="64Mi", *, spec=None, **fields):
@@ -223,7 +224,7 @@ def test_a_damaged_baseline_is_refused_until_it_is_recorded_again(old, new):
     BASELINE.write_text(FROZEN.read_text().replace(old, new))
     kuberoom("footprint", SHOP_YAML, *CHECK).assert_refused("b.toml", "damaged")
     assert kuberoom("footprint", SHOP_YAML, *UPDATE).code == 0
-    assert BASELINE.read_text() == FROZEN.read_text()
+    assert BASELINE.read_text() == FROZEN_2.read_text()
 
 
 @pytest.mark.parametrize(
@@ -233,7 +234,7 @@ def test_a_damaged_baseline_is_refused_until_it_is_recorded_again(old, new):
 )
 def test_update_leaves_alone_what_is_not_ours_to_replace(text, phrase):
     if text == FROZEN.name:
-        text = FROZEN.read_text().replace("version = 1", "version = 2")
+        text = FROZEN.read_text().replace("version = 1", "version = 3")
     BASELINE.write_text(text)
     footprint(web(), flags=UPDATE).assert_refused(phrase)
     footprint(web(), flags=CHECK).assert_refused("b.toml")
@@ -241,8 +242,9 @@ def test_update_leaves_alone_what_is_not_ours_to_replace(text, phrase):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
-def test_version_1_is_read_however_it_was_saved(encoding):
-    BASELINE.write_text(FROZEN.read_text(), encoding, newline="\r\n")
+@pytest.mark.parametrize("frozen", [FROZEN, FROZEN_2], ids=["1", "2"])
+def test_each_version_is_read_however_it_was_saved(frozen, encoding):
+    BASELINE.write_text(frozen.read_text(), encoding, newline="\r\n")
     run = kuberoom_json("footprint", SHOP_YAML, *CHECK)
     assert (run.code, run.json["baseline"]["totals"], run.json["baseline"]["changes"]) == (
         0,

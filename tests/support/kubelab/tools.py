@@ -17,6 +17,7 @@ CONDA = {
         + ["kubelet", "kubectl", "helm", "kustomize", "helmfile"],
     ),
     "shell": (["powershell", "shellcheck"], ["pwsh", "shellcheck"]),
+    "actions": (["actionlint"], ["actionlint"]),
 }
 # Debian package: a file that shows it is unpacked.
 DEBS = {

@@ -3,11 +3,14 @@
 from collections import Counter
 from collections.abc import Mapping
 
+from msgspec.structs import replace
+
+from kuberoom.analysis.footprint.claims import separate_claims, storage_per_pod
 from kuberoom.analysis.footprint.loads import Loads
 from kuberoom.model.pod import Role, whole_amounts
 from kuberoom.model.resources import NOTHING, Resources
 from kuberoom.model.scenarios import WITH_TOTALS
-from kuberoom.model.settings import Section
+from kuberoom.model.settings import Bytes, Section
 from kuberoom.model.workload import Workload, WorkloadKey
 from kuberoom.scenarios.peaks import Load
 
@@ -15,7 +18,10 @@ NO_PROFILE = "default"
 
 
 class Entry(Section, frozen=True):
-    """One workload: its most `pods` in each scenario, one `pod`'s requests, and their parts."""
+    """One workload: its most `pods` in each scenario, one `pod`'s requests, and their parts.
+
+    `storage` is what the claims of one pod ask for.
+    """
 
     pods: dict[str, int]
     pod: Resources
@@ -24,14 +30,26 @@ class Entry(Section, frozen=True):
     init_containers: dict[str, Resources] = {}
     pod_level: Resources = NOTHING
     overhead: Resources = NOTHING
+    storage: Bytes = Bytes(0)
+    refused: bool = False
 
 
 class Baseline(Section, frozen=True):
-    """`unbounded` workloads scale with no ceiling; `autoscale` holds a pod or more of each."""
+    """`unbounded` workloads scale with no ceiling; `autoscale` holds a pod or more of each.
+
+    `storage` has the ceilings on all claims, or is None where they are not recorded. `claims` are
+    those that no pod's template makes.
+    """
 
     ceilings: dict[str, Resources]
     unbounded: tuple[str, ...] = ()
     workloads: dict[str, Entry] = {}
+    storage: dict[str, Bytes] | None = None
+    claims: dict[str, Bytes] = {}
+
+    @property
+    def has_pods(self) -> bool:
+        return any(ceiling.amount("pods") for ceiling in self.ceilings.values())
 
 
 Baselines = Mapping[str, Baseline]
@@ -43,7 +61,7 @@ def baseline_of(loads: Loads) -> Baseline:
     for scenario in WITH_TOTALS:
         for moment in loads.moments[scenario]:
             added[scenario] |= _counts(moment)
-    return Baseline(
+    baseline = Baseline(
         {name: loads.requests[name] + Resources(cpu=0, memory=0, pods=0) for name in WITH_TOTALS},
         tuple(sorted(map(str, loads.unbounded))),
         {
@@ -51,6 +69,14 @@ def baseline_of(loads: Loads) -> Baseline:
             for w in loads.release.workloads
         },
     )
+    if loads.claims is None:
+        return baseline
+    claims = separate_claims(loads.claims, loads.release.workloads)
+    entries, separate = baseline.workloads.values(), sum(claims.values())
+    storage = {
+        n: Bytes(separate + sum(e.pods[n] * e.storage for e in entries)) for n in WITH_TOTALS
+    }
+    return replace(baseline, storage=storage, claims={n: Bytes(size) for n, size in claims.items()})
 
 
 def _counts(load: Load) -> Counter[WorkloadKey]:
@@ -74,4 +100,6 @@ def _entry(workload: Workload, pods: dict[str, int]) -> Entry:
         of("init"),
         whole_amounts(sizing.exact_pod_requests),
         whole_amounts(sizing.exact_overhead),
+        Bytes(storage_per_pod(workload)),
+        bool(workload.pod.refusals),
     )

@@ -53,6 +53,10 @@ def compare(
                 changes.append(change)
                 if any(_adds_to(shift, change, before, after) for shift in shifts):
                     causes.append(change)
+        claims = list(_claim_changes(profile, before, after))
+        changes += claims
+        if any(shift.resource == "storage" and shift.grew for shift in shifts):
+            causes += (change for change in claims if change.grew)
     new_profiles = tuple(profile for profile in new if profile not in old)
     removed = tuple(profile for profile in old if profile not in new)
     return Comparison(source, tuple(totals), tuple(changes), former, new_profiles, removed), causes
@@ -67,7 +71,9 @@ def _adds_to(shift: Shift, change: Change, old: Baseline, new: Baseline) -> bool
 
 
 def _share(entry: Entry, shift: Shift) -> int:
-    each = 1 if shift.resource == "pods" else entry.pod.amount(shift.resource)
+    each = {"pods": 1, "storage": entry.storage}.get(
+        shift.resource, entry.pod.amount(shift.resource)
+    )
     return entry.pods.get(shift.scenario, 0) * each
 
 
@@ -82,6 +88,16 @@ def _shifts(profile: str, old: Baseline, new: Baseline) -> Iterator[Shift]:
             now = None if scaling and uncapped else after.amount(name)
             if was != now:
                 yield Shift(profile, scenario, name, was, now)
+        if old.storage and new.storage and old.storage[scenario] != new.storage[scenario]:
+            sizes = int(old.storage[scenario]), int(new.storage[scenario])
+            yield Shift(profile, scenario, "storage", *sizes)
+
+
+def _claim_changes(profile: str, old: Baseline, new: Baseline) -> Iterator[Change]:
+    for name in sorted({*old.claims, *new.claims}) if old.storage and new.storage else ():
+        was, now = (int(side.claims[name]) if name in side.claims else None for side in (old, new))
+        if was != now:
+            yield Change(profile, name, None, "resources.requests.storage", "storage", was, now)
 
 
 def _changes(
@@ -103,6 +119,9 @@ def _changes(
                 field = _field(workload, container, prefix, resource)
                 was, now = first.get(resource), second.get(resource)
                 yield Change(profile, name, container, field, resource, was, now)
+    if old.storage and new.storage and before.storage != after.storage:
+        was, now = int(before.storage) or None, int(after.storage) or None
+        yield Change(profile, name, None, "storage claimed by each pod", "storage", was, now)
     for container in after.sidecars.keys() & before.init_containers.keys():
         yield Change(profile, name, container, "restartPolicy: Always", "pods", 0, 1)
 

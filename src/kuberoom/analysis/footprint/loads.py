@@ -1,7 +1,7 @@
 """The pods of a release in each scenario."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple, Self
 
 from msgspec import Struct
@@ -11,6 +11,7 @@ from kuberoom.model.cluster import Node, Release
 from kuberoom.model.report import Finding
 from kuberoom.model.resources import Resources
 from kuberoom.model.scenarios import WITH_TOTALS
+from kuberoom.model.storage import Claim, ClaimKey
 from kuberoom.model.workload import Workload
 from kuberoom.scenarios.overlap import job_overlap
 from kuberoom.scenarios.peaks import (
@@ -45,6 +46,8 @@ class Loads(Struct, frozen=True):
     limits: dict[str, Resources]
     unbounded: list[Workload]
     findings: list[Finding]
+    # The PersistentVolumeClaims that are objects of their own, or None if they are not in view.
+    claims: Mapping[ClaimKey, Claim] | None = None
 
     def is_known(self, scenario: str) -> bool:
         return scenario != "autoscale" or not self.unbounded

@@ -5,9 +5,10 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import ClassVar, Literal, NamedTuple
 
 from kuberoom.analysis.footprint import gate
-from kuberoom.analysis.footprint.baseline import Baselines, baseline_of
+from kuberoom.analysis.footprint.baseline import Baseline, Baselines, baseline_of
 from kuberoom.analysis.footprint.changes import Comparison, compare
 from kuberoom.analysis.footprint.explain import explain_pod, explain_totals
+from kuberoom.analysis.footprint.hidden import hidden_changes
 from kuberoom.analysis.footprint.loads import Loads, as_running
 from kuberoom.analysis.footprint.needs import Quota, SmallestNode, has_limit, quotas, smallest_node
 from kuberoom.findings.footprint import (
@@ -48,6 +49,7 @@ class ProfileFootprint(Record, frozen=True):
     limits: dict[str, Amounts]
     charts: dict[str, Amounts]
     workloads: tuple[WorkloadFootprint, ...]
+    storage: dict[str, int | None] = {}
 
 
 class FootprintReport(Report, frozen=True):
@@ -55,6 +57,7 @@ class FootprintReport(Report, frozen=True):
 
     `limits` sums those that are stated; `unlimited` names the resources that some pod has none for.
     `charts` holds the steady requests of a Helm chart's own workloads and of each subchart.
+    `storage` is the bytes that all PersistentVolumeClaims ask for, in each scenario.
     """
 
     kind: ClassVar[str] = "Footprint"
@@ -73,6 +76,7 @@ class FootprintReport(Report, frozen=True):
     against: Comparison | None
     baseline: Comparison | None
     baseline_updated: bool
+    storage: dict[str, int | None] = {}
 
 
 class Yardsticks(NamedTuple):
@@ -124,7 +128,21 @@ def footprint_report(
         against=against,
         baseline=baseline,
         baseline_updated=yardsticks.update and complete,
+        storage={name: _most([p.storage[name] for p in parts.values()]) for name in WITH_TOTALS},
     )
+
+
+def _most(sizes: list[int | None]) -> int | None:
+    return None if None in sizes else max(size or 0 for size in sizes)
+
+
+def _storage(loads: Loads) -> dict[str, int | None]:
+    baseline = baseline_of(loads) if loads.claims is not None else Baseline({})
+    sizes: dict[str, int | None] = dict.fromkeys(WITH_TOTALS)
+    sizes |= {name: int(size) for name, size in (baseline.storage or {}).items()}
+    if any(baseline.workloads[name].storage for name in baseline.unbounded):
+        sizes["autoscale"] = None
+    return sizes
 
 
 def baselines_of(profiles: Mapping[str, Loads]) -> Baselines:
@@ -137,10 +155,18 @@ def _judge_baseline(
     if yardsticks.baseline is None:
         return None, []
     source, old = yardsticks.baseline
-    comparison, causes = compare(source, old, baselines_of(profiles), profiles)
+    new = baselines_of(profiles)
+    comparison, causes = compare(source, old, new, profiles)
+    if yardsticks.update and not complete:
+        return comparison, [BaselineNotUpdated(source).finding()]
     if yardsticks.update:
-        return comparison, [] if complete else [BaselineNotUpdated(source).finding()]
-    return comparison, list(gate.baseline_findings(comparison, causes, complete))
+        findings = [*gate.update_findings(comparison), *gate.unguarded_findings(source, new, new)]
+        return comparison, findings
+    return comparison, [
+        *gate.baseline_findings(comparison, causes, complete),
+        *(fact.finding("error") for fact in hidden_changes(old, new, is_baseline=True)),
+        *(gate.unguarded_findings(source, old, new) if complete else ()),
+    ]
 
 
 def _judge_against(
@@ -150,10 +176,12 @@ def _judge_against(
     if yardsticks.against is None:
         return None, [], True
     source, old = yardsticks.against
-    comparison, _ = compare(source, baselines_of(old), baselines_of(profiles), profiles)
+    before, after = baselines_of(old), baselines_of(profiles)
+    comparison, causes = compare(source, before, after, profiles)
     known = {unknown for loads in profiles.values() for unknown in loads.release.unknowns}
     unknowns = [unknown for loads in old.values() for unknown in loads.release.unknowns]
-    findings = [*gate.against_findings(comparison)]
+    findings = [*gate.against_findings(comparison, causes)]
+    findings += (fact.finding() for fact in hidden_changes(before, after, is_baseline=False))
     findings += (
         gate.in_old_version(unknown.finding, source) for unknown in unknowns if unknown not in known
     )
@@ -206,6 +234,7 @@ def _profile(loads: Loads) -> ProfileFootprint:
         _scenarios([loads], limits=True),
         {name: total_requests(charts[name]).amounts("pods") for name in sorted(charts)},
         tuple(_workload(w, pods_at_rest(w, loads.nodes)) for w in loads.release.workloads),
+        _storage(loads),
     )
 
 

@@ -20,7 +20,7 @@ from kuberoom.load.inputs import Cluster, HelmOptions
     multiple=True,
     type=click.Path(allow_dash=True),
     metavar="OLD_SOURCE",
-    help="Show what changed since this version. Repeatable.",
+    help="Show what changed since this version, or since git:REF. Repeatable.",
 )
 @click.option(
     "--reserve", metavar="SIZE", help="Warn when steady requests exceed this: cpu=1,memory=3Gi."
@@ -54,6 +54,7 @@ def footprint(
       kuberoom footprint ./chart --profile 'ci/*-values.yaml' \\
           --baseline footprint.toml --update
       kuberoom footprint ./chart --against chart-1.4.0.tgz -o markdown
+      kuberoom footprint ./chart -f prod.yaml --against git:origin/main
       kuberoom footprint --context production -n shop
     """
     from kuberoom.api.footprint import compute_footprint

@@ -17,6 +17,7 @@ from kuberoom.render.pages.footprint_gate import (
     needs_blocks,
     reserve_table,
     resource_columns,
+    storage_blocks,
 )
 
 _MAIN = ("cpu", "memory")
@@ -24,7 +25,9 @@ _WORKLOADS_SHOWN = 20
 
 
 def footprint_page(report: FootprintReport) -> Page:
-    whole = ProfileFootprint(report.scenarios, report.limits, report.charts, report.workloads)
+    whole = ProfileFootprint(
+        report.scenarios, report.limits, report.charts, report.workloads, report.storage
+    )
     profiles = report.profiles or {NO_PROFILE: whole}
     comparison = report.against or report.baseline
     blocks: list[Block] = [*_scenario_blocks(report, profiles, comparison)]
@@ -37,6 +40,7 @@ def footprint_page(report: FootprintReport) -> Page:
     if not report.against and (not report.baseline or report.baseline_updated):
         blocks += _workload_tables(report, profiles[report.largest_profile or NO_PROFILE])
         blocks += needs_blocks(report)
+        blocks += storage_blocks(report)
     return Page(_headline(report), blocks, _records(profiles, bool(report.profiles)))
 
 
@@ -60,8 +64,12 @@ def _judgements(report: FootprintReport) -> Iterator[str]:
             gone = some(baseline.removed_profiles) if baseline.removed_profiles else ""
             dropped = f", dropping those of {gone}" if gone else ""
             yield f"Recorded the ceilings in {baseline.source}{dropped}."
-        elif report.verdict == "fail":
+            if any(shift.grew for shift in baseline.totals):
+                yield f"They went up: {_first_growth(baseline)}."
+        elif report.verdict == "fail" and baseline.grew:
             yield f"It has outgrown {baseline.source}: {_first_growth(baseline)}."
+        elif report.verdict == "fail":
+            yield f"No total is above {baseline.source}, but a workload has changed for the worse."
         elif not report.lower_bound:
             yield f"It is within {baseline.source}."
     if against := report.against:
@@ -92,11 +100,13 @@ def _scenario_blocks(
         {(s.profile, s.scenario, s.resource): s for s in comparison.totals} if comparison else {}
     )
     moved = {resource for _, _, resource in shifts}
+    stored = ["storage"] * ("storage" in moved)
+    moved -= {"storage"}
     names = resource_columns([*report.scenarios.values(), dict.fromkeys(moved, 1)])
     minor = {"ephemeral-storage"} - moved
     shown = len(set(names) - minor) <= 3 and not shifts
     columns = [Column("profile")] * bool(report.profiles) + [Column("scenario")]
-    columns += [Column(name, right=True, wide=name in minor) for name in names]
+    columns += [Column(name, right=True, wide=name in minor) for name in names + stored]
     columns += [Column(f"{name} limits", right=True, wide=not shown) for name in _MAIN]
     rows = []
     for profile, part in profiles.items():
@@ -104,6 +114,10 @@ def _scenario_blocks(
             row: list[Cell] = ["" if index else profile] * bool(report.profiles)
             row.append(scenario)
             row += (_total(n, amounts.get(n, 0), shifts.get((profile, scenario, n))) for n in names)
+            row += (
+                _total(n, part.storage[scenario], shifts.get((profile, scenario, n)))
+                for n in stored
+            )
             row += (_limit(n, part.limits[scenario][n], n in report.unlimited) for n in _MAIN)
             rows.append(row)
     yield Table(columns, rows, most=len(rows))

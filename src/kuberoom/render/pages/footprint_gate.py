@@ -52,6 +52,15 @@ def reserve_table(reserve: Reserve) -> Table:
     return Table([Column("resource"), *titles], rows)
 
 
+def storage_blocks(report: FootprintReport) -> Iterator[Block]:
+    steady, sizes = report.storage.get("steady"), report.storage.values()
+    if steady is not None and any(sizes):
+        most = None if None in sizes else max(size or 0 for size in sizes)
+        peak = "no bound" if most is None else format_quantity("storage", most)
+        beyond = f", and {peak} at its peak" if most != steady else ""
+        yield Text(f"Its claims ask for {format_quantity('storage', steady)} of storage{beyond}.")
+
+
 def needs_blocks(report: FootprintReport) -> Iterator[Block]:
     if report.smallest_node and report.quotas:
         yield from _node_blocks(report.smallest_node, report.lower_bound)
