@@ -217,7 +217,13 @@ def test_real_dumps_replay_the_same(shared):
         if original.code != 2:
             kuberoom("snapshot", "saved.gz", "--cluster", folder)
             replay = kuberoom_json("nodes", "--explain", "--cluster", "saved.gz")
-            assert replay.json == original.json, folder
+            # The files that the folder skips are no part of the cluster, nor of its snapshot.
+            wanted = original.json
+            wanted["findings"] = [f for f in wanted["findings"] if f["code"] != "files-skipped"]
+            wanted["explanations"] = [
+                part for part in wanted["explanations"] if not part["subject"].startswith("Files")
+            ]
+            assert replay.json == wanted, folder
             replayed += 1
     assert replayed >= 8
 
