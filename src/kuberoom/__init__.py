@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from kuberoom.analysis.reserve.verify import VerifyReport as VerifyReport
     from kuberoom.analysis.rightsize.report import RightsizeReport as RightsizeReport
     from kuberoom.analysis.vm.report import TopologyReport as TopologyReport
+    from kuberoom.analysis.why.report import WhyReport as WhyReport
     from kuberoom.api.allocatable import compute_allocatable as compute_allocatable
     from kuberoom.api.budget import check_budget as check_budget
     from kuberoom.api.embed import embed_figures as embed_figures
@@ -35,6 +36,7 @@ if TYPE_CHECKING:
     from kuberoom.api.rightsize import rightsize as rightsize
     from kuberoom.api.snapshot import take_snapshot as take_snapshot
     from kuberoom.api.topology import plan_topology as plan_topology
+    from kuberoom.api.why import explain_pending as explain_pending
     from kuberoom.errors import InputError as InputError
     from kuberoom.errors import KuberoomError as KuberoomError
     from kuberoom.load.inputs import Cluster as Cluster
@@ -68,6 +70,7 @@ _MODULES = {
     "SnapshotReport": "model.saved",
     "TopologyReport": "analysis.vm.report",
     "VerifyReport": "analysis.reserve.verify",
+    "WhyReport": "analysis.why.report",
     "check_budget": "api.budget",
     "check_fit": "api.fit",
     "compute_allocatable": "api.allocatable",
@@ -75,6 +78,7 @@ _MODULES = {
     "compute_footprint": "api.footprint",
     "derive_reservation": "api.reserve_derive",
     "embed_figures": "api.embed",
+    "explain_pending": "api.why",
     "list_nodes": "api.nodes",
     "load_cluster": "api.loading",
     "measure_reservation": "api.reserve_measure",

@@ -18,6 +18,7 @@ COMMANDS = (
     "footprint",
     "nodes",
     "fit",
+    "why",
     "snapshot",
     "allocatable",
     "reserve",

@@ -22,7 +22,7 @@ def rejection(state: ClusterState, group: PodGroup) -> Rejection:
     reasons: list[tuple[Reason, Where]] = []
     for reason, allowed in _filters(state, pod_class):
         if (left & ~allowed).any():
-            reasons.append((reason, _where(state, left & ~allowed)))
+            reasons.append((reason, where(state, left & ~allowed)))
         left &= allowed
     for row, wanted in enumerate(table.demand(pod_class.requests).tolist()):
         lacking = left & (state.free[row] < wanted)
@@ -30,7 +30,7 @@ def rejection(state: ClusterState, group: PodGroup) -> Rejection:
             name = table.resources[row]
             most = max(0, int(state.free[row, lacking].max()))
             short = shortfall(name, pod_class.requests[name], most, "node")
-            reasons.append((rejections.Insufficient(short), _where(state, lacking)))
+            reasons.append((rejections.Insufficient(short), where(state, lacking)))
     return Rejection(tuple(reasons))
 
 
@@ -43,7 +43,7 @@ def lacks_declared_label(state: ClusterState, pod_class: PodClass) -> bool:
     return not labelled.any() and all(node.hypothetical for node in state.table.nodes)
 
 
-def _where(state: ClusterState, nodes: Mask) -> Where:
+def where(state: ClusterState, nodes: Mask) -> Where:
     return Where(int(np.count_nonzero(nodes)), state.table.nodes[int(nodes.argmax())].name)
 
 
@@ -61,6 +61,12 @@ def _filters(state: ClusterState, pod_class: PodClass) -> Iterator[tuple[Reason,
     repelled = (table.nodes[node] for node in np.flatnonzero(selected & ~tolerated).tolist())
     taints = dict.fromkeys(repelling_taint(constraints, node) for node in repelled)
     yield rejections.UntoleratedTaints(tuple(filter(None, taints))), tolerated
+    yield from later_filters(state, pod_class)
+
+
+def later_filters(state: ClusterState, pod_class: PodClass) -> Iterator[tuple[Reason, Mask]]:
+    """All but node selection, taints and resources, each with the nodes that pass it."""
+    table, constraints = state.table, pod_class.shape.constraints
     yield rejections.OtherSystem(constraints.operating_system), table.of_its_system(constraints)
     for binding in pod_class.volumes:
         yield from table.volume_filters(binding)

@@ -163,7 +163,7 @@ class Setup:
         for pod in unbound:
             self._quotas.add(pod, -1)
             if workload.behaviour == "statefulset":
-                self.outdated[pod] = self._listed_class(workload, pod, judged)
+                self.outdated[pod] = self.listed_class(workload, pod, judged)
         # Pods on nodes that are out of view are taken to stay there.
         elsewhere = [
             p for p in pods if p.node and p.node not in self.table.position and not p.deleted
@@ -180,7 +180,7 @@ class Setup:
         if workload.from_pods and not self.is_release:
             return replace(
                 member,
-                missing=[PodGroup(self._listed_class(workload, pod, judged), 1) for pod in unbound],
+                missing=[PodGroup(self.listed_class(workload, pod, judged), 1) for pod in unbound],
             )
         staying = [pod for pod in pods if pod.node and not pod.deleted]
         missing = self._groups(current, staying)
@@ -223,14 +223,14 @@ class Setup:
                 key = (id(pod.shape), id(pod.requests), pod.claims, *stage, *pod.labels.items())
                 pod_class = classes.get(key)
                 if pod_class is None:
-                    pod_class = classes[key] = self._listed_class(workload, pod, judged)
+                    pod_class = classes[key] = self.listed_class(workload, pod, judged)
                     self.placed[pod_class] = {}
                 pod_class.pods.append(pod)
                 spots = self.placed[pod_class]
                 spots[node] = spots.get(node, 0) + 1
         return [pod_class for pod_class in classes.values() if not pod_class.terminating]
 
-    def _listed_class(self, workload: Workload, pod: Pod, judged: bool) -> PodClass:
+    def listed_class(self, workload: Workload, pod: Pod, judged: bool) -> PodClass:
         return self.volumes.mounted(_class_of(workload, pod, judged), "listed")
 
     def _new_class(

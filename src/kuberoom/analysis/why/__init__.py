@@ -1,0 +1,1 @@
+"""Why pods are Pending, or are not being created."""

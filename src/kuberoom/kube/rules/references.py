@@ -1,0 +1,43 @@
+"""Workloads as people name them to kubectl: `api`, `deploy/api` or `Deployment/shop/api`."""
+
+import difflib
+from collections.abc import Iterable
+
+from kuberoom.errors import InputError
+from kuberoom.model.report import some
+from kuberoom.model.workload import WorkloadKey
+
+_SHORT_NAMES = {
+    "cj": "cronjob",
+    "deploy": "deployment",
+    "ds": "daemonset",
+    "po": "pod",
+    "rc": "replicationcontroller",
+    "rs": "replicaset",
+    "sts": "statefulset",
+}
+
+
+def referred_to(text: str, keys: Iterable[WorkloadKey], flag: str = "") -> list[WorkloadKey]:
+    """Those that NAME, KIND/NAME, NAMESPACE/NAME or KIND/NAMESPACE/NAME means; at least one."""
+    known = list(dict.fromkeys(keys))
+    *scope, name = text.strip().split("/")
+    named = [key for key in known if key.name == name]
+    if len(scope) == 1:
+        found = [key for key in named if _is_kind(scope[0], key)]
+        found = found or [key for key in named if key.namespace == scope[0]]
+    elif scope:
+        found = [key for key in named if _is_kind(scope[0], key) and [key.namespace] == scope[1:]]
+    else:
+        found = named
+    if found:
+        return found
+    nearest = difflib.get_close_matches(name, {key.name for key in known}, n=1)
+    meant = some(str(key) for key in known if key.name in nearest)
+    hint = f"; did you mean {meant}?" if meant else ""
+    raise InputError(f"{flag}{': ' * bool(flag)}nothing in the input is called {text!r}{hint}")
+
+
+def _is_kind(text: str, key: WorkloadKey) -> bool:
+    word, kind = text.lower().partition(".")[0], key.kind.lower()
+    return _SHORT_NAMES.get(word, word) in {kind, f"{kind}s"}

@@ -1,0 +1,86 @@
+"""The page for `why`."""
+
+import textwrap
+from collections import Counter
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from kuberoom.analysis.why.answers import WaitingPod
+from kuberoom.analysis.why.report import WhyReport
+from kuberoom.model.report import plural, some
+from kuberoom.render.page import Block, Code, Page, Text, printable
+
+_WIDTH = 80
+_LABEL = len("  Autoscaler: ")
+
+
+def why_page(report: WhyReport) -> Page:
+    alike: dict[WaitingPod, list[str]] = {}
+    for pod in report.pods:
+        alike.setdefault(replace(pod, name=""), []).append(pod.name)
+    blocks: list[Block] = [
+        Code("\n".join(_lines(pod)), title=_title(pod, names)) for pod, names in alike.items()
+    ]
+    if report.not_checked:
+        unchecked = "; ".join(report.not_checked)
+        blocks.append(Text(f"Not in the input, so not checked: {unchecked}.", "dim"))
+    records = (
+        {
+            "namespace": pod.namespace,
+            "name": pod.name,
+            "workload": pod.workload,
+            "created": pod.created,
+            "count": pod.count,
+            "verdict": pod.verdict,
+            "rule": pod.reasons[0].rule,
+            "reason": pod.reasons[0].message,
+            "remedy": pod.remedies[0].description if pod.remedies else "",
+        }
+        for pod in report.pods
+    )
+    return Page(_headline(report), blocks, records)
+
+
+def _headline(report: WhyReport) -> str:
+    counts = Counter[str]()
+    for pod in report.pods:
+        counts[pod.verdict] += pod.count
+    if counts["fail"]:
+        unsure = f", and {counts['unknown']:,} more may not be" * bool(counts["unknown"])
+        return f"{plural(counts['fail'], 'pod')} cannot be placed{unsure}."
+    if counts["unknown"]:
+        return f"Cannot tell whether {plural(counts['unknown'], 'pod')} can be placed."
+    if report.verdict == "unknown":
+        return "Cannot tell whether any pod is waiting for room."
+    return "No pod is stuck for lack of room." if report.pods else "No pod is Pending or missing."
+
+
+def _title(pod: WaitingPod, names: list[str]) -> str:
+    if not pod.created:
+        return f"{pod.workload}: {plural(pod.count, 'pod')} not created"
+    if pod.workload == f"Pod/{pod.namespace}/{names[0]}":
+        return pod.workload
+    return f"{pod.workload}: pod{'s' * (len(names) > 1)} {some(names)}"
+
+
+def _lines(pod: WaitingPod) -> Iterator[str]:
+    deciding, *others = pod.reasons
+    parts = [("Why", deciding.message)]
+    if pod.closest and pod.closest.obstacles not in deciding.message:
+        parts.append(("Closest", f"Node {pod.closest.name}: {pod.closest.obstacles}."))
+    if pod.autoscaler:
+        parts.append(("Autoscaler", pod.autoscaler))
+    parts += [("Or" if n else "Fix", fix.description) for n, fix in enumerate(pod.remedies or ())]
+    if pod.remedies is None:
+        parts.append(("Fix", "Name this pod to have one searched for."))
+    parts += [("Also", reason.message) for reason in others]
+    for label, text in parts:
+        yield from textwrap.wrap(
+            printable(text),
+            _WIDTH,
+            initial_indent=f"  {label}:".ljust(_LABEL),
+            subsequent_indent=" " * _LABEL,
+            break_long_words=False,
+            break_on_hyphens=False,
+        )
