@@ -67,8 +67,10 @@ class Retries:
         daemons = [p for p in waiting if p["metadata"]["ownerReferences"][0]["kind"] == "DaemonSet"]
         for pod in daemons:
             self._remake_if_overlooked(pod)
-        markers = [self._api.create(self._marker_pod())] if daemons else []
-        for pod in (pod for pod in waiting if pod not in daemons):
+        # Nor does a toleration wake a pod that a claim stopped before any node was looked at.
+        asleep = [pod for pod in waiting if pod in daemons or _is_stopped_by_claim(pod)]
+        markers = [self._api.create(self._marker_pod())] if asleep else []
+        for pod in (pod for pod in waiting if pod not in asleep):
             # With the version, a pod that was bound meanwhile is left alone.
             same = {"resourceVersion": pod["metadata"]["resourceVersion"]}
             erased = {"metadata": same, "status": {"conditions": None}}
@@ -100,3 +102,8 @@ class Retries:
             return now is None or is_done(now)
 
         wait_for(f"the control plane to look at {address(item)}", is_done_or_gone)
+
+
+def _is_stopped_by_claim(pod):
+    said = "".join(c.get("message", "") for c in pod["status"].get("conditions", [])).lower()
+    return "persistentvolumeclaim" in said and "taint" not in said

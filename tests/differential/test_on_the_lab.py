@@ -11,6 +11,16 @@ from tests.kube.rules.test_validation import CASES as REFUSALS
 
 pytestmark = pytest.mark.cluster
 
+BROAD = {
+    3: {"steady": "pass", "node-loss": "fail"},
+    7: {"rollout": "fail"},
+    9: {"steady": "pass", "node-loss": "pass"},
+    32: {"steady": "fail"},
+    36: {"steady": "fail"},
+    39: {"steady": "pass", "jobs": "fail"},
+    41: {"steady": "pass", "autoscale": "pass"},
+}
+
 
 @pytest.fixture(scope="module")
 def cases(control_plane, tmp_path_factory):
@@ -19,6 +29,7 @@ def cases(control_plane, tmp_path_factory):
     numbers = {"tight": range(11), "ordinary": (5, 15)}
     draws = {mix: [(4, number, 0) for number in own] for mix, own in numbers.items()}
     draws["tight"] += [(31, 8, 0), (31, 18, 0)]
+    draws["broad"] = [(41, number, 0) for number in BROAD]
     return observe(control_plane, folder, draws, seed=4, costs=60)
 
 
@@ -33,8 +44,15 @@ def test_verdicts_are_what_the_control_plane_does(cases):
     _, installs = cases
     assert errors(installs, install_errors) == []
     outcomes = {outcome for case in installs for outcome in case["real"].items()}
-    assert outcomes == {(s, v) for s in ("steady", "rollout") for v in ("pass", "fail")}
+    others = {outcome for real in BROAD.values() for outcome in real.items()}
+    assert outcomes == {(s, v) for s in ("steady", "rollout") for v in ("pass", "fail")} | others
     assert undecided([case for case in installs if case["name"].startswith("s4-c")]) == []
+
+
+def test_volumes_quotas_and_dead_nodes_get_a_verdict_in_each_scenario(cases):
+    broad = [case for case in cases[1] if case["mix"] == "broad"]
+    assert {c["name"]: c["real"] for c in broad} == {f"s41-b{n}": BROAD[n] for n in BROAD}
+    assert undecided(broad) == []
 
 
 @pytest.mark.parametrize(
