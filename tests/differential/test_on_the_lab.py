@@ -15,10 +15,10 @@ BROAD = {
     3: {"steady": "pass", "node-loss": "fail"},
     7: {"rollout": "fail"},
     9: {"steady": "pass", "node-loss": "pass"},
-    32: {"steady": "fail"},
     36: {"steady": "fail"},
     39: {"steady": "pass", "jobs": "fail"},
     41: {"steady": "pass", "autoscale": "pass"},
+    98: {"steady": "pass", "rollout": "fail"},
 }
 
 
