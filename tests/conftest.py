@@ -14,7 +14,7 @@ from tests.support.kubelab import running_lab
 from tests.support.kubelab.lifecycle import obstacle
 from tests.support.kubelab.system import has_cgroup_v1
 from tests.support.programs import unavailable
-from tests.support.usage_store import store  # noqa: F401
+from tests.support.usage_store import each_store, store, victoria_metrics  # noqa: F401
 
 SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 

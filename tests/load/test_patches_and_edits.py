@@ -26,7 +26,7 @@ METRICS = [
     {"type": "Pods", "pods": {"metric": {"name": "rps"}, "target": {"averageValue": "9"}}},
     {
         "type": "Resource",
-        "resource": {"name": "cpu", "target": {"type": "Utilization", "averageUtilization": 50}},
+        "resource": {"name": "cpu", "target": {"type": "Utilization", "averageUtilization": 20}},
     },
 ]
 
@@ -149,15 +149,15 @@ def test_write_changes_only_the_values(before, after, encoding, newline):
 @pytest.mark.parametrize("indent", [None, 2])
 def test_json_stays_json_and_the_autoscaler_moves_with_the_request(indent):
     def objects(spec, target):
-        metrics = json.loads(json.dumps(METRICS).replace("50", str(target)))
+        metrics = json.loads(json.dumps(METRICS).replace("20", str(target)))
         items = [deployment("api", spec), autoscaler("api", 1, 5, metrics=metrics)]
         return {"apiVersion": "v1", "kind": "List", "items": items}
 
-    Path("all.json").write_text(json.dumps(objects(pod_spec("1"), 50), indent=indent))
+    Path("all.json").write_text(json.dumps(objects(pod_spec("1"), 20), indent=indent))
 
     run("all.json", "--write")
 
-    assert json.loads(Path("all.json").read_text()) == objects(pod_spec("250m", "230Mi"), 200)
+    assert json.loads(Path("all.json").read_text()) == objects(pod_spec("250m", "230Mi"), 80)
 
 
 def test_a_workload_is_not_edited_without_its_autoscaler():
@@ -265,7 +265,7 @@ def test_kustomize_applies_the_patches_and_the_rollback_undoes_them():
     expected = pod_spec("250m", "230Mi", initContainers=[sidecar("250m", "230Mi")])
     assert sized["Deployment"]["template"]["spec"] == expected
     first, second = sized["HorizontalPodAutoscaler"]["metrics"]
-    assert (first, second["resource"]["target"]["averageUtilization"]) == (METRICS[0], 200)
+    assert (first, second["resource"]["target"]["averageUtilization"]) == (METRICS[0], 80)
     job = sized["CronJob"]["jobTemplate"]["spec"]["template"]["spec"]
     assert job["containers"] == pod_spec("250m", "230Mi")["containers"]
     assert build("sizes", "sizes/rollback") == build()

@@ -1,8 +1,9 @@
-"""A real Prometheus on loopback, backfilled with promtool."""
+"""A real Prometheus on loopback, backfilled with promtool, and a real VictoriaMetrics."""
 
 import contextlib
 import json
 import re
+import socket
 import subprocess
 import time
 import urllib.error
@@ -53,6 +54,10 @@ class History:
             self.counter(PERIODS, labels, 10, **span)
             self.counter(THROTTLED, labels, 10 * throttled, **span)
 
+    @property
+    def samples(self):
+        return sum(len(ages) for _, _, ages, _ in self._series)
+
     def _ages(self, since, until, interval):
         return np.arange(until, (since or self.length) + 1, interval or self.interval)[::-1]
 
@@ -73,6 +78,16 @@ class History:
             subprocess.run([require("promtool"), *arguments], check=True)
         text.unlink()
         return folder
+
+    def as_json_lines(self):
+        """In the form that VictoriaMetrics imports."""
+        for metric, labels, ages, values in self._series:
+            series = {
+                "metric": {"__name__": metric, **labels},
+                "values": values.round(4).tolist(),
+                "timestamps": (1000 * (self.end - ages)).tolist(),
+            }
+            yield json.dumps(series) + "\n"
 
     def _lines(self, start, end):
         for metric, labels, ages, values in self._series:
@@ -109,6 +124,49 @@ def running_prometheus(folder, *flags, prefix=""):
     with log.open("w") as stream, subprocess.Popen(command, cwd=folder, stderr=stream) as server:
         try:
             yield _await_url(server, log, prefix)
+        finally:
+            server.kill()
+
+
+@contextlib.contextmanager
+def running_victoria_metrics(history, folder, *flags, prefix=""):
+    """Serve the history, and yield the URL."""
+    # It does not tell which port it was given, so a free one is found first.
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        address = f"127.0.0.1:{probe.getsockname()[1]}"
+    url, log = f"http://{address}", Path(folder) / "victoria-metrics.log"
+    command = [
+        require("victoria-metrics"),
+        f"-httpListenAddr={address}",
+        "-storageDataPath=victoria-metrics",
+        "-retentionPeriod=1y",
+        *flags,
+    ]
+    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+
+    def ask(path, body=None):
+        with contextlib.suppress(urllib.error.URLError), direct.open(url + path, body) as reply:
+            return reply.read()
+        return b""
+
+    def wait_until(condition):
+        deadline = time.monotonic() + 60
+        while not condition():
+            assert server.poll() is None, log.read_text()
+            assert time.monotonic() < deadline, log.read_text()
+            time.sleep(0.05)
+
+    def is_searchable():
+        ask("/internal/force_flush")
+        stored = re.findall(rb'^vm_rows\{type="storage/\w+"\} (\d+)', ask("/metrics"), re.M)
+        return sum(map(int, stored)) >= history.samples
+
+    with log.open("w") as stream, subprocess.Popen(command, cwd=folder, stderr=stream) as server:
+        try:
+            wait_until(lambda: "starting http server" in log.read_text() and ask("/health"))
+            ask("/api/v1/import", "".join(history.as_json_lines()).encode())
+            wait_until(is_searchable)
+            yield url + prefix
         finally:
             server.kill()
 

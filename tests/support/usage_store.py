@@ -1,4 +1,4 @@
-"""One real Prometheus for every test of usage, with a namespace for each case."""
+"""One Prometheus and one VictoriaMetrics for the tests of usage, with a namespace a case."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -7,7 +7,15 @@ import numpy as np
 import pytest
 
 from tests.support.objects import GI, MI
-from tests.support.prometheus import CPU, DAY, HOUR, MEMORY, History, running_prometheus
+from tests.support.prometheus import (
+    CPU,
+    DAY,
+    HOUR,
+    MEMORY,
+    History,
+    running_prometheus,
+    running_victoria_metrics,
+)
 
 OLD, NEW = "5d8f7c9b64-bcdfg", "6c7d8b9f55-xzwvt"
 
@@ -79,6 +87,11 @@ def add_kube_state_metrics(history):
     )
     reason = {**status, "reason": "OOMKilled"}
     history.gauge("kube_pod_container_status_last_terminated_reason", reason, 1, until=DAY)
+    history.container("sidecar", f"api-{OLD}", 0.1, 100 * MI, name="proxy", until=DAY)
+    status = {"namespace": "sidecar", "pod": f"api-{OLD}", "container": "proxy"}
+    prefix, killed = "kube_pod_init_container_status", {**status, "reason": "OOMKilled"}
+    history.gauge(f"{prefix}_restarts_total", status, lambda a: 2 * (a < 2 * DAY), until=DAY)
+    history.gauge(f"{prefix}_last_terminated_reason", killed, 1, since=2 * DAY, until=DAY)
     for cluster in ("east", "west"):
         history.gauge("up", {"cluster": cluster}, 1, since=HOUR)
 
@@ -92,11 +105,30 @@ def add_node(history):
         history.gauge(MEMORY, {"node": "one", "id": cgroup}, memory)
 
 
-@pytest.fixture(scope="session")
-def store(tmp_path_factory):
+def every_case():
     history = History()
     for add in (add_cases, add_kube_state_metrics, add_node):
         add(history)
+    return history
+
+
+@pytest.fixture(scope="session")
+def store(tmp_path_factory):
+    history = every_case()
     folder = history.backfill(tmp_path_factory.mktemp("prometheus"))
     with running_prometheus(folder, prefix="/prometheus") as url:
         yield Store(url, folder, history.end)
+
+
+@pytest.fixture(scope="session")
+def victoria_metrics(tmp_path_factory):
+    history, folder = every_case(), tmp_path_factory.mktemp("victoria-metrics")
+    # It shows no sample until that is 30 seconds old.
+    history.end -= 30
+    with running_victoria_metrics(history, folder, prefix="/prometheus") as url:
+        yield Store(url, folder, history.end)
+
+
+@pytest.fixture(params=["store", "victoria_metrics"], ids=["Prometheus", "VictoriaMetrics"])
+def each_store(request):
+    return request.getfixturevalue(request.param)

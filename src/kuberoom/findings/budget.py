@@ -8,6 +8,13 @@ from kuberoom.model.report import plural, some
 from kuberoom.model.resources import Resources
 from kuberoom.quantity import Units
 
+KEEP_HOST_SERIES = (
+    "Have it scrape node-exporter or the kubelets' /metrics/resource, or keep the cAdvisor series "
+    'of id="/" and of kubepods: in kube-prometheus-stack, remove the rule on [id, pod] from '
+    "kubelet.serviceMonitor.cAdvisorMetricRelabelings; in Grafana's k8s-monitoring, set "
+    "dropEmptyContainerLabels and dropEmptyImageLabels to false under cadvisor.metricsTuning."
+)
+
 
 class HostUnmeasured(Fact, frozen=True):
     """The flags say what was tried, so that the remedy never asks for what was already given."""
@@ -20,10 +27,7 @@ class HostUnmeasured(Fact, frozen=True):
 
     def words(self) -> Words:
         if self.queried:
-            how = (
-                'Have Prometheus keep the cAdvisor series of id="/" and of kubepods '
-                "for these nodes."
-            )
+            how = f"Prometheus has no history of these nodes. {KEEP_HOST_SERIES}"
         elif not self.live:
             how = "Give --prometheus-url, or read the cluster live."
         elif self.read_some_kubelets:
@@ -60,6 +64,20 @@ class UnboundedLine(Fact, frozen=True):
             self.workload,
             "Its autoscaler has no ceiling, so each residual is an upper bound.",
             "Set a maximum scale, or propose one under [budget.ceilings].",
+        )
+
+
+class ScalesAboveRequests(InUnits, frozen=True):
+    code = "scales-above-requests"
+    workload: str
+    use: Resources
+
+    def words(self, units: Units = Units.KUBERNETES) -> Words:
+        return Words(
+            self.workload,
+            f"Its autoscaler's target is above 100%, so it adds pods only when each uses "
+            f"{units.both(self.use)}. The budget counts an added pod at that, not at its request.",
+            "Raise the request to that amount, and set the target to 100%.",
         )
 
 

@@ -128,14 +128,19 @@ class HpaTarget(Fact, frozen=True):
     trigger_kept: bool
 
     def words(self) -> Words:
+        at = f"{describe_amount(self.resource, self.trigger)} a pod"
+        if self.current == self.proposed:
+            return Words(
+                self.autoscaler,
+                f"Its target stays at {self.current}%, so with the new requests it scales at {at}.",
+                "Check that it should scale at that use.",
+            )
         nearest = "the nearest to its trigger, and it scales"
         scales = "so that it still scales" if self.trigger_kept else nearest
         return Words(
             self.autoscaler,
-            f"Its target goes from {self.current}% to {self.proposed}%, {scales} at "
-            f"{describe_amount(self.resource, self.trigger)} a pod."
-            + " Until then, pods may run above their requests."
-            * (self.proposed > 100),
+            f"Its target goes from {self.current}% to {self.proposed}%, {scales} at {at}."
+            + " Until then, pods may run above their requests." * (self.proposed > 100),
             "Change the target together with the requests.",
         )
 

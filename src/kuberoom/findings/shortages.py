@@ -79,12 +79,15 @@ class MachineShort(Short, frozen=True):
     severity = "error"
     at_worst: Resources
     shared: bool
+    above_requests: bool = False
 
     def words(self, units: Units = Units.KUBERNETES) -> Words:
         why = "the nodes share a machine" if self.shared else "of what is used outside them"
+        loss = f"because {why}, they cannot all get what they request"
+        if self.above_requests:
+            loss = "when scaled out they use more than they request, and cannot all get it"
         message = (
-            f"The scheduler will accept the pods, but because {why}, they cannot all get what they "
-            f"request: {units.both(self.amount)} is missing."
+            f"The scheduler will accept the pods, but {loss}: {units.both(self.amount)} is missing."
         )
         if self.amount != self.at_worst:
             message += f" {_unless_as_reported(self.at_worst, units)}"

@@ -7,6 +7,7 @@ from kuberoom.analysis.reserve.record import Evidence
 from kuberoom.analysis.reserve.samples import Dropped
 from kuberoom.analysis.rightsize.usage import NodeUsage, Usage
 from kuberoom.errors import InputError
+from kuberoom.findings.budget import KEEP_HOST_SERIES
 from kuberoom.formats.settings import Settings
 from kuberoom.load.inputs import Cluster
 from kuberoom.load.prometheus import Prometheus
@@ -49,11 +50,7 @@ def _kubelet(node: Node) -> Kubelet:
 def _series(usage: Usage, only: dict[str, Kubelet] | None) -> list[NodeUsage]:
     whole = [n for n in usage.nodes if n.cpu.p95 is not None and n.memory.peak is not None]
     if not whole:
-        raise InputError(
-            f"{usage.source}: there is no history of any node. It needs cAdvisor's "
-            "container_memory_working_set_bytes and container_cpu_usage_seconds_total for "
-            'id="/" and for the kubepods cgroup, which some scrape configurations drop'
-        )
+        raise InputError(f"{usage.source}: there is no history of any node. {KEEP_HOST_SERIES}")
     if kept := [node for node in whole if only is None or node.name in only]:
         return kept
     raise InputError(f"{usage.source}: it has history only of {some(n.name for n in whole)}")

@@ -15,6 +15,7 @@ from kuberoom.model.cluster import Node, NodeGroup, Release, Snapshot
 from kuberoom.model.report import Record, plural, some
 from kuberoom.model.workload import Autoscaler, Strategy, Workload, WorkloadKey
 from kuberoom.quantity import divide_up
+from kuberoom.scenarios.ceilings import Ceilings, CeilingSearch, Competition
 from kuberoom.scenarios.node_remedies import (
     models,
     raised_limits,
@@ -129,32 +130,16 @@ class RemedySearch:
         return Remedy("no-surge", description, {str(key): 0 for key in keys})
 
     def _lower_ceilings(self, workloads: list[Workload]) -> Remedy | None:
-        """All give up the same share of their headroom; then each takes back what it can."""
-        scalers = {w.key: (w, w.autoscaler) for w in workloads if w.autoscaler}
-        spans = {
-            key: (max(workload.replicas, scaler.minimum, 1), scaler.maximum)
-            for key, (workload, scaler) in scalers.items()
-            if scaler.maximum is not None and scaler.maximum > workload.replicas
-        }
-        steps = max((high - low for low, high in spans.values()), default=0)
+        scalers = {w.key: w.autoscaler for w in workloads if w.autoscaler}
+        competition = Competition(self._inputs.snapshot, [w for w in workloads if w.autoscaler])
 
-        def at(step: int) -> dict[WorkloadKey, int]:
-            return {key: low + (high - low) * step // steps for key, (low, high) in spans.items()}
+        def trial(ceilings: Ceilings) -> set[WorkloadKey] | None:
+            changes = {key: _capped(scalers[key], most) for key, most in ceilings.items()}
+            return competition.in_outcome(self._rerun(self._inputs.changed(changes)))
 
-        def passes(ceilings: dict[WorkloadKey, int]) -> bool:
-            changes = {key: _capped(scalers[key][1], most) for key, most in ceilings.items()}
-            return self._passes(self._inputs.changed(changes))
-
-        def passes_with(key: WorkloadKey, most: int) -> bool:
-            return passes(best | {key: most})
-
-        if not steps or not passes(at(0)):
+        if not (lowered := CeilingSearch(workloads, trial, self._attempts).lowered()):
             return None
-        best = at(self._edge(0, steps, lambda step: passes(at(step))))
-        for key in list(spans) if 1 < len(spans) <= _MOST_TUNED_SINGLY else ():
-            best[key] = self._edge(best[key], spans[key][1] + 1, partial(passes_with, key))
-        lowered = {key: most for key, most in best.items() if most < spans[key][1]}
-        parts = (f"{key.name} from {spans[key][1]} to {most}" for key, most in lowered.items())
+        parts = (f"{key.name} from {scalers[key].maximum} to {n}" for key, n in lowered.items())
         description = f"Lower the autoscaler ceiling of {some(parts, 6)}."
         return Remedy("lower-ceilings", description, {str(k): most for k, most in lowered.items()})
 

@@ -167,5 +167,8 @@ def test_proposed_ceilings_fit_and_none_could_be_higher(web, api, growth):
 
     found = ceilings(budget(node("a"), *apps, *scalers, settings=item("growth", f"{growth}m")))
 
+    if 2 * (web + api) + growth > 4000:
+        assert found == {}
+        return
     left = 4000 - growth - web * found["web"] - api * found["api"]
     assert 0 <= left < min(web, api)

@@ -235,8 +235,8 @@ def test_a_limit_range_raises_or_blocks_a_proposal():
 @pytest.mark.parametrize(
     ("scaler", "target"),
     [
-        (hpa(60), 144),  # 60% of 1200m is 720m, which is 144% of 500m.
-        (hpa(60, container="app"), 150),
+        (hpa(30), 72),  # 30% of 1200m is 360m, which is 72% of 500m.
+        (hpa(30, container="app"), 75),
         (hpa(80, "memory"), 71),  # 80% of 2048Mi over 2300Mi.
     ],
 )
@@ -251,9 +251,49 @@ def test_an_autoscaler_keeps_its_trigger_point(scaler, target):
 
 
 @pytest.mark.parametrize(
+    ("scaler", "requests", "targets"),
+    [
+        # 852m is 352m above the advice, shared as the decreases of 600m and 100m are.
+        (hpa(71), (702, 151), [100]),
+        (hpa(60, container="app"), (600, 100), [100]),
+        (hpa(100), (1000, 200), []),
+        (hpa(150), (1000, 200), []),
+    ],
+)
+def test_a_request_stays_at_the_use_that_triggers_scaling(scaler, requests, targets):
+    spec = pod_spec("1", "1Gi", initContainers=[sidecar("200m", "1Gi")])
+    usage = {"api/app": (400, 1000), "api/sidecar": (100, 1000)}
+
+    run = size(usage, deployment("api", spec), scaler, flags=KRR)
+
+    assert tuple(proposed(run, "api", name)[0] for name in ("app", "sidecar")) == requests
+    assert [entry["proposed"] for entry in run.json["autoscalers"]] == targets
+    assert "kept at the use that triggers scaling" in advice(run, "api", "app")["notes"]
+
+
+def test_memory_stays_at_its_trigger_too():
+    run = size({"api": (400, 100)}, deployment("api", pod_spec("1", "2Gi")), hpa(75, "memory"))
+
+    assert (proposed(run, "api")[1], run.json["autoscalers"][0]["proposed"]) == (1536, 100)
+
+
+@pytest.mark.parametrize(("percent", "targets"), [(70, [100]), (100, [])])
+def test_an_override_below_the_trigger_moves_the_trigger_and_says_so(percent, targets):
+    settings = '[[rightsize.override]]\nworkload = "api"\ncpu = "250m"\nreason = "agreed"\n'
+
+    run = size(
+        {"api": (200, 99)}, deployment("api", pod_spec("2")), hpa(percent), settings=settings
+    )
+
+    assert [entry["proposed"] for entry in run.json["autoscalers"]] == targets
+    finding = run.finding("hpa-target")
+    assert (finding["severity"], "scales at 250m CPU" in finding["message"]) == ("warning", True)
+
+
+@pytest.mark.parametrize(
     ("request_now", "phrase"),
     [
-        ("1", "to 200%, so that it still scales at 800m CPU a pod. Until then, pods may run above"),
+        ("1", "to 100%, so that it still scales at 800m CPU a pod."),
         ("1m", "to 1%, the nearest to its trigger, and it scales at 4m CPU a pod."),
     ],
 )

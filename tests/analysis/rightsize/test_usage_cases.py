@@ -1,4 +1,4 @@
-"""Cases that other tools get wrong, against a real Prometheus."""
+"""Cases that other tools get wrong, against a real Prometheus and a real VictoriaMetrics."""
 
 import re
 import shutil
@@ -39,49 +39,51 @@ def used(run, workload, statistic, container=None):
     return amounts["cpu"], amounts["memory"] / MI
 
 
-def test_the_known_answers_of_review(store):
-    run = ask(store.url, "known", policy="review")
+def test_the_known_answers_of_review(each_store):
+    run = ask(each_store.url, "known", policy="review")
 
     assert [proposed(run, name)[0] for name in ("api", "web", "db")] == [390, 205, 200]
     assert proposed(run, "api")[1] == 1104
     assert advice(run, "api")["usage"]["coverage"] > 0.99
 
 
-def test_a_dead_container_is_never_added_to_its_successor(store):
-    run = ask(store.url, "restart")
+def test_a_dead_container_is_never_added_to_its_successor(each_store):
+    run = ask(each_store.url, "restart")
 
     assert used(run, "api", "peak") == (100, 500)
     assert advice(run, "api")["usage"]["restarts"] == 1
 
 
-def test_neither_a_new_pod_of_one_name_nor_a_second_endpoint_is_a_restart(store):
-    assert advice(ask(store.url, "recreated"), "db")["usage"]["restarts"] == 0
+def test_neither_a_new_pod_of_one_name_nor_a_second_endpoint_is_a_restart(each_store):
+    assert advice(ask(each_store.url, "recreated"), "db")["usage"]["restarts"] == 0
 
 
-def test_many_young_replicas_are_no_long_history(store):
-    run = ask(store.url, "young")
+def test_many_young_replicas_are_no_long_history(each_store):
+    run = ask(each_store.url, "young")
 
     assert (proposed(run, "api"), run.code) == ((None, None), 3)
 
 
-def test_usage_of_other_workloads_only_is_pointed_out(store):
-    run = ask(store.url, "restart", objects=[deployment("web", pod_spec(), namespace="restart")])
+def test_usage_of_other_workloads_only_is_pointed_out(each_store):
+    run = ask(
+        each_store.url, "restart", objects=[deployment("web", pod_spec(), namespace="restart")]
+    )
 
     assert "restart/api/app" in run.finding("usage-unmatched")["message"]
 
 
-def test_two_scrape_jobs_and_parent_cgroups_count_once(store):
-    run = ask(store.url, "twice")
+def test_two_scrape_jobs_and_parent_cgroups_count_once(each_store):
+    run = ask(each_store.url, "twice")
 
     assert len(run.json["containers"]) == 1
     assert used(run, "api", "p95") == (250, 300)
 
 
 @pytest.mark.parametrize("known", [False, True])
-def test_past_rollouts_count_and_similar_names_never_mix(store, known):
+def test_past_rollouts_count_and_similar_names_never_mix(each_store, known):
     objects = [deployment(name, pod_spec("1", "1Gi")) for name in ("api", "api-gateway")]
 
-    run = ask(store.url, "rollout", objects=objects if known else ())
+    run = ask(each_store.url, "rollout", objects=objects if known else ())
 
     # The busier replica decides CPU; a pod that lived for an hour counts only for the peak.
     assert proposed(run, "api") == (120, 1035)
@@ -89,23 +91,23 @@ def test_past_rollouts_count_and_similar_names_never_mix(store, known):
     assert used(run, "api-gateway", "peak") == (2000, 2048)
 
 
-def test_one_high_scrape_is_the_peak_at_any_step(store):
-    run = ask(store.url, "spike")
+def test_one_high_scrape_is_the_peak_at_any_step(each_store):
+    run = ask(each_store.url, "spike")
 
     for workload in ("api", "late"):
         assert used(run, workload, "p95") == (200, 450)
         assert used(run, workload, "peak") == (200, 1024)
 
 
-def test_a_trailing_slash_changes_nothing(store):
-    assert store.url.endswith("/prometheus")
-    assert ask(store.url + "/", "known").json == ask(store.url, "known").json
+def test_a_trailing_slash_changes_nothing(each_store):
+    assert each_store.url.endswith("/prometheus")
+    assert ask(each_store.url + "/", "known").json == ask(each_store.url, "known").json
 
 
-def test_a_sidecar_has_its_own_advice_and_throttling_is_flagged(store):
+def test_a_sidecar_has_its_own_advice_and_throttling_is_flagged(each_store):
     spec = pod_spec("1", "1Gi", initContainers=[sidecar("500m", "1Gi", name="proxy")])
 
-    run = ask(store.url, "mesh", objects=[deployment("api", spec)])
+    run = ask(each_store.url, "mesh", objects=[deployment("api", spec)])
 
     assert proposed(run, "api", "proxy") == (40, 230)
     assert advice(run, "api", "app")["usage"]["throttled"] == 0.4
@@ -113,23 +115,23 @@ def test_a_sidecar_has_its_own_advice_and_throttling_is_flagged(store):
     assert throttled == ["Deployment/mesh/api/app"]
 
 
-def test_advice_beyond_every_node_is_unschedulable(store):
+def test_advice_beyond_every_node_is_unschedulable(each_store):
     nodes = "--node", "cpu=4,memory=7.7G,count=3"
 
-    run = kuberoom_json("rightsize", "--prometheus-url", store.url, "-n", "mesh", *nodes)
+    run = kuberoom_json("rightsize", "--prometheus-url", each_store.url, "-n", "mesh", *nodes)
 
     assert run.code == 1
     assert run.finding("unschedulable")["subject"] == "Deployment/mesh/api/app"
 
 
-def test_sizing_under_an_autoscaler_is_stable(store):
+def test_sizing_under_an_autoscaler_is_stable(each_store):
     request, target, seen = 1000, 80, []
     for _ in range(3):
         goal = {"type": "Utilization", "averageUtilization": target}
         metrics = [{"type": "Resource", "resource": {"name": "cpu", "target": goal}}]
         spec = {"containers": [container(f"{request}m", "10Gi")]}
         objects = [deployment("api", spec), autoscaler("api", 1, 9, metrics=metrics)]
-        run = ask(store.url, "mesh", objects=objects)
+        run = ask(each_store.url, "mesh", objects=objects)
         request = proposed(run, "api", "app")[0]
         target = next((entry["proposed"] for entry in run.json["autoscalers"]), target)
         seen.append((request, target))
@@ -138,10 +140,10 @@ def test_sizing_under_an_autoscaler_is_stable(store):
     assert seen == [(800, 100)] * 3
 
 
-def test_thin_or_missing_data_gives_no_advice_and_says_why(store):
+def test_thin_or_missing_data_gives_no_advice_and_says_why(each_store):
     objects = [deployment(name, pod_spec("1", "1Gi")) for name in ("api", "web", "silent")]
 
-    run = ask(store.url, "thin", objects=objects)
+    run = ask(each_store.url, "thin", objects=objects)
 
     assert proposed(run, "api") == proposed(run, "silent") == (None, None)
     assert proposed(run, "web") == (None, 345)
@@ -149,26 +151,36 @@ def test_thin_or_missing_data_gives_no_advice_and_says_why(store):
     assert run.codes.count("no-usage") == 2
 
 
-def test_a_short_job_is_sized_on_its_rate_while_it_runs(store):
+def test_a_short_job_is_sized_on_its_rate_while_it_runs(each_store):
     settings = Path("kuberoom.toml")
     settings.write_text('[rightsize]\nleast_job_history = "15m"\n')
 
-    run = ask(store.url, "cron", objects=[cron_job("report", pod_spec("2"), "@daily")])
+    run = ask(each_store.url, "cron", objects=[cron_job("report", pod_spec("2"), "@daily")])
 
     assert proposed(run, "report") == (1000, 345)
 
 
-def test_kube_state_metrics_names_owners_restarts_and_oom_kills(store):
-    run = ask(store.url, "ksm", objects=[deployment("api", pod_spec("1", "2Gi"))])
+def test_kube_state_metrics_names_owners_restarts_and_oom_kills(each_store):
+    run = ask(each_store.url, "ksm", objects=[deployment("api", pod_spec("1", "2Gi"))])
 
     assert proposed(run, "api") == (500, 2048)
     assert advice(run, "api")["usage"]["restarts"] == 3
     assert "oom-killed" in run.codes
 
 
-def test_no_matching_series_names_the_label_at_fault(store):
-    absent = ask(store.url, "nowhere")
-    elsewhere = ask(store.url, "known", "--prometheus-cluster", "north")
+def test_a_native_sidecar_that_was_oom_killed_keeps_its_memory(each_store):
+    spec = pod_spec("1", "1Gi", initContainers=[sidecar("100m", "512Mi", name="proxy")])
+
+    run = ask(each_store.url, "sidecar", objects=[deployment("api", spec)], policy="default")
+
+    assert proposed(run, "api", "proxy")[1] == 512
+    assert advice(run, "api", "proxy")["usage"]["restarts"] == 2
+    assert run.finding("oom-killed")["subject"] == "Deployment/sidecar/api/proxy"
+
+
+def test_no_matching_series_names_the_label_at_fault(each_store):
+    absent = ask(each_store.url, "nowhere")
+    elsewhere = ask(each_store.url, "known", "--prometheus-cluster", "north")
 
     assert (absent.code, elsewhere.code) == (3, 3)
     assert f'{CPU} has namespace="nowhere"' in absent.finding("no-series")["message"]
@@ -221,11 +233,11 @@ def test_a_query_refused_as_too_large_is_split(store, tmp_path, most_samples):
     assert used(whole, "api", "peak")[1] == 400
 
 
-def test_the_queries_do_not_grow_with_the_containers_and_the_replies_are_small(store):
+def test_the_queries_do_not_grow_with_the_containers_and_the_replies_are_small(each_store):
     counts = []
     for namespace in ("restart", "many"):
         evidence = []
-        prometheus = Prometheus(url=store.url)
+        prometheus = Prometheus(url=each_store.url)
         options = {"namespace": namespace, "part": "advice", "evidence": evidence}
         usage = load_usage(prometheus, settings=Settings(), **options)
         counts.append((len(usage.containers), len(evidence)))
@@ -236,14 +248,16 @@ def test_the_queries_do_not_grow_with_the_containers_and_the_replies_are_small(s
 
 @pytest.mark.usefixtures("frozen_clock")
 @pytest.mark.parametrize("policy", ["default", "review", "krr", "vpa"])
-def test_a_snapshot_gives_the_same_advice_as_prometheus(store, policy):
+def test_a_snapshot_gives_the_same_advice_as_prometheus(each_store, policy):
     cluster = save("cluster.json", node("big", "64", "256Gi"))
-    source = "--cluster", cluster, "--prometheus-url", store.url, "-n", "long"
+    source = "--cluster", cluster, "--prometheus-url", each_store.url, "-n", "long"
     assert kuberoom_json("snapshot", "saved.json", *source).code == 0
 
     replayed = kuberoom_json("rightsize", "--cluster", "saved.json", "--policy", policy)
 
-    assert replayed.json["containers"] == ask(store.url, "long", policy=policy).json["containers"]
+    assert (
+        replayed.json["containers"] == ask(each_store.url, "long", policy=policy).json["containers"]
+    )
     refused = kuberoom_json("rightsize", "--cluster", "saved.json", "--backtest")
     refused.assert_refused("a snapshot holds only their statistics")
 
@@ -270,8 +284,8 @@ def same_samples(tmp_path_factory):
         yield url, rows[1:]
 
 
-def test_charts_sum_the_replicas_and_nodes_leave_out_their_pods(store):
-    usage = load_usage(Prometheus(url=store.url), settings=Settings(), namespace="rollout")
+def test_charts_sum_the_replicas_and_nodes_leave_out_their_pods(each_store):
+    usage = load_usage(Prometheus(url=each_store.url), settings=Settings(), namespace="rollout")
 
     chart = next(entry.timeline for entry in usage.workloads if entry.workload == "api")
     assert (chart.cpu[5], chart.memory_mib[5]) == (100, 400)
@@ -282,8 +296,8 @@ def test_charts_sum_the_replicas_and_nodes_leave_out_their_pods(store):
     assert decode_usage(encode_usage(usage), "stored") == usage
 
 
-def test_a_backtest_reads_two_windows_from_prometheus(store):
-    result = ask(store.url, "long", "--backtest").json["backtest"]
+def test_a_backtest_reads_two_windows_from_prometheus(each_store):
+    result = ask(each_store.url, "long", "--backtest").json["backtest"]
 
     assert (result["series"], result["sizedSeconds"], result["days"]) == (2, 7 * DAY, 14)
     krr = next(score for score in result["policies"] if score["policy"] == "krr")
@@ -292,15 +306,15 @@ def test_a_backtest_reads_two_windows_from_prometheus(store):
     assert krr["memoryDaysOver"] == 0
 
 
-def test_with_no_kubeconfig_workloads_are_told_by_name(store):
-    run = kuberoom_json("rightsize", "--prometheus-url", store.url, "-n", "known")
+def test_with_no_kubeconfig_workloads_are_told_by_name(each_store):
+    run = kuberoom_json("rightsize", "--prometheus-url", each_store.url, "-n", "known")
 
     assert advice(run, "db")["current"] is None
     assert "no-cluster" in run.codes
 
 
-def test_a_sidecar_that_the_template_lacks_still_has_advice(store):
-    run = ask(store.url, "mesh", objects=[deployment("api", pod_spec("1", "1Gi"))])
+def test_a_sidecar_that_the_template_lacks_still_has_advice(each_store):
+    run = ask(each_store.url, "mesh", objects=[deployment("api", pod_spec("1", "1Gi"))])
 
     assert (proposed(run, "api", "proxy"), advice(run, "api", "proxy")["current"]) == (
         (40, 230),
@@ -309,9 +323,9 @@ def test_a_sidecar_that_the_template_lacks_still_has_advice(store):
 
 
 @pytest.mark.usefixtures("frozen_clock")
-def test_batches_of_any_size_and_mixed_scrape_intervals_give_one_answer(store, monkeypatch):
+def test_batches_of_any_size_and_mixed_scrape_intervals_give_one_answer(each_store, monkeypatch):
     def everything():
-        return kuberoom_json("rightsize", "--prometheus-url", store.url).json["containers"]
+        return kuberoom_json("rightsize", "--prometheus-url", each_store.url).json["containers"]
 
     in_one = everything()
     monkeypatch.setattr("kuberoom.clients.prometheus.collect.SERIES_PER_BATCH", 20)

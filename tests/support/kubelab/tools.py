@@ -27,6 +27,7 @@ DEBS = {
     "containernetworking-plugins": "usr/lib/cni/bridge",
     "busybox-static": "**/bin/busybox",
     "prometheus": "usr/bin/prometheus",
+    "victoria-metrics": "usr/bin/victoria-metrics",
 }
 
 
@@ -51,7 +52,7 @@ def install(tools):
             _link(tools, f"{folder}/bin/{program}")
     if missing := _missing_debs(tools):
         _unpack_debs(tools, missing)
-    for program in ("prometheus", "promtool"):
+    for program in ("prometheus", "promtool", "victoria-metrics"):
         _link(tools, f"deb/usr/bin/{program}")
     _wrap_powershell(tools)
 

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from kuberoom.analysis.budget.pools import Pools
 from kuberoom.analysis.budget.settings import AUTOSCALER, CRONJOBS, RESOURCES, STEADY, SURGE
 from kuberoom.kube.rules.selectors import is_eligible
+from kuberoom.kube.rules.utilization import use_above_requests
 from kuberoom.model.resources import Resources
 from kuberoom.model.workload import Workload, WorkloadKey
 from kuberoom.scenarios.overlap import job_overlap
@@ -22,7 +23,7 @@ _ZERO = Resources(cpu=0, memory=0)
 
 
 class Charge(NamedTuple):
-    """Some pods of one workload in one pool. `each` is what one of them requests."""
+    """Some pods of one workload in one pool. `each` is what one of them counts for."""
 
     workload: Workload
     pool: str
@@ -71,7 +72,7 @@ class Demand:
         return {
             STEADY: [Moment([c for w in self.workloads if w.resident for c in self._at_rest(w)])],
             SURGE: list(self._surges()),
-            AUTOSCALER: [self.moment(autoscale_load(self.workloads))],
+            AUTOSCALER: [self.scale_out(autoscale_load(self.workloads))],
             CRONJOBS: [self.moment(load) for load in self.overlap.moments],
         }
 
@@ -99,6 +100,23 @@ class Demand:
             for pool, part in self._pools.share_out(workload, pods).items()
         ]
         return Moment(charges, release)
+
+    def scale_out(self, load: Load) -> Moment:
+        """An added pod counts at its requests, or at its use when it is added if that is more."""
+        return Moment(
+            [
+                charge._replace(each=charge.each + excess)
+                if (excess := use_above_requests(charge.workload))
+                else charge
+                for charge in self.moment(load).charges
+            ]
+        )
+
+    def above_requests(self, pool: str | None) -> Resources:
+        """The part of the autoscaler line that the scheduler does not see."""
+        (moment,) = self.moments[AUTOSCALER]
+        requested = (c._replace(each=c.workload.pod.requests) for c in moment.charges)
+        return charged(moment.charges, pool) - charged(requested, pool)
 
     def _at_rest(self, workload: Workload) -> Iterator[Charge]:
         """Pods that run count as the scheduler counts them, and missing ones as the template."""

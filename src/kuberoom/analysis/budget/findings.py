@@ -6,6 +6,7 @@ from kuberoom.analysis.budget.coverage import events_left_out
 from kuberoom.analysis.budget.ledger import Ledger
 from kuberoom.analysis.budget.settings import AUTOSCALER, HOST, RESOURCES
 from kuberoom.findings import budget as found
+from kuberoom.kube.rules.utilization import use_above_requests
 from kuberoom.model.name_patterns import matches
 from kuberoom.model.report import Finding
 from kuberoom.model.resources import Resources
@@ -44,6 +45,10 @@ def notes(ledger: Ledger, namespace: str | None, units: Units) -> Iterator[Findi
     others = (w for w in snapshot.workloads if w.key.namespace != namespace)
     if namespace and (snapshot.identity.server or any(w.from_pods for w in others)):
         yield found.OneNamespace(namespace).finding()
+    for workload in ledger.proposed.workloads if AUTOSCALER in ledger.derived else ():
+        if excess := use_above_requests(workload).only(*RESOURCES):
+            use = (workload.pod.requests + excess).only(*excess)
+            yield found.ScalesAboveRequests(str(workload), use).finding_in(units)
     yield from _about_settings(ledger)
     yield from _unbudgeted(ledger)
 

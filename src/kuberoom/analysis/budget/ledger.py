@@ -131,7 +131,7 @@ class Ledger:
         known = "nodes" not in self.snapshot.coverage.refused
         supply = self.pools.supply(nodes).amounts() if known else unknown_amounts()
         total, before = add_up(lines), add_up(lines, proposed=False)
-        requests = add_up(line for line in lines if line.counts == "requests")
+        requests = add_up(self._requested(x, pool) for x in lines if x.counts == "requests")
         return Sheet(
             name=pool or "",
             nodes=len(nodes),
@@ -144,6 +144,13 @@ class Ledger:
             current_residual=left(supply, before) if self.has_proposal else UNSET,
             complete=known and all(line.complete for line in lines) and not self._lacks_share(pool),
         )
+
+    def _requested(self, line: Line, pool: str | None) -> Line:
+        if not (line.derived and line.name == AUTOSCALER):
+            return line
+        kept = [p for p in ([pool] if pool else self.pools.members) if self._keeps(AUTOSCALER, p)]
+        unseen = Resources.total(map(self.proposed.above_requests, kept))
+        return replace(line, proposed=(known(line.proposed) - unseen).amounts())
 
     def _is_general(self, item: Item) -> bool:
         return item.pool is None or len(self.pools.members) == 1

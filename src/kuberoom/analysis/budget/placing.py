@@ -19,17 +19,17 @@ from kuberoom.findings.pools import after_growing
 from kuberoom.kube.rules.pod_resources import pod_resources
 from kuberoom.kube.rules.pools import pool_label
 from kuberoom.kube.rules.selectors import equal_to
-from kuberoom.model.cluster import Release, Snapshot
+from kuberoom.model.cluster import Release
 from kuberoom.model.constraints import Constraints, NodeTerm, Requirement, Toleration
 from kuberoom.model.pod import Container, PodShape, Sizing, exact_amounts
 from kuberoom.model.resources import NOTHING, Resources
 from kuberoom.model.workload import Autoscaler, Hook, Workload, WorkloadKey
 from kuberoom.quantity import divide_up
 from kuberoom.scenarios import peaks
+from kuberoom.scenarios.ceilings import Ceilings, CeilingSearch, Competition
 from kuberoom.scenarios.judge import SMALL_CLUSTER, judge
 from kuberoom.scenarios.more_pods import add_pods, groups_of
 from kuberoom.scenarios.outcome import Outcome, unknown
-from kuberoom.scenarios.remedies import Inputs, RemedySearch
 from kuberoom.simulator.driver import Simulation
 
 CONCURRENT, SERIALIZED = "concurrent", "serialized"
@@ -92,34 +92,43 @@ class Placing:
             return []
         scaled = [workload for workload in self._ledger.proposed.workloads if workload.autoscaler]
         simulation = Simulation(self._setup, prove=False)
-        search = RemedySearch(
-            Inputs(Snapshot(workloads=tuple(scaled)), None),
-            lambda inputs: self._with_ceilings(simulation, sheets, inputs.snapshot.workloads),
-            _MOST_ATTEMPTS if is_small(self._ledger) else _FEWEST_ATTEMPTS,
-        )
-        remedy = next(search.remedies("autoscale", Outcome("fail", ""), scaled), None)
-        found = remedy.changes if remedy else {}
+        competition = Competition(self._ledger.snapshot, scaled)
+
+        def trial(ceilings: Ceilings) -> set[WorkloadKey] | None:
+            load = [
+                peaks.Replicas(w, ceilings[w.key] - w.replicas if w.key in ceilings else pods)
+                for w, pods in peaks.autoscale_load(scaled)
+            ]
+            competing = self._over_totals(sheets, load)
+            if competing is None:
+                return competition.in_outcome(self._scaled_out(simulation, load))
+            return competing
+
+        attempts = _MOST_ATTEMPTS if is_small(self._ledger) else _FEWEST_ATTEMPTS
+        found = CeilingSearch(scaled, trial, attempts).lowered()
         installed = {w.key: w.autoscaler for w in self._ledger.current.workloads}
         return [
-            ceiling(w, scaler, found[str(w)], declared=False)
+            ceiling(w, scaler, found[w.key], declared=False)
             for w in scaled
-            if str(w) in found and (scaler := installed[w.key])
+            if w.key in found and (scaler := installed[w.key])
         ]
 
-    def _with_ceilings(
-        self, simulation: Simulation, sheets: Sequence[Sheet], scaled: Sequence[Workload]
-    ) -> Outcome:
-        load = peaks.autoscale_load(scaled)
-        charges = self._ledger.proposed.moment(load).charges
-        for sheet in sheets:
+    def _over_totals(self, sheets: Sequence[Sheet], load: peaks.Load) -> set[WorkloadKey] | None:
+        """Those that take what the first short sheet lacks. A pool comes before the cluster."""
+        charges = self._ledger.proposed.scale_out(load).charges
+        for sheet in sorted(sheets, key=lambda one: not one.name):
             headroom = charged(charges, sheet.name or None).amounts()
             lines = (
                 replace(x, proposed=headroom) if x.derived and x.name == AUTOSCALER else x
                 for x in sheet.lines
             )
             short = lack(left(sheet.allocatable, add_up(lines)).serialized)
-            if cover(self.start, sheet.name, short, Counter()).lacks:
-                return Outcome("fail", "")
+            if lacks := cover(self.start, sheet.name, short, Counter()).lacks:
+                within = (charge for charge in charges if sheet.name in {"", charge.pool})
+                return {c.workload.key for c in within if c.each.only(*lacks).positive()}
+        return None
+
+    def _scaled_out(self, simulation: Simulation, load: peaks.Load) -> Outcome:
         pods = [Counter({workload.key: count for workload, count in load})]
         events = (e._replace(moments=pods) if e.line == AUTOSCALER else e for e in self._events)
         return self._worst(simulation, _one_of_each_group(events))

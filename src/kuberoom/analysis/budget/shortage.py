@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 from kuberoom.analysis.budget.history import summed
 from kuberoom.analysis.budget.ledger import Ledger, add_up, known, lack, left
 from kuberoom.analysis.budget.report import Sheet, Use
-from kuberoom.analysis.budget.settings import HOST
+from kuberoom.analysis.budget.settings import AUTOSCALER, HOST
 from kuberoom.findings import shortages as found
 from kuberoom.model.constraints import Constraints
 from kuberoom.model.resources import Resources
@@ -45,7 +45,11 @@ def _shortage(ledger: Ledger, sheet: Sheet, total: Total, at_worst: Resources) -
     elif refused := lack(getattr(sheet.scheduler_residual, total)):
         fact = found.RequestsExceedAllocatable(sheet.name, short, at_worst, refused)
     else:
-        fact = found.MachineShort(sheet.name, short, at_worst, bool(ledger.snapshot.machines))
+        unseen = ledger.proposed.above_requests(sheet.name or None).only(*short).positive()
+        above = AUTOSCALER in ledger.derived and bool(unseen)
+        fact = found.MachineShort(
+            sheet.name, short, at_worst, bool(ledger.snapshot.machines), above
+        )
     return Shortage(sheet, short, fact)
 
 

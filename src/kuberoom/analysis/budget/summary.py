@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from kuberoom.analysis.budget.holding import Holding
 from kuberoom.analysis.budget.ledger import lack
 from kuberoom.analysis.budget.report import Condition
+from kuberoom.findings.budget import HostUnmeasured
 from kuberoom.findings.pools import ceilings_text, more_nodes
 from kuberoom.findings.shortages import UseExceedsCapacity
 from kuberoom.model.report import some
@@ -55,7 +56,10 @@ def summary(holding: Holding, cured: Holding, conditions: Sequence[Condition], u
     if None in spare.values() or lack(spare) or ledger.snapshot.coverage.pods_left_out:
         return unknown
     provided = f", if {stated}" if stated else ""
-    return f"{unknown} What is known leaves {units.both(spare)}{provided}."
+    bound = f"{unknown} What is known leaves {units.both(spare)}{provided}."
+    if any(finding.code == HostUnmeasured.code for finding in holding.unknowns):
+        bound += " That is an upper bound: the hosts' use beyond their reservations comes off it."
+    return bound
 
 
 def _failure(holding: Holding, units: Units) -> str:

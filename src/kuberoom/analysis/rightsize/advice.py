@@ -33,12 +33,16 @@ _selector = lru_cache(maxsize=256)(parse_selector)
 
 
 class Case(Struct, frozen=True):
-    """A container to size. Its workload and spec are None where only its usage is known."""
+    """A container to size. Its workload and spec are None where only its usage is known.
+
+    `for_autoscaler` is its part of what a pod uses when it triggers scaling, where that is a floor.
+    """
 
     usage: ContainerUsage
     workload: Workload | None = None
     spec: Container | None = None
     limit_rules: tuple[LimitRule, ...] = ()
+    for_autoscaler: Resources = NOTHING
 
     @property
     def names(self) -> tuple[str, str, str]:
@@ -60,6 +64,10 @@ class Case(Struct, frozen=True):
 
     def current(self, resource: Resource) -> int | None:
         return self.spec.requests.amount(resource) if self.spec else None
+
+    def allowed(self, resource: Resource, amount: int | None) -> int | None:
+        """As much of a request as its limit allows."""
+        return None if amount is None else min(amount, self.limits.amount(resource) or amount)
 
 
 class _Turn(Struct, frozen=True):
@@ -157,6 +165,11 @@ class Adviser(Struct, frozen=True):
         # An override does not rest on the usage, so only an OOM kill overrules it.
         if current and lowered and why and (decided is None or why == _AFTER_OOM):
             yield _Turn(f"not lowered {why}", current, "declared", note=True)
+        elif least := case.for_autoscaler.amount(resource):
+            yield _Turn("kept at the use that triggers scaling", least, "declared", note=True)
+
+    def is_decided(self, case: Case, resource: Resource) -> bool:
+        return self._decided(case, resource) is not None
 
     def _exception(self, case: Case, resource: Resource) -> Accepted | None:
         covering = (e for e in self.settings.exception if e.covers(*case.names))

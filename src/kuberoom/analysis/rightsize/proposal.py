@@ -6,7 +6,12 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from kuberoom.analysis.rightsize.advice import Adviser, Case
-from kuberoom.analysis.rightsize.autoscaling import autoscaler_findings, moved_targets, retargeted
+from kuberoom.analysis.rightsize.autoscaling import (
+    autoscaler_findings,
+    held_at_triggers,
+    moved_targets,
+    retargeted,
+)
 from kuberoom.analysis.rightsize.cases import cases_of, match_usage
 from kuberoom.analysis.rightsize.findings import container_findings, unused_decisions
 from kuberoom.analysis.rightsize.patches import patches_for, why_unpatchable
@@ -94,7 +99,7 @@ def propose(
     sized: list[tuple[Case, ContainerAdvice]] = []
     changes = []
     for cases in (*groups, strays):
-        advised = [(case, adviser.advise(case)) for case in cases]
+        advised = held_at_triggers(adviser, [(case, adviser.advise(case)) for case in cases])
         sized += advised
         findings += (f for pair in advised for f in container_findings(adviser, *pair))
         if cases and (workload := cases[0].workload):
@@ -161,9 +166,8 @@ def _resized(case: Case, advice: ContainerAdvice) -> Container | None:
     requests: dict[str, int] = {
         resource: allowed
         for resource in RESOURCES
-        if (amount := advice.proposed[resource]) is not None
-        if (allowed := min(amount, case.limits.amount(resource) or amount))
-        != case.current(resource)
+        if (allowed := case.allowed(resource, advice.proposed[resource])) is not None
+        if allowed != case.current(resource)
     }
     limits = {"memory": advice.memory_limit} if advice.memory_limit else {}
     if case.spec is None or not (requests or limits):

@@ -23,11 +23,15 @@ Place = tuple[WorkloadKey, str]
 _POD = ("namespace", "pod", "container")
 _RUN = (*_POD, "id")
 _BY_POD, _BY_RUN = (f"max by ({','.join(labels)})" for labels in (_POD, _RUN))
-_RESTARTS = "kube_pod_container_status_restarts_total"
+# kube-state-metrics reports a native sidecar among the init containers.
+_STATUSES = ("kube_pod_container_status", "kube_pod_init_container_status")
 _OOM_SIGNS = (
     "container_oom_events_total{{{}}}",
-    'kube_pod_container_status_last_terminated_reason{{reason="OOMKilled",{}}}',
-    'kube_pod_container_status_terminated_reason{{reason="OOMKilled",{}}}',
+    *(
+        status + reason + '{{reason="OOMKilled",{}}}'
+        for status in _STATUSES
+        for reason in ("_last_terminated_reason", "_terminated_reason")
+    ),
 )
 
 
@@ -108,8 +112,10 @@ class QueryBatch(Struct, frozen=True):
 
     def restarts(self) -> dict[Key, float]:
         def growth(matchers: str, over: str) -> str:
-            counter = f"{_RESTARTS}{{{matchers}}}{over}"
-            return f"{_BY_POD} (max_over_time({counter}) - min_over_time({counter})) > 0"
+            counters = (f"{status}_restarts_total{{{matchers}}}{over}" for status in _STATUSES)
+            return " or ".join(
+                f"{_BY_POD} (max_over_time({c}) - min_over_time({c})) > 0" for c in counters
+            )
 
         return self._totals(growth, _POD)
 

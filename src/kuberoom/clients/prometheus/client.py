@@ -25,7 +25,11 @@ QUERIES_AT_ONCE = 4
 
 _ATTEMPTS = 3
 _LONGEST_URL = 4000
-_LONGEST_REASON = 300
+_LONGEST_REASON, _KEPT_OPENING = 500, 100
+_LONGEST_QUOTATION = 60
+_QUOTATION = re.compile(r'"(?:[^"\\]|\\.)*"')
+# Thanos may otherwise answer a query with a long step from downsampled data.
+_RESOLUTION, _RAW = "max_source_resolution", "0s"
 _TOO_LARGE_STATUSES = {413, 414, 422, 431, 504}
 _TOO_LARGE = re.compile(r"too (many|large|long|big)|exceed|limit|timed? ?out|deadline", re.I)
 # Remarks on a query's style. Any other warning says that some of the data was not read.
@@ -80,6 +84,7 @@ class Client:
     secrets: set[str] = field(default_factory=set)
     may_post: bool = False
     evidence: list[Exchange] | None = None
+    _takes_resolution: bool = True
     _turns: threading.Semaphore = field(
         default_factory=lambda: threading.Semaphore(QUERIES_AT_ONCE)
     )
@@ -91,11 +96,10 @@ class Client:
         span = [("start", str(first)), ("end", str(last)), ("step", str(step))]
         return self._call("query_range", [("query", query), *span], _RESULT).result
 
-    def label_sets(self, selectors: Sequence[str], start: int, end: int) -> list[Labels]:
-        """The series that match. Only the index is read, so it may name a few from just outside."""
-        matches = [("match[]", selector) for selector in selectors]
+    def label_sets(self, selector: str, start: int, end: int) -> list[Labels]:
+        """The series that match, from the index. A store may silently shorten the span."""
         span = [("start", str(start)), ("end", str(end))]
-        return self._call("series", [*matches, *span], _LABEL_SETS)
+        return self._call("series", [("match[]", selector), *span], _LABEL_SETS)
 
     def error(self, cause: str) -> PrometheusError:
         return PrometheusError(f"Prometheus at {self.source}: {cause}")
@@ -121,7 +125,9 @@ class Client:
         return with_retries(attempt, _ATTEMPTS)
 
     def _send(self, path: str, pairs: list[tuple[str, str]]) -> bytes:
-        form, headers = urlencode([*pairs, *self.parameters]), dict(self.headers())
+        asks_raw = self._takes_resolution and _RESOLUTION not in dict(self.parameters)
+        form = urlencode([*pairs, *self.parameters, *[(_RESOLUTION, _RAW)] * asks_raw])
+        headers = dict(self.headers())
         method, address, body = "GET", f"{self.prefix}{path}?{form}", None
         if self.may_post and len(form) > _LONGEST_URL:
             method, address, body = "POST", self.prefix + path, form.encode()
@@ -133,6 +139,10 @@ class Client:
         except ApiError as error:
             if body and error.status in {HTTPStatus.FORBIDDEN, HTTPStatus.METHOD_NOT_ALLOWED}:
                 self.may_post = False
+                return self._send(path, pairs)
+            refused = error.status == HTTPStatus.BAD_REQUEST and _RESOLUTION.encode() in error.body
+            if asks_raw and refused:
+                self._takes_resolution = False
                 return self._send(path, pairs)
             raise self._refusal(path, error) from None
         except KuberoomError as error:
@@ -167,4 +177,12 @@ class Client:
         return self.error(cause)
 
     def _quoted(self, text: str) -> str:
-        return " ".join(without_secrets(text, self.secrets).split())[:_LONGEST_REASON]
+        """VictoriaMetrics quotes the query, some times over, and gives the cause last."""
+        text = " ".join(without_secrets(text, self.secrets).split())
+        if len(text) > _LONGEST_REASON:
+            text = _QUOTATION.sub(
+                lambda m: '"..."' if len(m[0]) > _LONGEST_QUOTATION else m[0], text
+            )
+        if len(text) > _LONGEST_REASON:
+            text = f"{text[:_KEPT_OPENING]} ... {text[_KEPT_OPENING - _LONGEST_REASON :]}"
+        return text

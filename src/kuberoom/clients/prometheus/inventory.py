@@ -3,7 +3,7 @@
 import contextlib
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 from msgspec import Struct
@@ -28,7 +28,7 @@ from kuberoom.model.workload import WorkloadKey
 
 PodName = tuple[str, str]
 
-_CLUSTER_LABELS = (
+CLUSTER_LABELS = (
     "cluster",
     "cluster_id",
     "cluster_name",
@@ -43,6 +43,7 @@ _OWNER_METRICS = {
     "kube_job_owner": ("Job", "job_name"),
 }
 _USUAL_INTERVAL = 60
+_RECENT = 600
 _MEMBERS_SAMPLED = 20
 
 
@@ -63,9 +64,21 @@ def cluster_matcher(text: str | None) -> str:
     return f"{label}={quoted(name)}"
 
 
+def label_sets(
+    reader: Reader, selector: str, labels: Sequence[str], start: int, end: int
+) -> list[Labels]:
+    """The values that these labels and the cluster's had together at any time in the span."""
+    by = (*labels, *CLUSTER_LABELS)
+    return [_labels(by, key) for key in sorted(reader.census(selector, by, start, end))]
+
+
+def _labels(names: Sequence[str], values: Sequence[str]) -> Labels:
+    return {name: value for name, value in zip(names, values, strict=True) if value}
+
+
 def one_cluster(reader: Reader, scope: str, series: Sequence[Labels]) -> str:
     """The scope, narrowed to the only cluster that these series come from."""
-    for label in _CLUSTER_LABELS:
+    for label in CLUSTER_LABELS:
         names = sorted({labels[label] for labels in series if label in labels})
         if len(names) > 1:
             raise reader.client.error(
@@ -79,16 +92,19 @@ def one_cluster(reader: Reader, scope: str, series: Sequence[Labels]) -> str:
 
 def take_inventory(reader: Reader, scope: str, namespace: str, start: int, end: int) -> Inventory:
     within = joined(scope, CONTAINERS, 'pod!=""', _in_namespace(namespace))
-    series = reader.label_sets([f"{metric}{{{within}}}" for metric in (CPU, MEMORY)], start, end)
-    present = {labels.get("__name__") for labels in series}
+    by = ("namespace", "pod", *CLUSTER_LABELS)
+    found = {m: reader.census(f"{m}{{{within}}}", by, start, end) for m in (CPU, MEMORY)}
     findings = [
         _no_series(reader, metric, scope, namespace, start, end)
-        for metric in (CPU, MEMORY)
-        if metric not in present
+        for metric, series in found.items()
+        if not series
     ]
-    counts = Counter((s.get("namespace", ""), s.get("pod", "")) for s in series)
-    pods = {pod: -(-count // len(present)) for pod, count in sorted(counts.items())}
-    return Inventory(one_cluster(reader, scope, series), pods, tuple(findings))
+    counts = found[CPU] | found[MEMORY]
+    pods: Counter[PodName] = Counter()
+    for key, count in sorted(counts.items()):
+        pods[key[0], key[1]] += count
+    scope = one_cluster(reader, scope, [_labels(by, key) for key in counts])
+    return Inventory(scope, dict(pods), tuple(findings))
 
 
 def _in_namespace(namespace: str) -> str:
@@ -109,7 +125,10 @@ def _no_series(
     source, matchers = reader.client.source, ""
     for part, matcher in checks.items():
         matchers = joined(matchers, matcher)
-        if not reader.label_sets([f"{metric}{{{matchers}}}"], start, end):
+        selector = f"{metric}{{{matchers}}}"
+        # One that is there now spares reading the whole window.
+        spans = max(start, end - _RECENT), start
+        if not any(reader.census(selector, (), since, end) for since in spans):
             return NoSeries(source, metric, part, matcher).finding()
     return NoSeries(source, metric, "chosen namespace", _in_namespace(namespace)).finding()
 
@@ -118,18 +137,15 @@ def recorded_owners(
     reader: Reader, scope: str, namespace: str, start: int, end: int
 ) -> dict[WorkloadKey, WorkloadKey]:
     """Each object's owner according to kube-state-metrics; nothing where that is not scraped."""
-    within = joined(scope, _in_namespace(namespace), 'owner_kind!~"|<none>|Node"')
-    selectors = [f"{metric}{{{within}}}" for metric in _OWNER_METRICS]
-    return dict(sorted(_links(reader.label_sets(selectors, start, end))))
-
-
-def _links(series: Sequence[Labels]) -> Iterator[tuple[WorkloadKey, WorkloadKey]]:
-    for labels in series:
-        kind, label = _OWNER_METRICS.get(labels.get("__name__", ""), ("", ""))
-        if {label, "owner_name"} <= labels.keys() and labels.get("owner_is_controller") != "false":
-            namespace = labels["namespace"]
-            owner = WorkloadKey(labels["owner_kind"], namespace, labels["owner_name"])
-            yield WorkloadKey(kind, namespace, labels[label]), owner
+    unowned = (f"owner_kind!={quoted(kind)}" for kind in ("", "<none>", "Node"))
+    within = joined(scope, _in_namespace(namespace), *unowned, 'owner_is_controller!="false"')
+    owners = {}
+    for metric, (kind, label) in _OWNER_METRICS.items():
+        by = ("namespace", label, "owner_kind", "owner_name")
+        found = reader.census(f"{metric}{{{within}}}", by, start, end)
+        for space, name, owner_kind, owner in filter(all, sorted(found)):
+            owners[WorkloadKey(kind, space, name)] = WorkloadKey(owner_kind, space, owner)
+    return owners
 
 
 def scrape_interval(reader: Reader, selection: Selection, start: int, end: int) -> int:

@@ -94,14 +94,14 @@ class NodeTable(Struct, frozen=True):
     def memory_step(self) -> int:
         return _PRIME_STEP if self.step == _STEP > 2 * self.interval else self.step
 
-    def cores(self, matchers: str) -> str:
+    def cores(self, matchers: str, metric: str = CPU) -> str:
         """The range spans a step plus the scrape before it, and two scrapes at least."""
         seconds = max(self.step + self.interval, min(4 * self.interval, _STEP))
         function = "irate" if self.brief else "rate"
-        return f"{function}({CPU}{{{matchers}}}[{seconds * 1000 - 1}ms])"
+        return f"{function}({metric}{{{matchers}}}[{seconds * 1000 - 1}ms])"
 
-    def working_set(self, matchers: str) -> str:
-        selector = f"{MEMORY}{{{matchers}}}"
+    def working_set(self, matchers: str, metric: str = MEMORY) -> str:
+        selector = f"{metric}{{{matchers}}}"
         # A plain selector looks back five minutes at most.
         slow = 2 * self.interval > _STEP
         return f"last_over_time({selector}[{self.interval}s])" if slow else selector

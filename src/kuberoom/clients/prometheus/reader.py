@@ -1,7 +1,7 @@
 """Queries over many pods at once, split by pods or by time when the server refuses their size."""
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import chain
@@ -10,9 +10,11 @@ from typing import NamedTuple
 import numpy as np
 
 from kuberoom.analysis.rightsize.statistics import Samples, highest_by, pooled
-from kuberoom.analysis.rightsize.usage import HOUR
-from kuberoom.clients.prometheus.client import Client, Labels, Series, TooLargeError
+from kuberoom.analysis.rightsize.usage import DAY, HOUR
+from kuberoom.clients.prometheus.client import Client, Series, TooLargeError
 from kuberoom.clients.prometheus.promql import Selection
+from kuberoom.clients.threads import concurrently
+from kuberoom.model.progress import silent
 
 Key = tuple[str, ...]
 Expression = Callable[[str], str]
@@ -20,6 +22,8 @@ Expression = Callable[[str], str]
 
 MOST_POINTS = 10_000
 MOST_MEMBERS = 500
+_MOST_SERIES_SECONDS = 2_000 * 7 * DAY
+_INDEX_SPAN = 6 * HOUR
 
 
 class _Span(NamedTuple):
@@ -53,14 +57,46 @@ class Reader:
         self.client = client
         self._fits_alone: dict[tuple[str, int], bool] = {}
 
-    def label_sets(self, selectors: Sequence[str], start: int, end: int) -> list[Labels]:
+    def census(self, selector: str, by: Key, start: int, end: int) -> Counter[Key]:
+        """About how many series had each of these values of the labels, at any time in the span.
+
+        It reads the samples, since Azure and Mimir may cut a request for the index to its last
+        hours and not say so.
+        """
+        found: Counter[Key] = Counter()
         try:
-            return self.client.label_sets(selectors, start, end)
-        except TooLargeError as error:
-            if not (halves := _Span(start, end, HOUR).halves()):
+            now = self.client.instant(f"count({selector})", end)
+            series = sum(one.value[1] for one in now if one.value)
+            length = max(HOUR, int(_MOST_SERIES_SECONDS / max(series, 1)))
+            spans = [_Span(at, min(end, at + length), 600) for at in range(start, end, length)]
+            parts = concurrently("", lambda s, _: self._counted(selector, by, s), spans, silent)
+        except TooLargeError:
+            parts = [self._indexed(selector, by, start, end)]
+        for part in parts:
+            found |= part
+        return found
+
+    def _counted(self, selector: str, by: Key, span: _Span) -> Counter[Key]:
+        samples = f"count_over_time({selector}[{span.end - span.start}s])"
+        try:
+            found = self.client.instant(f"count by ({','.join(by)}) ({samples})", span.end)
+        except TooLargeError:
+            if span.end - span.start < 2 * HOUR:
+                raise
+            first, second = (self._counted(selector, by, half) for half in span.halves())
+            return first | second
+        return Counter({_key(one, by): round(one.value[1]) for one in found if one.value})
+
+    def _indexed(self, selector: str, by: Key, start: int, end: int) -> Counter[Key]:
+        """For a store that limits the series in a query: the index, a few hours at a time."""
+        found: Counter[Key] = Counter()
+        for at in range(start, end, _INDEX_SPAN):
+            try:
+                series = self.client.label_sets(selector, at, min(end, at + _INDEX_SPAN))
+            except TooLargeError as error:
                 raise TooLargeError(f"{error}; try one namespace at a time, with -n") from None
-        found = chain(*(self.label_sets(selectors, half.start, half.end) for half in halves))
-        return list({frozenset(labels.items()): labels for labels in found}.values())
+            found |= Counter(tuple(labels.get(name, "") for name in by) for labels in series)
+        return found
 
     def samples(
         self, expression: Expression, by: Key, selection: Selection, start: int, end: int, step: int
