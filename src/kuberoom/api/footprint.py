@@ -31,10 +31,13 @@ from kuberoom.load.locations import with_locations
 from kuberoom.load.manifests import Purpose
 from kuberoom.load.namespace import require_namespace
 from kuberoom.load.old_version import OldVersion, old_version
+from kuberoom.load.prices import load_prices
 from kuberoom.load.profiles import find_profiles
 from kuberoom.load.release import read_profiles, read_sources, release_of
 from kuberoom.model.cluster import Snapshot
+from kuberoom.model.prices import Prices
 from kuberoom.model.progress import Progress, silent
+from kuberoom.model.report import by_severity
 from kuberoom.model.resources import Resources, parse_resources
 from kuberoom.quantity import Scalar, parse_supply
 
@@ -51,6 +54,7 @@ def compute_footprint(
     update: bool = False,
     against: PathLike | Sequence[PathLike] = (),
     reserve: str | Mapping[str, Scalar] | None = None,
+    prices: PathLike | Sequence[PathLike] = (),
     config: PathLike | None = None,
     explain: bool = False,
     progress: Progress = silent,
@@ -64,11 +68,13 @@ def compute_footprint(
     writes instead. It is unknown if some pods cannot be counted, and then nothing is written.
     Growth since the sources in `against`, or since the commit "git:REF", is a warning, as are
     steady requests above `reserve`, such as "cpu=1,memory=3Gi".
+    With `prices`, which are paths or addresses of price lists, it also gives money a month.
     Raises InputError for bad input.
     """
     paths, patterns, old_paths = as_paths(sources), as_paths(profiles), as_paths(against)
     _check_usage(paths, old_paths, helm, cluster, update and baseline is None)
     settings = load_settings(config)
+    priced = load_prices(prices, settings, config)
     yardsticks = Yardsticks(update=update, reserve=_reserve(reserve, settings, bool(paths)))
     if baseline is not None:
         file = os.fspath(baseline)
@@ -112,12 +118,43 @@ def compute_footprint(
     report = footprint_report(
         loads, yardsticks, named=bool(files), installed=not paths, explain=explain
     )
+    if priced and snapshot and not paths:
+        report = _with_cluster_cost(report, snapshot, priced, settings, namespace)
+    elif priced:
+        name = report.largest_profile or NO_PROFILE
+        before = yardsticks.against[1].get(name) if yardsticks.against else None
+        # A list in the settings serves other commands too, and prices nothing without nodes.
+        if prices or loads[name].nodes or priced.settings.core_hour is not None:
+            report = _with_request_cost(report, loads[name], before, priced, settings)
     if baseline is not None and report.baseline_updated:
         write_baseline(os.fspath(baseline), baselines_of(loads))
     if version and version.borrowed:
         same = SameValues(version.name, list(dict.fromkeys(version.borrowed))).finding()
         report = replace(report, findings=(*report.findings, same))
     return with_locations(report, ((new[name], loads[name].release) for name in new))
+
+
+def _with_cluster_cost(
+    report: FootprintReport,
+    snapshot: Snapshot,
+    prices: Prices,
+    settings: Settings,
+    namespace: str | None,
+) -> FootprintReport:
+    from kuberoom.load.cost import cluster_cost
+
+    cost, unpriced = cluster_cost(snapshot, prices, settings, namespace)
+    return replace(report, cost=cost, findings=by_severity([*report.findings, *unpriced]))
+
+
+def _with_request_cost(
+    report: FootprintReport, loads: Loads, before: Loads | None, prices: Prices, settings: Settings
+) -> FootprintReport:
+    from kuberoom.load.cost import release_cost
+
+    earlier, policies = before.steady if before else None, loads.release.policies
+    cost, unpriced = release_cost(loads.steady, earlier, loads.nodes, policies, prices, settings)
+    return replace(report, request_cost=cost, findings=by_severity([*report.findings, *unpriced]))
 
 
 def _check_usage(

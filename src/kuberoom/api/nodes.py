@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from kuberoom.analysis.nodes.bill import bill, price_findings
 from kuberoom.analysis.nodes.report import NodesReport, nodes_report
 from kuberoom.analysis.reserve.findings import reservation_findings
 from kuberoom.formats.settings import load_settings
@@ -19,6 +18,17 @@ from kuberoom.model.progress import Progress, silent
 
 # Only a kubelet can say that a node which reserves memory has no eviction threshold.
 _SCOPE = replace(NODES_AND_PODS, kubelets=3)
+# An owner may be named on a pod's controller or on its namespace.
+_OWNERS = (
+    "namespaces",
+    "deployments",
+    "replicasets",
+    "statefulsets",
+    "daemonsets",
+    "jobs",
+    "cronjobs",
+)
+_PRICED = replace(_SCOPE, resources=(*_SCOPE.resources, *_OWNERS))
 
 
 def list_nodes(
@@ -39,13 +49,21 @@ def list_nodes(
     priced = load_prices(prices, settings, config)
     with collector_paused():
         snapshot = load_cluster(
-            cluster, namespace, settings=settings, progress=progress, scope=_SCOPE
+            cluster,
+            namespace,
+            settings=settings,
+            progress=progress,
+            scope=_PRICED if priced else _SCOPE,
         )
         require_nodes(snapshot, cluster)
         require_namespace(snapshot, namespace)
         running = (w for w in snapshot.workloads if w.pods and namespace in {None, w.key.namespace})
         findings = [*reservation_findings(snapshot), *request_findings(running)]
-        cost = bill(snapshot.nodes, priced) if priced else None
-        findings += price_findings(snapshot.nodes, cost) if cost else ()
+        cost = None
+        if priced:
+            from kuberoom.load.cost import cluster_cost
+
+            cost, unpriced = cluster_cost(snapshot, priced, settings)
+            findings += unpriced
         report = nodes_report(snapshot, findings, explain, vm_given=cluster.vm is not None)
         return replace(report, cost=cost)

@@ -1,6 +1,7 @@
 """What machines cost, and the `[prices]` settings."""
 
-from typing import Annotated
+from collections.abc import Mapping
+from typing import Annotated, TypeVar
 
 from msgspec import Meta, Struct
 
@@ -11,6 +12,7 @@ HOURS_A_MONTH = 730
 GPU = "nvidia.com/gpu"
 MOST_AN_HOUR = 10**9
 
+_Key = TypeVar("_Key")
 _Rate = Annotated[float, Meta(ge=0, le=MOST_AN_HOUR)]
 
 
@@ -58,6 +60,16 @@ class Prices(Struct, frozen=True, eq=False):
 
 def monthly(price_hour: float) -> float:
     return round(price_hour * HOURS_A_MONTH, 2)
+
+
+def in_cents(total: float, weights: Mapping[_Key, float]) -> dict[_Key, int]:
+    """Parts that add up to `total`. The cents left over go to the largest remainders."""
+    cents, whole = round(total * 100), sum(weights.values()) or 1
+    exact = {key: cents * weight / whole for key, weight in weights.items()}
+    parts = {key: int(amount) for key, amount in exact.items()}
+    for key in sorted(exact, key=lambda k: parts[k] - exact[k])[: cents - sum(parts.values())]:
+        parts[key] += 1
+    return parts
 
 
 def money(amount: float) -> str:

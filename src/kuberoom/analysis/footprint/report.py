@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from typing import ClassVar, Literal, NamedTuple
 
+from kuberoom.analysis.cost.report import Cost, RequestCost
 from kuberoom.analysis.footprint import gate
 from kuberoom.analysis.footprint.baseline import Baseline, Baselines, baseline_of
 from kuberoom.analysis.footprint.changes import Comparison, compare
@@ -58,6 +59,7 @@ class FootprintReport(Report, frozen=True):
     `limits` sums those that are stated; `unlimited` names the resources that some pod has none for.
     `charts` holds the steady requests of a Helm chart's own workloads and of each subchart.
     `storage` is the bytes that all PersistentVolumeClaims ask for, in each scenario.
+    With prices, a cluster has a `cost` and sources have a `request_cost`.
     """
 
     kind: ClassVar[str] = "Footprint"
@@ -77,6 +79,8 @@ class FootprintReport(Report, frozen=True):
     baseline: Comparison | None
     baseline_updated: bool
     storage: dict[str, int | None] = {}
+    cost: Cost | None = None
+    request_cost: RequestCost | None = None
 
 
 class Yardsticks(NamedTuple):

@@ -6,7 +6,7 @@ from kuberoom.findings.prices import NoPrice
 from kuberoom.kube.rules.pools import pool_name
 from kuberoom.kube.rules.prices import is_spot, price_hour, region_name, type_name
 from kuberoom.model.cluster import Node
-from kuberoom.model.prices import Prices, monthly
+from kuberoom.model.prices import Prices, in_cents, monthly
 from kuberoom.model.report import Finding, Record
 
 
@@ -31,10 +31,12 @@ def bill(nodes: Sequence[Node], prices: Prices) -> Bill:
         price = each[node.name]
         pools.setdefault(pool_name(node, None), []).extend([] if price is None else [price])
     known = [price for own in pools.values() for price in own]
+    sums = {name: sum(own) for name, own in sorted(pools.items())}
+    cents = in_cents(monthly(sum(known)), sums)
     return Bill(
         round(sum(known), 6) if known else None,
         monthly(sum(known)) if known else None,
-        {name: monthly(sum(own)) if own else None for name, own in sorted(pools.items())},
+        {name: cents[name] / 100 if pools[name] else None for name in sums},
         {name: price and round(price, 6) for name, price in each.items()},
         tuple(name for name, price in each.items() if price is None),
     )

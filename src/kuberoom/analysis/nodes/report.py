@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from typing import ClassVar
 
-from kuberoom.analysis.nodes.bill import Bill
+from kuberoom.analysis.cost.report import Cost
 from kuberoom.analysis.nodes.machines import machine_requests, shares
 from kuberoom.findings.files import NotRead
 from kuberoom.kube.build.nodes import requested_by_node
@@ -56,7 +56,7 @@ class NodesReport(Report, frozen=True):
     nodes: tuple[NodeRoom, ...]
     total: Totals
     machines: tuple[MachineRoom, ...] = ()
-    cost: Bill | None = None
+    cost: Cost | None = None
 
 
 def nodes_report(

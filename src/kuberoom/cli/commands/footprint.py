@@ -4,6 +4,7 @@ import click
 
 from kuberoom.cli import options
 from kuberoom.cli.output import Output, progress_bars
+from kuberoom.cli.price_options import prices_option
 from kuberoom.load.inputs import Cluster, HelmOptions
 
 
@@ -27,6 +28,7 @@ from kuberoom.load.inputs import Cluster, HelmOptions
 )
 @options.namespace_option
 @options.cluster_options
+@prices_option
 @options.config_option
 @options.output_options
 def footprint(
@@ -39,6 +41,7 @@ def footprint(
     reserve: str | None,
     namespace: str | None,
     cluster: Cluster,
+    prices: tuple[str, ...],
     config: str | None,
     output: Output,
 ) -> None:
@@ -71,6 +74,7 @@ def footprint(
             update=update,
             against=against,
             reserve=reserve,
+            prices=prices,
             config=config,
             explain=output.explain,
             progress=progress,

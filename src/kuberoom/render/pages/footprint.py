@@ -12,6 +12,7 @@ from kuberoom.model.resources import Amounts
 from kuberoom.quantity import describe_amount, exact_difference, format_amount
 from kuberoom.render.data import flattened
 from kuberoom.render.page import Bar, Block, Cell, Column, Page, Table, Text
+from kuberoom.render.pages.cost import cost_blocks, request_cost_blocks
 from kuberoom.render.pages.footprint_gate import (
     changes_blocks,
     needs_blocks,
@@ -41,6 +42,8 @@ def footprint_page(report: FootprintReport) -> Page:
         blocks += _workload_tables(report, profiles[report.largest_profile or NO_PROFILE])
         blocks += needs_blocks(report)
         blocks += storage_blocks(report)
+    blocks += cost_blocks(report.cost)
+    blocks += request_cost_blocks(report.request_cost, is_partial=report.lower_bound)
     return Page(_headline(report), blocks, _records(profiles, bool(report.profiles)))
 
 

@@ -1,12 +1,11 @@
 """The page for `nodes`."""
 
-from kuberoom.analysis.nodes.bill import Bill
 from kuberoom.analysis.nodes.report import NodeRoom, NodesReport, Totals
-from kuberoom.model.prices import money
 from kuberoom.model.report import plural
 from kuberoom.quantity import describe, format_amount, in_order
 from kuberoom.render.data import flattened
 from kuberoom.render.page import Bar, Cell, Column, Page, Table, Text
+from kuberoom.render.pages.cost import cost_blocks
 
 _MAIN = ("cpu", "memory")
 _ROWS_SHOWN = 40
@@ -38,19 +37,8 @@ def nodes_page(report: NodesReport) -> Page:
         for node in report.nodes
     )
     table = Table(columns, rows, total=sums, most=_ROWS_SHOWN)
-    cost = [_cost_table(report.cost)] if report.cost else []
-    return Page(_headline(report), [table, *_shared_note(report), *cost], records)
-
-
-def _cost_table(cost: Bill) -> Table:
-    def shown(amount: float | None) -> str:
-        return "unknown" if amount is None else money(amount)
-
-    least = "at least " if cost.unpriced and cost.price_month is not None else ""
-    return Table(
-        [Column("pool"), Column("a month", right=True)],
-        [[name, shown(amount)] for name, amount in cost.pools.items()],
-        total=[Text("total", "strong"), least + shown(cost.price_month)],
+    return Page(
+        _headline(report), [table, *_shared_note(report), *cost_blocks(report.cost)], records
     )
 
 

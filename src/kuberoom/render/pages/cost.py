@@ -1,0 +1,102 @@
+"""Money a month, as several pages show it."""
+
+from collections.abc import Iterator, Sequence
+
+from kuberoom.analysis.cost.report import Cost, RequestCost, Split
+from kuberoom.model.prices import money
+from kuberoom.render.page import Block, Cell, Column, Table, Text
+
+_PARTS = {
+    "used": "used",
+    "unused": "requested, unused",
+    "unmeasured": "requested, not measured",
+    "unrequested": "unrequested",
+}
+_NO_OWNER = "(no owner)"
+_ROWS_SHOWN = 10
+
+
+def cost_blocks(cost: Cost | None) -> Iterator[Block]:
+    if cost:
+        yield Text(cost_summary(cost), "strong")
+        yield from cost_tables(cost)
+
+
+def cost_summary(cost: Cost) -> str:
+    if cost.price_month is None:
+        return "No node has a price, so the cost is unknown."
+    total = f"The nodes cost {_least(cost.unpriced)}{money(cost.price_month)} a month"
+    if cost.split is None:
+        return f"{total}; who requests them is unknown."
+    parts = (
+        f"{money(getattr(cost.split, part))} {title}" for part, title in cost_parts(cost).items()
+    )
+    return f"{total}: {'; '.join(parts)}."
+
+
+def cost_parts(cost: Cost) -> dict[str, str]:
+    """The fields of a split that have something to say, with their titles."""
+    if cost.split is None:
+        return {}
+    if cost.split.used is None:
+        return {"unmeasured": "requested", "unrequested": "unrequested"}
+    return {p: title for p, title in _PARTS.items() if p != "unmeasured" or cost.split.unmeasured}
+
+
+def cost_tables(cost: Cost) -> Iterator[Table]:
+    if cost.price_month is None:
+        return
+    parts, split = cost_parts(cost), cost.split
+
+    def row(name: Cell, one: Split | None, total: float | None, least: str = "") -> list[Cell]:
+        amounts = (getattr(one, part) if one else None for part in parts)
+        return [name, *map(_amount, amounts), least + _amount(total)]
+
+    def table(group: str, rows: list[list[Cell]]) -> Table:
+        columns = [Column(group), *(Column(t, right=True) for t in (*parts.values(), "a month"))]
+        total = row(Text("total", "strong"), split, cost.price_month, _least(cost.unpriced))
+        return Table(columns, rows, total=total, most=_ROWS_SHOWN)
+
+    pools = {one.name: one for one in cost.by_pool}
+    names = sorted(cost.pools, key=lambda name: -(cost.pools[name] or 0))
+    yield table("pool", [row(name, pools.get(name), cost.pools[name]) for name in names])
+    if split is None or not cost.by_namespace:
+        return
+    spare = Split(None, split.unrequested, 0, 0, 0, split.unrequested)
+    unnamed = ("(unknown)", _NO_OWNER)
+    if cost.namespace:
+        unnamed = ("(other namespaces)", "(no owner, or other namespaces)")
+    for group, splits, nameless in zip(
+        ("namespace", "owner"), (cost.by_namespace, cost.by_owner), unnamed, strict=True
+    ):
+        if any(one.name for one in splits):
+            rows = [row(one.name or nameless, one, one.total) for one in splits]
+            yield table(group, [row(Text("(unrequested)", "dim"), spare, spare.total), *rows])
+
+
+def request_cost_blocks(cost: RequestCost | None, *, is_partial: bool = False) -> Iterator[Block]:
+    if cost is None or cost.price_month is None:
+        return
+    least = "at least " if is_partial else _least(cost.unpriced)
+    total = least + money(cost.price_month)
+    before = "" if cost.before is None else f", from {least}{money(cost.before)} before the change"
+    fewer = cost.before is not None and cost.price_month < cost.before
+    caveat = " The bill falls only when a node is removed." if fewer else ""
+    yield Text(f"The requests at rest are worth {total} a month{before}.{caveat}")
+    for group, shares in (("namespace", cost.by_namespace), ("owner", cost.by_owner)):
+        if len(shares) > 1:
+            yield Table(
+                [Column(group), Column("a month", right=True)],
+                [[share.name or _NO_OWNER, money(share.total)] for share in shares],
+                total=[Text("total", "strong"), total],
+                most=_ROWS_SHOWN,
+            )
+
+
+def _least(unpriced: Sequence[str]) -> str:
+    return "at least " if unpriced else ""
+
+
+def _amount(amount: float | None) -> str:
+    """With its cents, so that a column adds up as it is shown."""
+    return "unknown" if amount is None else f"{amount:,.2f}"

@@ -1,0 +1,151 @@
+"""Money by pool, namespace and owner. A node of 4 cores and 32 GiB has half its price in each."""
+
+import random
+from pathlib import Path
+
+import pytest
+
+from tests.review.scenes import running
+from tests.support.command import kuberoom, kuberoom_json
+from tests.support.objects import container, deployment, node, pod, pod_spec, save
+
+TYPE = "node.kubernetes.io/instance-type"
+PARTS = ("used", "unused", "unmeasured", "unrequested")
+TEAM = {"metadata": {"labels": {"team": "red"}}}
+
+
+@pytest.fixture(autouse=True)
+def price_list(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    rows = "m,4,32768,0.2\nodd,4,32768,0.03337\ngpu,4,32768,3.8\n"
+    Path("prices.csv").write_text(f"type,cpu,memory_mib,price_hour\n{rows}")
+
+
+def machine(name, kind="m", pool="main", **fields):
+    return node(name, "4", "32Gi", labels={TYPE: kind, "pool": pool}, **fields)
+
+
+def priced(command, objects, *flags, style="json"):
+    cluster = save("cluster.json", *objects)
+    return kuberoom(command, "--cluster", cluster, "--prices", "prices.csv", "-o", style, *flags)
+
+
+def totals(rows):
+    return {row["name"]: row["total"] for row in rows}
+
+
+def shop():
+    return [
+        machine("a"),
+        machine("b", pool="spare"),
+        *running("web", "1", "8Gi", ["a", "a"], namespace="shop", **TEAM),
+        *running("db", "2", "0", ["b"], namespace="data"),
+        pod("done", pod_spec("1"), node="a", phase="Succeeded"),
+        pod("waits", pod_spec("9"), phase="Pending"),
+    ]
+
+
+@pytest.mark.parametrize("command", ["nodes", "footprint"])
+def test_pods_pay_for_their_share_of_their_node(command):
+    cost = priced(command, shop()).json["cost"]
+
+    assert totals(cost["byPool"]) == {"main": 146, "spare": 146}
+    assert totals(cost["byNamespace"]) == {"shop": 73, "data": 36.5}
+    assert totals(cost["byOwner"]) == {"red": 73, None: 36.5}
+    assert [cost["split"][part] for part in PARTS] == [None, None, 109.5, 182.5]
+
+
+def test_other_namespaces_share_a_row():
+    cost = priced("footprint", shop(), "-n", "data").json["cost"]
+
+    assert totals(cost["byNamespace"]) == {None: 73, "data": 36.5}
+
+
+def test_a_gpu_takes_most_of_its_node_and_too_many_requests_share_the_price():
+    training = {"containers": [container(limits={"nvidia.com/gpu": 1})]}
+    objects = [
+        machine("a", "gpu", resources={"nvidia.com/gpu": "1"}),
+        machine("b"),
+        pod("train", training, node="a", namespace="ml"),
+        pod("big", pod_spec("8", "64Gi"), node="b", namespace="over"),
+    ]
+
+    assert totals(priced("nodes", objects).json["cost"]["byNamespace"]) == {"ml": 2190, "over": 146}
+
+
+def test_a_node_with_no_price_makes_a_lower_bound():
+    objects = [*shop(), machine("c", "unlisted", "other")]
+
+    assert "cost at least 292.00 a month" in priced("footprint", objects, style="table").out
+    assert "no-price" in priced("footprint", objects).codes
+
+
+def test_nodes_whose_pods_are_unknown_are_not_called_unrequested():
+    real = machine("a", status={"nodeInfo": {"kubeletVersion": "v1.33.0"}})
+    cost = priced("nodes", [real]).json["cost"]
+
+    assert (cost["priceMonth"], cost["split"]) == (146, None)
+
+
+def test_a_source_is_priced_on_the_nodes_that_can_take_it():
+    def spec(pool):
+        return pod_spec("1", "8Gi", nodeSelector={"pool": pool})
+
+    new = save("new.json", deployment("a", spec("main"), replicas=3), deployment("b", spec("no")))
+    old = save("old.json", deployment("a", spec("main"), replicas=1))
+    run = priced("footprint", [machine("a"), machine("b", "gpu", "dear")], new, "--against", old)
+    cost = run.json["requestCost"]
+
+    assert (cost["priceMonth"], cost["before"]) == (109.5, 36.5)
+    assert cost["unpriced"] == ["Deployment/default/b"]
+
+
+def test_with_no_cluster_only_rates_price_a_source():
+    source = save("app.json", deployment("a", pod_spec("2", "4Gi"), replicas=2))
+    listed = kuberoom_json("footprint", source, "--prices", "prices.csv")
+    Path("kuberoom.toml").write_text("[prices]\ncore_hour = 0.02\ngib_hour = 0.005\n")
+
+    assert listed.json["requestCost"]["priceMonth"] is None
+    assert "no-price" in listed.codes
+    assert kuberoom_json("footprint", source).json["requestCost"]["priceMonth"] == 87.6
+
+
+def random_cluster(seed):
+    """Its objects, its workloads' names, and its price an hour."""
+    chance, hourly = random.Random(seed), {"m": 0.2, "odd": 0.03337, "unlisted": 0}
+    kinds = ["odd", *chance.choices(list(hourly), k=chance.randint(0, 6))]
+    objects = [machine(f"n{n}", kind, chance.choice("xyz")) for n, kind in enumerate(kinds)]
+    names = [f"app{n}" for n in range(chance.randint(1, 8))]
+    for name in names:
+        objects += running(
+            name,
+            f"{chance.randint(0, 2500)}m",
+            f"{chance.randint(0, 9000)}Mi",
+            [f"n{chance.randrange(len(kinds))}" for _ in range(chance.randint(1, 4))],
+            namespace=chance.choice("pqr"),
+            metadata={"labels": {"team": chance.choice(["red", "blue", ""])}},
+        )
+    return objects, names, sum(hourly[kind] for kind in kinds)
+
+
+def assert_adds_up(cost, price_hour):
+    def cents(rows, field):
+        return sum(round((row[field] or 0) * 100) for row in rows)
+
+    whole = cost["split"]
+    assert whole["total"] == cost["priceMonth"] == pytest.approx(price_hour * 730, abs=0.0051)
+    for row in (whole, *cost["byPool"], *cost["byNamespace"], *cost["byOwner"]):
+        assert sum(cents([row], part) for part in PARTS) == cents([row], "total")
+        assert min(row[part] or 0 for part in PARTS) >= 0
+    for part in PARTS:
+        assert cents(cost["byPool"], part) == cents([whole], part)
+        expected = 0 if part == "unrequested" else cents([whole], part)
+        assert cents(cost["byNamespace"], part) == cents(cost["byOwner"], part) == expected
+    assert totals(cost["byPool"]) == {name: n for name, n in cost["pools"].items() if n}
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_the_parts_add_up_to_the_whole(seed):
+    objects, _, price_hour = random_cluster(seed)
+
+    assert_adds_up(priced("nodes", objects).json["cost"], price_hour)
