@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
+from kuberoom.analysis.fit.max_replicas import replica_limit
 from kuberoom.analysis.fit.report import FitReport, fit_report, with_other_namespace, worst_profile
 from kuberoom.analysis.reserve.findings import reservation_findings
 from kuberoom.errors import InputError
@@ -29,9 +30,10 @@ from kuberoom.model.cluster import Release, Snapshot
 from kuberoom.model.progress import Progress, silent
 from kuberoom.model.scenarios import DECIDING, KINDS, SCENARIOS
 from kuberoom.scenarios.drain import with_all_budgets_listed
-from kuberoom.scenarios.judge import SMALL_CLUSTER, judge
+from kuberoom.scenarios.judge import SMALL_CLUSTER, Judgement, judge
 from kuberoom.scenarios.outage import out_of_view_findings
 from kuberoom.scenarios.question import Disruptions
+from kuberoom.scenarios.remedies import Inputs
 from kuberoom.scenarios.unknowns import dump_unknowns, second_install_findings
 
 
@@ -48,6 +50,7 @@ def check_fit(
     add_nodes: str | Sequence[str] = (),
     fixed_nodes: bool = False,
     server_dry_run: bool = False,
+    max_replicas: str | None = None,
     config: PathLike | None = None,
     explain: bool = False,
     progress: Progress = silent,
@@ -60,6 +63,7 @@ def check_fit(
     `profiles` are globs of Helm values files; each is judged, and the worst counts.
     `add_nodes` are sizes of more nodes, and with `fixed_nodes` no autoscaler adds any.
     With `server_dry_run`, the live API server admits one pod of each workload, storing nothing.
+    `max_replicas` names a workload, as in "deploy/api", to find the most replicas of.
     """
     cluster, paths, chosen = cluster or Cluster(), as_paths(sources), as_paths(scenarios)
     _check_arguments(cluster, paths, chosen, helm, bool(profiles), server_dry_run)
@@ -90,7 +94,9 @@ def check_fit(
     )
 
     def report(release: Release | None) -> FitReport:
-        return _judged(snapshot, release, chosen, disruptions, settings, namespace, explain)
+        return _judged(
+            snapshot, release, chosen, disruptions, settings, namespace, explain, max_replicas
+        )
 
     def worst(catalogs: dict[str, Catalog], *, ask_server: bool = False) -> FitReport:
         reports = {}
@@ -147,6 +153,7 @@ def _judged(
     settings: Settings,
     namespace: str | None,
     explain: bool,
+    max_replicas: str | None,
 ) -> FitReport:
     shown = {"always", "zones"} if len(nodes_by_zone(snapshot.nodes)) > 1 else {"always"}
     run = [n for n, kind in KINDS.items() if (n in chosen if chosen else kind.shown in shown)]
@@ -172,4 +179,13 @@ def _judged(
         *reservation_findings(snapshot),
         *out_of_view_findings(snapshot),
     ]
-    return fit_report(judgement, judged_by, findings, coverage=snapshot.coverage, explain=explain)
+    report = fit_report(judgement, judged_by, findings, coverage=snapshot.coverage, explain=explain)
+    if max_replicas is None:
+        return report
+
+    def again(inputs: Inputs, names: Sequence[str]) -> Judgement:
+        return judge(*inputs, names, settings.jobs, namespace=namespace, disruptions=disruptions)
+
+    with collector_paused():
+        limit = replica_limit(Inputs(snapshot, release), max_replicas, namespace, judged_by, again)
+    return replace(report, max_replicas=limit.most, replica_limit=limit)

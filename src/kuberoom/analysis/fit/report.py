@@ -6,6 +6,7 @@ from typing import ClassVar
 from msgspec.structs import replace
 
 from kuberoom.analysis.fit.explain import explain_fit
+from kuberoom.analysis.fit.max_replicas import ReplicaLimit
 from kuberoom.findings.admission import ContextNamespace
 from kuberoom.kube.build.findings import volume_findings
 from kuberoom.model.coverage import InputCoverage
@@ -80,6 +81,8 @@ class FitReport(Report, frozen=True):
     placement: tuple[NodePlacement, ...]
     profiles: dict[str, ProfileFit] = {}
     not_checked: tuple[str, ...] = ()
+    max_replicas: int | None = None
+    replica_limit: ReplicaLimit | None = None
 
 
 def fit_report(
@@ -167,8 +170,11 @@ def worst_profile(reports: Mapping[str, FitReport]) -> FitReport:
         passing = (worst.scenarios[name], *results.values())
         largest = max(passing, key=lambda one: sum(one.nodes_added.values()))
         scenarios[name] = largest if lowest == "pass" else named
+    fewest = min(reports.values(), key=lambda r: -1 if r.max_replicas is None else r.max_replicas)
     return replace(
         worst,
+        max_replicas=fewest.max_replicas,
+        replica_limit=fewest.replica_limit,
         scenarios=scenarios,
         findings=by_severity(f for report in (worst, *reports.values()) for f in report.findings),
         profiles={name: ProfileFit(r.verdict, r.scenarios) for name, r in reports.items()},

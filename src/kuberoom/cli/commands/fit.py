@@ -43,6 +43,11 @@ from kuberoom.model.scenarios import SCENARIOS
     is_flag=True,
     help="Let the live API server admit one pod of each workload, storing nothing.",
 )
+@click.option(
+    "--max-replicas",
+    metavar="KIND/NAME",
+    help="Also find the most replicas of this workload that fit, and what then runs out.",
+)
 @options.helm_options
 @options.profile_option
 @options.namespace_option
@@ -57,6 +62,7 @@ def fit(
     add_nodes: tuple[str, ...],
     fixed_nodes: bool,
     server_dry_run: bool,
+    max_replicas: str | None,
     helm: HelmOptions,
     profiles: tuple[str, ...],
     namespace: str | None,
@@ -95,6 +101,7 @@ def fit(
             add_nodes=add_nodes,
             fixed_nodes=fixed_nodes,
             server_dry_run=server_dry_run,
+            max_replicas=max_replicas,
             config=config,
             explain=output.explain,
             progress=progress,

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from kuberoom.analysis.fit.max_replicas import ReplicaLimit
 from kuberoom.analysis.fit.report import FitReport, NodePlacement, ScenarioResult
 from kuberoom.findings.pools import after_growing
 from kuberoom.model.report import plural, some
@@ -65,7 +66,18 @@ def _headline(report: FitReport) -> str:
     return f"{KINDS[name].failing}: {result.summary}."
 
 
+def _replica_limit(limit: ReplicaLimit) -> str:
+    if limit.most is None:
+        return f"Cannot tell how many replicas of {limit.workload} fit. {limit.reason}"
+    fits = f"{limit.workload} has room for {'at least ' * (limit.verdict != 'fail')}"
+    then = "fails" if limit.verdict == "fail" else "is unknown"
+    beyond = f"With {limit.most + 1:,}, {limit.scenario} {then}. {limit.reason}"
+    return f"{fits}{plural(limit.most, 'replica')}. {beyond}"
+
+
 def _blocks(report: FitReport) -> Iterator[Block]:
+    if report.replica_limit:
+        yield Text(_replica_limit(report.replica_limit), "strong")
     rows: list[list[Cell]] = []
     above = ""
     for name, result in report.scenarios.items():
