@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 from kuberoom.findings.fact import Fact, Words
 from kuberoom.model.report import plural, some
+from kuberoom.model.resources import Resources
 from kuberoom.model.workload import WorkloadKey
-from kuberoom.quantity import format_amount
+from kuberoom.quantity import describe, format_amount
 
 
 def _exact_memory(thousandths: int) -> str:
@@ -117,6 +118,23 @@ class ShareOfNoNode(Fact, frozen=True):
             self.workload,
             "Its size is a share of each node, and no node is given.",
             "Name a cluster or --node, or give it requests to stand in for the share.",
+        )
+
+
+class AssumedSidecar(Fact, frozen=True):
+    code = "assumed-sidecar"
+    severity = "info"
+
+    name: str
+    requests: Resources
+    workloads: Sequence[str]
+
+    def words(self) -> Words:
+        return Words(
+            f"sidecar {self.name}",
+            f"It is injected into {some(self.workloads)}. Unless a cluster's pods show its size, "
+            f"it is assumed to request {describe(self.requests)}.",
+            "State its requests in the pods' annotations, or under [[footprint.sidecar]].",
         )
 
 

@@ -19,7 +19,11 @@ from kuberoom.kube.build.pods import read_pods
 from kuberoom.kube.build.policies import read_policies
 from kuberoom.kube.build.upgrades import with_upgrade
 from kuberoom.kube.build.workloads import read_workloads
-from kuberoom.kube.operators.additions import extra_workloads, with_sidecars
+from kuberoom.kube.operators.additions import (
+    extra_workloads,
+    with_requested_sidecars,
+    with_sidecars,
+)
 from kuberoom.kube.operators.derive import combined, derive_workloads
 from kuberoom.kube.operators.rules import Interpreter
 from kuberoom.load.collector import collector_paused
@@ -97,6 +101,9 @@ def release_of(catalog: Catalog, snapshot: Snapshot | None, settings: Settings) 
         )
         workloads = combined(stated, [*made, *extras], cluster.workloads)
         workloads, undecided = with_sidecars(workloads, declared.sidecar, policies)
+        workloads, assumed = with_requested_sidecars(
+            workloads, declared, policies, cluster.workloads
+        )
     autoscalers = read_autoscalers(catalog)
     return Release(
         with_autoscalers(workloads, autoscalers),
@@ -109,7 +116,7 @@ def release_of(catalog: Catalog, snapshot: Snapshot | None, settings: Settings) 
             *undecided,
             *unknown_request_reasons(workloads),
         ),
-        findings=(*_conflicts(catalog), *grown, *noted_findings(catalog, cluster)),
+        findings=(*_conflicts(catalog), *assumed, *grown, *noted_findings(catalog, cluster)),
     )
 
 

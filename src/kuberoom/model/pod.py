@@ -34,6 +34,7 @@ class Container(Struct, frozen=True, cache_hash=True):
     exact_limits: Resources
     defaults: tuple[str, ...] = ()
     injected: bool = False
+    assumed: bool = False  # An injected container, at its injector's default size.
 
     @property
     def requests(self) -> Resources:

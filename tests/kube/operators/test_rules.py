@@ -153,7 +153,7 @@ CASES = {
         ],
         *(5, 3 * 100 + 2000, 3 * 2048 + 2 * 50, 5),
     ),
-    "Kibana": ([custom("kibana.k8s.elastic.co/v1", "Kibana", "count: 2")], 2, 0, 2048, 3),
+    "Kibana": ([custom("kibana.k8s.elastic.co/v1", "Kibana", "count: 2")], 2, 0, 4096, 3),
     "a Beat on each node": (
         [
             custom("beat.k8s.elastic.co/v1beta1", "Beat", "type: filebeat, daemonSet: {}"),

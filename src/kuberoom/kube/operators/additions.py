@@ -1,4 +1,4 @@
-"""What the user declares on top of the manifests: injected sidecars, and pods with no object."""
+"""What comes on top of the manifests: injected sidecars, and pods with no object."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -7,12 +7,13 @@ from fnmatch import fnmatchcase
 from msgspec.structs import asdict, replace
 
 from kuberoom.errors import InputError
-from kuberoom.findings.workloads import ShareOfNoNode, UnknownInjection
+from kuberoom.findings.workloads import AssumedSidecar, ShareOfNoNode, UnknownInjection
 from kuberoom.kube.build.catalog import located
 from kuberoom.kube.operators.blueprint import Plain, Unknowable
 from kuberoom.kube.operators.derive import DECLARED
+from kuberoom.kube.operators.injectors import INJECTORS, Injected
 from kuberoom.kube.operators.rules import Interpreter, Made, Resource
-from kuberoom.kube.operators.settings import Extra, KindRule, Sidecar
+from kuberoom.kube.operators.settings import Extra, FootprintSettings, KindRule, Sidecar
 from kuberoom.kube.rules.admission import admit
 from kuberoom.kube.rules.pod_resources import with_injected
 from kuberoom.kube.rules.selectors import matches, parse_selector
@@ -21,6 +22,7 @@ from kuberoom.model.cluster import Node, UnknownReason
 from kuberoom.model.constraints import NodeTerm, Requirement
 from kuberoom.model.pod import Container
 from kuberoom.model.policies import Policies
+from kuberoom.model.report import Finding
 from kuberoom.model.resources import Resources
 from kuberoom.model.workload import Origin, Workload, WorkloadKey
 from kuberoom.quantity import divide_up, format_quantity
@@ -97,6 +99,51 @@ def with_sidecars(
                 workload = replace(workload, pod=with_injected(workload.pod, [container]))
         injected.append(workload)
     return injected, list(unknowns)
+
+
+def with_requested_sidecars(
+    workloads: Iterable[Workload],
+    settings: FootprintSettings,
+    policies: Policies,
+    installed: Iterable[Workload],
+) -> tuple[list[Workload], list[Finding]]:
+    """Those that labels and annotations ask for, unless the user declares one of that name.
+
+    What the `installed` pods of a workload got is a better guess than the injector's default.
+    """
+    declared = {sidecar.name for sidecar in settings.sidecar}
+    running = {workload.key: workload.pod.containers for workload in installed if workload.pods}
+    assumed: dict[tuple[str, Resources], list[str]] = defaultdict(list)
+    results = []
+    for workload in workloads:
+        present = declared | {container.name for container in workload.pod.containers}
+        injectors = () if workload.pods else dict.fromkeys(settings.injectors)
+        added = []
+        for wanted in (one for name in injectors for one in INJECTORS[name](workload, policies)):
+            if wanted.name not in present:
+                seen = (
+                    c for c in running.get(workload.alias or workload.key, ()) if wanted.is_assumed
+                )
+                container = next((c for c in seen if c.name == wanted.name), None)
+                added.append(container or _requested(wanted, workload, policies))
+        for container in (container for container in added if container.assumed):
+            assumed[container.name, container.requests].append(str(workload))
+        results.append(
+            replace(workload, pod=with_injected(workload.pod, added)) if added else workload
+        )
+    return results, [AssumedSidecar(*key, names).finding() for key, names in assumed.items()]
+
+
+def _requested(wanted: Injected, workload: Workload, policies: Policies) -> Container:
+    """An empty annotation unsets its value."""
+    sides: dict[str, Plain] = {"requests": {}, "limits": {}}
+    for (side, name), value in wanted.sizes.items():
+        sides[side] |= {name: value} if value else {}
+    resources = pod_schema.Requirements(sides["requests"], sides["limits"])
+    spec = pod_schema.PodSpec((pod_schema.Container(wanted.name, resources),))
+    with located(workload.origin or _SETTINGS, workload.key, "from its annotations, "):
+        (container,) = admit(spec, workload.key.namespace, policies).containers
+    return replace(container, role=wanted.role, assumed=wanted.is_assumed)
 
 
 def _applies(sidecar: Sidecar, workload: Workload, policies: Policies) -> bool | None:

@@ -18,14 +18,17 @@ class Unknowable(Exception):  # noqa: N818
 
 
 def read_count(value: Count, scope: Scope) -> int:
-    """Annotations hold their numbers as text."""
     found = evaluate(value, scope)
     if found is None:
         raise Unknowable(f"it does not set {value}")
+    return as_count(found, str(value).partition(" ")[0].lstrip("."))
+
+
+def as_count(found: object, field: str) -> int:
+    """Annotations hold their numbers as text."""
     if isinstance(found, str) and found.isascii() and found.isdecimal() and len(found) <= 10:
         found = int(found)
     if type(found) is not int or not 0 <= found <= _MOST_REPLICAS:
-        field = str(value).partition(" ")[0].lstrip(".")
         raise InputError(f"{field}: {found!r} is not a count of pods")
     return found
 
@@ -35,19 +38,20 @@ def controller_spec(
 ) -> Plain:
     """A `spec` that reads as a Deployment's, a StatefulSet's, a DaemonSet's or a Job's."""
     template = _table(rule.template, scope)
-    spec = _mapping(template.get("spec"), "spec")
+    spec = as_mapping(template.get("spec"), "spec")
     strategy = _table(rule.strategy, scope)
     for layer in (rule.pod, *(variant.pod for variant in variants)):
         # A custom resource's `resources` are its main container's, never the pod's.
         fields = {k: v for k, v in _table(layer, scope).items() if k != "resources"}
-        spec = _merged(spec, fields)
+        spec = merged(spec, fields)
     for variant in variants:
         strategy = _table(variant.strategy, scope) or strategy
+        spec = _with_node_requirements(spec, evaluate(variant.node_requirements, scope))
     spec = _with_containers(spec, rule, scope)
     if not spec["containers"]:
         raise Unknowable("its pod template is not in the input")
     labels = {"labels": operator_labels(rule, variants, scope)}
-    metadata = _merged(_mapping(template.get("metadata"), "metadata"), labels)
+    metadata = merged(as_mapping(template.get("metadata"), "metadata"), labels)
     return {
         "replicas": replicas,
         "parallelism": replicas,
@@ -57,33 +61,47 @@ def controller_spec(
     }
 
 
+def _with_node_requirements(spec: Plain, requirements: list[Any]) -> Plain:
+    """A node need only meet one term, so each term gets them."""
+    if not requirements:
+        return spec
+    field = "requiredDuringSchedulingIgnoredDuringExecution"
+    affinity = as_mapping(spec.get("affinity"), "affinity")
+    nodes = as_mapping(affinity.get("nodeAffinity"), "nodeAffinity")
+    stated = as_mapping(nodes.get(field), field).get("nodeSelectorTerms") or [{}]
+    added = {"matchExpressions": requirements}
+    terms = [merged(as_mapping(term, "nodeSelectorTerms"), added) for term in stated]
+    nodes = nodes | {field: {"nodeSelectorTerms": terms}}
+    return spec | {"affinity": affinity | {"nodeAffinity": nodes}}
+
+
 def operator_labels(rule: KindRule, variants: Sequence[Variant], scope: Scope) -> dict[str, str]:
     layers = evaluate([rule.labels, *(variant.labels for variant in variants)], scope)
     return {name: str(value) for labels in layers for name, value in labels.items()}
 
 
 def _table(value: Any, scope: Scope) -> Plain:
-    return _mapping(evaluate(value, scope), str(value).lstrip("."))
+    return as_mapping(evaluate(value, scope), str(value).lstrip("."))
 
 
-def _mapping(value: Any, field: str) -> Plain:
+def as_mapping(value: Any, field: str) -> Plain:
     if not isinstance(value, dict | None):
         raise InputError(f"{field}: expected a mapping, got {str(value)[:40]!r}")
     return value or {}
 
 
-def _merged(base: Plain, over: Plain) -> Plain:
+def merged(base: Plain, over: Plain) -> Plain:
     """Mappings merge by key, and lists are joined."""
-    merged = dict(base)
+    both = dict(base)
     for key, value in over.items():
-        known = merged.get(key)
+        known = both.get(key)
         if isinstance(known, dict) and isinstance(value, dict):
-            merged[key] = _merged(known, value)
+            both[key] = merged(known, value)
         elif isinstance(known, list) and isinstance(value, list):
-            merged[key] = known + value
+            both[key] = known + value
         elif value is not None:
-            merged[key] = value
-    return merged
+            both[key] = value
+    return both
 
 
 def _with_containers(spec: Plain, rule: KindRule, scope: Scope) -> Plain:
@@ -106,7 +124,7 @@ def _named(containers: Any, field: str) -> Iterator[Plain]:
     if not isinstance(containers, list | None):
         raise InputError(f"{field}: expected a list")
     for index, entry in enumerate(containers or ()):
-        container = _mapping(entry, field)
+        container = as_mapping(entry, field)
         yield container | {"name": str(container.get("name") or f"container-{index}")}
 
 
@@ -114,8 +132,9 @@ def _container(rule: ContainerRule, scope: Scope, stated: Sequence[Plain]) -> Pl
     name = str(evaluate(rule.name, scope) or _MAIN)
     own = next((container for container in stated if container["name"] == name), {})
     defaults = evaluate({"requests": rule.requests, "limits": rule.limits}, scope)
-    resources = _merged(defaults, _table(rule.resources, scope))
-    resources = _merged(resources, _mapping(own.get("resources"), f"{name}.resources"))
+    resources = merged(defaults, _table(rule.resources, scope))
+    resources = merged(resources, as_mapping(own.get("resources"), f"{name}.resources"))
+    resources = merged(resources, _table(rule.overrides, scope))
     if not any(resources.values()):
         resources = _table(rule.fallback, scope)
     restart = {"restartPolicy": "Always"} if rule.role == "sidecar" else {}

@@ -98,7 +98,8 @@ def combined(
             workloads[key] = _informed(workloads[key], workload)
         elif not any(w.pods for w in _marked(marks, in_input[key.namespace])):
             same = [w.key for w in _marked(marks, on_cluster[key.namespace])]
-            alias = same[0] if same and key not in same else None
+            taken = {other.alias for other in added.values()}
+            alias = None if key in same else next((k for k in same if k not in taken), None)
             if key in added:
                 raise InputError(
                     f"{workload.origin}: two rules or list items make {key}; "

@@ -13,12 +13,15 @@ from typing import Any, NamedTuple
 from kuberoom.errors import InputError
 
 Scope = Mapping[str, Any]
-"""The resource under "", and the values of `$item` and `$related` under those names."""
+"""The resource under "", and the values of `$item`, `$related` and `$computed` under those names.
+
+A value may be a function, which is called only if an expression needs it.
+"""
 
 _START = re.compile(r"(?:not\s+)?(?:\.[A-Za-z_]|\$)")
 _STEP = r'\.([A-Za-z_][\w-]*)|\["([^"]*)"\]'
 _TOKEN = re.compile(
-    rf"\s*(?:(?P<path>(?P<root>\$item\b|\$related\b|(?=\.[A-Za-z_]))(?:{_STEP})*)"
+    rf"\s*(?:(?P<path>(?P<root>\$(?:item|related|computed)\b|(?=\.[A-Za-z_]))(?:{_STEP})*)"
     r'|(?P<literal>"[^"\\\x00-\x1f]*"|0|[1-9][0-9]{0,9}|true|false)|(?P<operator>//|==|!=|\+))\s*'
 )
 
@@ -101,6 +104,7 @@ def _operand(operand: _Operand, scope: Scope) -> Any:
     if not isinstance(operand, _Path):
         return operand
     value = scope.get(operand.root)
+    value = value() if callable(value) else value
     for step in operand.steps:
         value = value.get(step) if isinstance(value, dict) else None
     return value

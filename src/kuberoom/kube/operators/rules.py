@@ -1,6 +1,7 @@
 """Applying one rule to one resource."""
 
 from collections.abc import Iterator
+from functools import cache
 from typing import Any, NamedTuple, Protocol
 
 import msgspec
@@ -17,6 +18,7 @@ from kuberoom.kube.operators.blueprint import (
     operator_labels,
     read_count,
 )
+from kuberoom.kube.operators.computed import BY_GROUP
 from kuberoom.kube.operators.expressions import Scope, evaluate, holds, is_stated
 from kuberoom.kube.operators.settings import KindRule, Related, Variant
 from kuberoom.kube.rules.selectors import equal_to, matches
@@ -58,10 +60,12 @@ class Interpreter:
     def apply(self, rule: KindRule, resource: Resource, source: str) -> Iterator[Made]:
         """`source` says whose rule it is. Raises Unknowable where the pods cannot be counted."""
         related = rule.related and self._related(rule.related, resource)
-        scope = {"": resource.body, "related": related.body if related else None}
-        items = evaluate(rule.each, scope) if rule.each else [None]
+        scope: dict[str, Any] = {"": resource.body, "related": related.body if related else None}
+        scope["computed"] = cache(lambda: self._computed(resource.body))
+        with located(resource.origin, resource.key):
+            items = evaluate(rule.each, scope) if rule.each else [None]
         if not isinstance(items, list):
-            raise Unknowable(f"it has no list at {rule.each}")
+            raise Unknowable(f"it has no list at {rule.each.replace('$computed', '.spec')}")
         for index, item in enumerate(items):
             scope = scope | {"item": item}
             if not holds(rule.when, scope):
@@ -70,7 +74,7 @@ class Interpreter:
                 raise Unknowable(rule.unknown)
             part = evaluate(rule.part, scope)
             if rule.each:
-                part = (part or index + 1) if len(items) > 1 else ""
+                part = (part or index + 1) if len(items) > 1 or rule.transient else ""
             key = resource.key._replace(name=resource.key.name + (f"-{part}" if part else ""))
             variants = [variant for variant in rule.variant if holds(variant.when, scope)]
             workload = self._workload(rule, variants, resource._replace(key=key), scope)
@@ -80,6 +84,10 @@ class Interpreter:
                 equal_to(operator_labels(rule, variants, scope)),
                 related.key if related and stops else None,
             )
+
+    def _computed(self, body: Plain) -> Plain | None:
+        compute = BY_GROUP.get(schema.api_group(str(body.get("apiVersion"))))
+        return compute(body, self._catalog) if compute else None
 
     def _workload(
         self, rule: KindRule, variants: list[Variant], resource: Resource, scope: Scope
@@ -141,8 +149,8 @@ class Interpreter:
 def _autoscaler(
     rule: KindRule, key: WorkloadKey, scope: Scope, replicas: int, times: int
 ) -> Autoscaler | None:
-    """A maximum that is unset or zero is no ceiling, as in Knative."""
-    if rule.max_replicas is None:
+    """A maximum that is unset or zero is no ceiling, as in Knative. `false` is no autoscaler."""
+    if rule.max_replicas is None or evaluate(rule.max_replicas, scope) is False:
         return None
     if rule.like in {"DaemonSet", "Job"}:
         raise InputError(f"its rule has max_replicas, but a {rule.like} does not scale")

@@ -1,6 +1,6 @@
 """The `[footprint]` settings: rules for pods that the manifests do not spell out."""
 
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from msgspec.structs import asdict
 
@@ -13,6 +13,7 @@ from kuberoom.model.settings import Section
 
 Conditions = str | list[str]
 Count = int | str
+Injector = Literal["istio", "linkerd", "vault", "dapr"]
 Table = str | dict[str, Any]
 """An expression that gives a mapping, or a mapping whose values may be expressions."""
 
@@ -47,12 +48,16 @@ class _Sized(_Rule, frozen=True, kw_only=True):
 
 
 class ContainerRule(_Sized, frozen=True, kw_only=True):
-    """A container that the operator adds. `fallback` applies only if it has no resources at all."""
+    """A container that the operator adds. `fallback` applies only if it has no resources at all.
+
+    `overrides` lie over even those that the template states.
+    """
 
     name: str
     role: Role = "app"
     when: Conditions = []
     fallback: Table = {}
+    overrides: Table = {}
 
 
 class Related(_Rule, frozen=True, kw_only=True):
@@ -70,6 +75,7 @@ class Variant(_Rule, frozen=True, kw_only=True):
     labels: dict[str, str] = {}
     pod: Table = {}
     strategy: Table = {}
+    node_requirements: list[Table] = []
     blue_green: bool = False
     stops_related: bool = False
 
@@ -166,4 +172,5 @@ class FootprintSettings(Section, frozen=True):
     ignore: list[str] = []
     kind: list[KindRule] = []
     sidecar: list[Sidecar] = []
+    injectors: tuple[Injector, ...] = get_args(Injector)
     extra: list[Extra] = []

@@ -61,7 +61,9 @@ def mutated(shape: PodShape, mutation: Mutation, *, daemon: bool = False) -> Pod
     if mutation.overhead and not shape.sizing.exact_overhead:
         sizing = replace(shape.sizing, exact_overhead=mutation.overhead[0])
         shape = replace(shape, sizing=sizing, unknown_runtime_class="")
-    shape = with_containers(shape, (_with_values(c, mutation.values) for c in shape.containers))
+    seen = {container.name for container in mutation.containers}
+    kept = (c for c in shape.containers if not (c.assumed and c.name in seen))
+    shape = with_containers(shape, (_with_values(c, mutation.values) for c in kept))
     shape = with_injected(shape, mutation.containers)
     if mutation.priority and not shape.priority_class:
         name, value, preempts = astuple(mutation.priority[0])

@@ -91,7 +91,8 @@ def explain_resources(subject: str, shape: PodShape, basis: Basis = "declared") 
         notes = [*container.defaults, *(["injected"] if container.injected else [])]
         label = f"{roles[container.role]} {container.name}"
         label += f" ({'; '.join(notes)})" if notes else ""
-        steps.append(Step(label, container.requests.amounts(), basis))
+        own: Basis = "assumed" if container.assumed else basis
+        steps.append(Step(label, container.requests.amounts(), own))
     if len(sizing.containers) > 1:
         _, running = list(_stages(sizing.containers, REQUESTS))[-1]
         steps.append(Step("containers and sidecars together", whole_amounts(running).amounts()))

@@ -14,6 +14,7 @@ from kuberoom.model.storage import Binding
 from kuberoom.model.workload import Workload
 
 REVISION_LABELS = ("pod-template-hash", "controller-revision-hash")
+ROLLOUT_HASH = "rollouts-pod-template-hash"
 
 Mask = NDArray[np.bool_]
 """One flag for each node."""

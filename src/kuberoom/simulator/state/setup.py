@@ -28,6 +28,7 @@ from kuberoom.simulator.state.growth import Growth
 from kuberoom.simulator.state.nodes import NodeTable
 from kuberoom.simulator.state.pod_classes import (
     REVISION_LABELS,
+    ROLLOUT_HASH,
     Mask,
     PodClass,
     PodGroup,
@@ -239,6 +240,8 @@ class Setup:
         label = REVISION_LABELS[workload.behaviour != "deployment"]
         revision = like[0].labels.get(label, revision) if like else revision
         labels = {**job_labels(workload), **workload.pod_labels, label: revision}
+        if workload.key.kind == "Rollout":
+            labels[ROLLOUT_HASH] = like[0].labels.get(ROLLOUT_HASH, revision) if like else revision
         shape = _as_scheduled(workload.pod)
         pod_class = PodClass(
             workload,
