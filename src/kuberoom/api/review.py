@@ -2,6 +2,7 @@
 
 import dataclasses
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ from msgspec.structs import replace
 from kuberoom.analysis.budget.verdict import budget_report
 from kuberoom.analysis.rightsize.policies import chosen_policy
 from kuberoom.analysis.rightsize.usage import encode_usage
+from kuberoom.clients.download import is_address, shown_address
 from kuberoom.errors import InputError
 from kuberoom.formats.files import display_name, read_chunks, read_text
 from kuberoom.formats.folders import REVIEW_SNAPSHOT
@@ -20,16 +22,20 @@ from kuberoom.formats.settings import Settings, parse_settings, settings_path
 from kuberoom.formats.snapshot import decode_snapshot, encode_snapshot
 from kuberoom.formats.writing import own_folder, write_file
 from kuberoom.kube.build.listing import WITH_KUBELETS
+from kuberoom.kube.rules.prices import type_name
 from kuberoom.load.budget import check_usage_flags, ledger_of, proposal_for
 from kuberoom.load.cluster import load_cluster, record_cluster, require_nodes
 from kuberoom.load.collector import collector_paused
+from kuberoom.load.cost import cluster_cost
 from kuberoom.load.flags import with_sizing_flags
 from kuberoom.load.inputs import Cluster, PathLike, as_paths
 from kuberoom.load.namespace import require_namespace
 from kuberoom.load.pool_reservations import pool_reservations
+from kuberoom.load.prices import load_rows, prices_of
 from kuberoom.load.prometheus import Prometheus
 from kuberoom.load.usage import load_usage
 from kuberoom.model.cluster import Snapshot
+from kuberoom.model.prices import MachineType, Prices
 from kuberoom.model.progress import Progress, silent
 from kuberoom.quantity import Units
 from kuberoom.render.review.files import report_files
@@ -48,6 +54,7 @@ def write_review(
     namespace: str | None = None,
     policy: str | None = None,
     compare: PathLike | None = None,
+    prices: PathLike | Sequence[PathLike] = (),
     config: PathLike | None = None,
     explain: bool = False,
     progress: Progress = silent,
@@ -56,7 +63,8 @@ def write_review(
 
     Usage comes from the CSV file `usage`, from `prometheus` or from a snapshot, or is left out.
     A cluster whose path is a review's folder is replayed with that review's settings and flags,
-    except those given here. `compare` is an earlier review's folder or `report.json`.
+    except those given here. `compare` is an earlier review's folder or `report.json`. With
+    `prices`, which are paths or addresses of price lists, it also says where the money goes.
 
     The folder is written whole or not at all, and only an earlier review's files are replaced.
     """
@@ -72,6 +80,7 @@ def write_review(
     settings = with_sizing_flags(settings, prometheus, run.policy)
     earlier_file = compare or _kept(replayed, evidence.EARLIER)
     earlier = None if earlier_file is None else evidence.read_earlier(earlier_file)
+    rows = _price_rows(prices, settings, config, replayed)
     _check_apart(output_dir, cluster)
     check_folder(output_dir, (*REPORTS, *evidence.EVIDENCE))
 
@@ -82,7 +91,7 @@ def write_review(
             _check_kept(output_dir, snapshot_file, read.snapshot)
         files = {
             REVIEW_SNAPSHOT: read.snapshot,
-            evidence.SETTINGS: evidence.without_comments(text).encode(),
+            evidence.SETTINGS: _without_secrets(text, settings).encode(),
             evidence.RUN: evidence.encode_run(run),
         }
         if read.queries:
@@ -92,7 +101,13 @@ def write_review(
 
         progress("Reviewing", 0, 2)
         with collector_paused():
-            report = _review(_reloaded(read.snapshot, run, settings), run, read.selector, settings)
+            snapshot = _reloaded(read.snapshot, run, settings)
+            if rows is not None:
+                present = {type_name(node).lower() for node in snapshot.nodes}
+                rows = [row for row in rows if row.name.lower() in present]
+                files[evidence.PRICES] = evidence.encode_prices(rows)
+            priced = prices_of(rows, settings.prices)
+            report = _review(snapshot, run, read.selector, settings, priced)
             if earlier is not None:
                 files[evidence.EARLIER] = evidence.encode_earlier(earlier)
                 report = replace(report, comparison=compare_reviews(earlier, report))
@@ -150,6 +165,26 @@ def _settings(config: PathLike | None, replayed: evidence.Evidence | None) -> tu
     return text, parse_settings(text, str(path))
 
 
+def _without_secrets(text: str, settings: Settings) -> str:
+    """The address of a price list may hold a password or a signature."""
+    for address in sorted(filter(is_address, as_paths(settings.prices.lists)), reverse=True):
+        text = text.replace(address, shown_address(address))
+    return evidence.without_comments(text)
+
+
+def _price_rows(
+    lists: PathLike | Sequence[PathLike],
+    settings: Settings,
+    config: PathLike | None,
+    replayed: evidence.Evidence | None,
+) -> Sequence[MachineType] | None:
+    """A replay has the prices of its day, and reads no list that is not named again."""
+    if replayed is None or as_paths(lists) or (config and settings.prices.lists):
+        return load_rows(lists, settings, config)
+    file = replayed.file(evidence.PRICES)
+    return evidence.read_prices(file) if file else None
+
+
 class _Recorded(NamedTuple):
     snapshot: bytes
     queries: bytes | None
@@ -197,19 +232,25 @@ def _reloaded(content: bytes, run: evidence.Run, settings: Settings) -> Snapshot
 
 
 def _review(
-    snapshot: Snapshot, run: evidence.Run, selector: str, settings: Settings
+    snapshot: Snapshot, run: evidence.Run, selector: str, settings: Settings, prices: Prices | None
 ) -> ReviewReport:
     usage = load_usage(None, None, snapshot, settings=settings)
     proposal = proposal_for(snapshot, usage, settings, run.namespace)
     ledger = ledger_of(snapshot, usage, proposal, settings)
     budget = budget_report(ledger, namespace=run.namespace, explain=True, units=Units.PLAIN)
     inputs = ReviewInputs(ledger, usage, proposal, settings.review, run.namespace)
+    reservations, unknowns = pool_reservations(inputs, settings)
+    cost = None
+    if prices:
+        cost, unpriced = cluster_cost(snapshot, prices, settings, run.namespace, usage)
+        unknowns = [*unknowns, *unpriced]
     report = review_report(
         inputs,
         replace(budget, explanations=()),
         chosen_policy(settings.rightsize),
-        *pool_reservations(inputs, settings),
+        reservations,
+        unknowns,
         source=run.source,
         selector=selector,
     )
-    return replace(report, explanations=budget.explanations)
+    return replace(report, explanations=budget.explanations, cost=cost)

@@ -10,21 +10,32 @@ from kuberoom.formats.files import display_name, read_text
 from kuberoom.formats.prices import parse_prices
 from kuberoom.formats.settings import Settings, settings_path
 from kuberoom.load.inputs import PathLike, as_paths
-from kuberoom.model.prices import MachineType, Prices
+from kuberoom.model.prices import MachineType, Prices, PriceSettings
 
 
 def load_prices(
     lists: PathLike | Sequence[PathLike], settings: Settings, config: PathLike | None
 ) -> Prices | None:
     """None where there is neither a list nor a rate. A later list adds to the earlier ones."""
+    return prices_of(load_rows(lists, settings, config), settings.prices)
+
+
+def load_rows(
+    lists: PathLike | Sequence[PathLike], settings: Settings, config: PathLike | None
+) -> list[MachineType] | None:
+    """The rows as they are listed, or None where no list is named."""
     stated, folder = settings.prices, (settings_path(config) or Path()).parent
     named = as_paths(lists) or [
         name if "://" in name else str(folder / name) for name in as_paths(stated.lists)
     ]
-    if not named and stated.core_hour is None:
+    return [row for name in named for row in _rows(name)] if named else None
+
+
+def prices_of(rows: Sequence[MachineType] | None, stated: PriceSettings) -> Prices | None:
+    if rows is None and stated.core_hour is None:
         return None
     found: dict[str, dict[str, MachineType]] = {}
-    for row in (row for name in named for row in _rows(name)):
+    for row in rows or ():
         regions = found.setdefault(row.name.lower(), {})
         regions[row.region] = _over(regions.get(row.region), row)
     share = 1 - stated.discount / 100

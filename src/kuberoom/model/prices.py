@@ -34,7 +34,7 @@ class PriceSettings(Section, frozen=True):
             raise InputError(f"discount is a percentage; write {100 * self.discount:g} for that")
 
 
-class MachineType(Struct, frozen=True):
+class MachineType(Struct, frozen=True, rename="camel", omit_defaults=True):
     """One row of a price list. Its size is nominal, and what the list does not say is None."""
 
     name: str

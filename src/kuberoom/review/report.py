@@ -4,6 +4,7 @@ from typing import Any, ClassVar, Literal
 
 from kuberoom.analysis.budget.history import Series
 from kuberoom.analysis.budget.report import BudgetReport, Check, Conclusion
+from kuberoom.analysis.cost.report import Cost
 from kuberoom.analysis.rightsize.report import Patch
 from kuberoom.model.report import Finding, Record, Report, Verdict
 from kuberoom.model.resources import Amounts
@@ -213,3 +214,4 @@ class ReviewReport(Report, frozen=True, kw_only=True):
     owners_without_ticket: tuple[str, ...]
     waves: tuple[Wave, ...]
     comparison: Comparison | None = None
+    cost: Cost | None = None

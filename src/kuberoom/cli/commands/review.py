@@ -5,6 +5,7 @@ import click
 from kuberoom.cli import options
 from kuberoom.cli.commands.budget import policy_option, usage_option
 from kuberoom.cli.output import Output, progress_bars
+from kuberoom.cli.price_options import prices_option
 from kuberoom.cli.prometheus_options import prometheus_options
 from kuberoom.load.inputs import Cluster
 from kuberoom.load.prometheus import Prometheus
@@ -29,6 +30,7 @@ from kuberoom.load.prometheus import Prometheus
 @prometheus_options
 @usage_option
 @policy_option
+@prices_option
 @options.config_option
 @options.output_options
 def review(
@@ -39,6 +41,7 @@ def review(
     prometheus: Prometheus,
     usage: str | None,
     policy: str | None,
+    prices: tuple[str, ...],
     config: str | None,
     output: Output,
 ) -> None:
@@ -65,6 +68,7 @@ def review(
             namespace=namespace,
             policy=policy,
             compare=compare,
+            prices=prices,
             config=config,
             explain=output.explain,
             progress=progress,

@@ -1,4 +1,4 @@
-"""The files from which a review can be made again: settings, flags, queries and a comparison."""
+"""The files from which a review can be made again: settings, flags, prices, and so on."""
 
 import gzip
 import re
@@ -13,6 +13,7 @@ from kuberoom.formats.files import PathLike, read_text
 from kuberoom.formats.folders import REVIEW_SNAPSHOT
 from kuberoom.formats.review.exchange import Exchange
 from kuberoom.formats.settings import located_cause
+from kuberoom.model.prices import MachineType
 from kuberoom.model.report import API_VERSION, Record
 from kuberoom.review.compare import Earlier
 from kuberoom.review.report import FORMAT_VERSION, ReviewReport
@@ -21,9 +22,11 @@ SETTINGS = "evidence/kuberoom.toml"
 RUN = "evidence/run.json"
 QUERIES = "evidence/queries.json.gz"
 EARLIER = "evidence/earlier.json"
-EVIDENCE = (REVIEW_SNAPSHOT, SETTINGS, RUN, QUERIES, EARLIER)
+PRICES = "evidence/prices.json"
+EVIDENCE = (REVIEW_SNAPSHOT, SETTINGS, RUN, QUERIES, EARLIER, PRICES)
 
 _RUN_KIND = "ReviewRun"
+_PRICES_KIND = "ReviewPrices"
 _LARGEST_REPORT = 2**30
 _STRING_OR_COMMENT = re.compile(
     r'''("""(?:\\.|[^\\])*?"{3,5}|\'\'\'.*?\'{3,5}|"(?:\\.|[^"\\])*"|\'[^\']*\')|[ \t]*#[^\r\n]*''',
@@ -40,6 +43,10 @@ class Run(Record, frozen=True):
     namespace: str | None = None
     policy: str | None = None
     vm: str | None = None
+
+
+class _Prices(Record, frozen=True):
+    types: tuple[MachineType, ...]
 
 
 class _Header(Record, frozen=True):
@@ -81,6 +88,14 @@ def encode_run(run: Run) -> bytes:
 
 def read_run(file: Path) -> Run:
     return _read(file, _RUN_KIND, Run)
+
+
+def encode_prices(types: Sequence[MachineType]) -> bytes:
+    return msgspec.json.format(_document(_PRICES_KIND, {"types": types})) + b"\n"
+
+
+def read_prices(file: Path) -> tuple[MachineType, ...]:
+    return _read(file, _PRICES_KIND, _Prices).types
 
 
 def encode_queries(exchanges: Sequence[Exchange]) -> bytes:

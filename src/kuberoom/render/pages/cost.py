@@ -16,10 +16,10 @@ _NO_OWNER = "(no owner)"
 _ROWS_SHOWN = 10
 
 
-def cost_blocks(cost: Cost | None) -> Iterator[Block]:
+def cost_blocks(cost: Cost | None, *, tables: bool = True) -> Iterator[Block]:
     if cost:
         yield Text(cost_summary(cost), "strong")
-        yield from cost_tables(cost)
+        yield from cost_tables(cost) if tables else ()
 
 
 def cost_summary(cost: Cost) -> str:

@@ -19,6 +19,7 @@ from kuberoom.model.resources import Amounts, Resources
 from kuberoom.model.settings import format_duration
 from kuberoom.quantity import describe, format_amount
 from kuberoom.render.page import printable
+from kuberoom.render.pages import cost
 from kuberoom.render.review import charts, page, patches, verdict, words
 from kuberoom.review.report import Action, Owner, ReviewReport, WorkloadRow
 
@@ -124,6 +125,7 @@ def _environment() -> jinja2.Environment:
         RESOURCES=RESOURCES,
         MOST_ROWS=MOST_ROWS,
         charts=charts,
+        money=cost,
         page=page,
         patches=patches,
         words=words,

@@ -8,6 +8,7 @@ from kuberoom.quantity import both, format_amount
 from kuberoom.render.markdown import block_markdown, escape, findings_markdown
 from kuberoom.render.page import Bar, Block, Cell, Code, Column, Table, Text
 from kuberoom.render.pages.budget import amount_cells, amount_columns, budget_blocks, lines_table
+from kuberoom.render.pages.cost import cost_blocks
 from kuberoom.render.review import page, verdict, words
 from kuberoom.render.review.patches import drop_in
 from kuberoom.review.report import Comparison, Owner, ReviewReport
@@ -45,6 +46,8 @@ def _parts(report: ReviewReport) -> Iterator[Part]:
     yield from budget_blocks(budget)
     for pool in budget.pools if len(budget.pools) > 1 else ():
         yield lines_table(pool, f"Pool {pool.name}, {plural(pool.nodes, 'node')}")
+    yield "## Cost" if report.cost else ""
+    yield from cost_blocks(report.cost)
     yield from _findings(report)
     yield from _order(report)
     yield from _proposals(report)

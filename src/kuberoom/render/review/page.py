@@ -10,6 +10,7 @@ from kuberoom.quantity import signed
 from kuberoom.render.data import flattened
 from kuberoom.render.page import VERDICT_TONES, Block, Cell, Column, Page, Table, Text
 from kuberoom.render.pages.budget import amount_cells, amount_columns, lines_table
+from kuberoom.render.pages.cost import cost_blocks
 from kuberoom.render.review import words
 from kuberoom.review.report import Comparison, ReviewFinding, ReviewReport, Shift, Wave
 
@@ -26,6 +27,7 @@ def review_page(report: ReviewReport, folder: str) -> Page:
     blocks: list[Block] = [
         Text(report.note, "warn"),
         lines_table(report.budget),
+        *cost_blocks(report.cost, tables=False),
         capacity_table(words.of_topic(report, "capacity"), "Capacity at stake"),
         waves_table(report.waves, words.order_title(report)),
         *(comparison_blocks(report.comparison) if report.comparison else ()),
