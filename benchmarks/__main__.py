@@ -19,6 +19,7 @@ from .drain import drain
 from .growth import GROWTH
 from .inputs import Inputs
 from .live import live
+from .plan import plan
 from .rightsize import rightsize
 from .running import HERE, BenchmarkError, Runner
 
@@ -27,6 +28,7 @@ BENCHMARKS = {
     "fit-chart": offline.fit_chart,
     "fit-cluster": offline.fit_cluster,
     "drain": drain,
+    "plan": plan,
     "live": live,
     "footprint": offline.footprint,
     "rightsize": rightsize,

@@ -21,6 +21,8 @@ ask "The gateway is tiny. Can it be upgraded there?" \
   fit examples/gateway.yaml --cluster examples/cluster.yaml --scenario rollout
 ask "The queue has a disruption budget. Could its node be drained, and what would fix that?" \
   fit examples/queue.yaml --node cpu=2,memory=4Gi,count=2 --scenario drain
+ask "What are the cheapest node pools for this cluster, at made-up prices, and what do they save?" \
+  plan --cluster examples/plan/cluster.yaml --prices examples/plan/prices.csv
 ask "The whole capacity review of a larger, synthetic cluster" \
   review --cluster examples/review --output-dir build/review
 

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from kuberoom.analysis.fit.report import FitReport as FitReport
     from kuberoom.analysis.footprint.report import FootprintReport as FootprintReport
     from kuberoom.analysis.nodes.report import NodesReport as NodesReport
+    from kuberoom.analysis.plan.report import PlanReport as PlanReport
     from kuberoom.analysis.reserve.allocatable import AllocatableReport as AllocatableReport
     from kuberoom.analysis.reserve.derive_report import DeriveReport as DeriveReport
     from kuberoom.analysis.reserve.measure_report import MeasureReport as MeasureReport
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
     from kuberoom.api.footprint import compute_footprint as compute_footprint
     from kuberoom.api.loading import load_cluster as load_cluster
     from kuberoom.api.nodes import list_nodes as list_nodes
+    from kuberoom.api.plan import plan_pools as plan_pools
     from kuberoom.api.reserve_derive import derive_reservation as derive_reservation
     from kuberoom.api.reserve_measure import measure_reservation as measure_reservation
     from kuberoom.api.reserve_verify import verify_reservation as verify_reservation
@@ -63,6 +65,7 @@ _MODULES = {
     "KuberoomError": "errors",
     "MeasureReport": "analysis.reserve.measure_report",
     "NodesReport": "analysis.nodes.report",
+    "PlanReport": "analysis.plan.report",
     "Prometheus": "load.prometheus",
     "Report": "model.report",
     "ReviewReport": "review.report",
@@ -82,6 +85,7 @@ _MODULES = {
     "list_nodes": "api.nodes",
     "load_cluster": "api.loading",
     "measure_reservation": "api.reserve_measure",
+    "plan_pools": "api.plan",
     "plan_topology": "api.topology",
     "report_data": "render.data",
     "rightsize": "api.rightsize",

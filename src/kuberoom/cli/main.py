@@ -27,6 +27,7 @@ COMMANDS = (
     "embed",
     "rightsize",
     "budget",
+    "plan",
     "review",
     "completion",
 )

@@ -74,12 +74,12 @@ def judge(
         return Judgement(setup, {name: _without_nodes(setup, unknowns) for name in scenarios}, {})
     question = Question(Simulation(setup), jobs, disruptions)
     base = steady.outcome(question)
-    outcomes = {name: _run(name, question, base) for name in scenarios}
+    outcomes = {name: run_scenario(name, question, base) for name in scenarios}
 
     def rerun(name: str, machines: Sequence[Machine], changed: Inputs) -> Outcome:
         simulation = Simulation(Setup(*changed, namespace, machines), prove=False)
         again = question._replace(simulation=simulation)
-        return _run(name, again, steady.outcome(again))
+        return run_scenario(name, again, steady.outcome(again))
 
     @cache
     def in_case(case: Case) -> tuple[Question, Outcome]:
@@ -88,7 +88,7 @@ def judge(
         return again, steady.outcome(again)
 
     def rerun_in(name: str, case: Case) -> Outcome:
-        return _run(name, *in_case(case))
+        return run_scenario(name, *in_case(case))
 
     remedies = {}
     for name, outcome in outcomes.items():
@@ -117,11 +117,12 @@ def judge(
     return Judgement(setup, outcomes, remedies)
 
 
-def _run(name: str, question: Question, base: Outcome) -> Outcome:
+def run_scenario(name: str, question: Question, base: Outcome) -> Outcome:
+    """Before any doubt about the inputs. `base` is the outcome of the steady state."""
     if name == "steady":
         return with_install_hooks(question.simulation, base)
     if base.verdict == "fail" and name in EVICTING and (rest := drain.without_stuck_pods(question)):
-        return _run(name, rest[0], steady.outcome(rest[0])).with_findings(rest[1])
+        return run_scenario(name, rest[0], steady.outcome(rest[0])).with_findings(rest[1])
     if base.verdict == "fail":
         return for_all_nodes(name, question, replace(base, summary=summaries.STEADY_FAILS))
     module = import_module(f"{__package__}.{name.replace('-', '_')}")

@@ -1,0 +1,1 @@
+"""The cheapest node pools that pass the scenarios."""

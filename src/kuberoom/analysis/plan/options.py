@@ -1,0 +1,32 @@
+"""What limits a plan."""
+
+from fnmatch import fnmatchcase
+from typing import NamedTuple
+
+from kuberoom.model.resources import NOTHING, Resources
+
+ALLOWANCES = ("spot", "arm64")
+
+
+class PlanOptions(NamedTuple):
+    """Types are patterns, and sizes are nominal. `headroom` is a percentage of each node."""
+
+    types: tuple[str, ...] = ()
+    exclude_types: tuple[str, ...] = ()
+    min_size: Resources = NOTHING
+    max_size: Resources = NOTHING
+    max_pools: int | None = None
+    headroom: float = 0
+    allow: tuple[str, ...] = ()
+    zones: tuple[str, ...] = ()
+
+    def admits(self, name: str, size: Resources) -> bool:
+        def is_among(patterns: tuple[str, ...]) -> bool:
+            return any(fnmatchcase(name.lower(), pattern.lower()) for pattern in patterns)
+
+        return (
+            is_among(self.types or ("*",))
+            and not is_among(self.exclude_types)
+            and all(size.amount(key) >= least for key, least in self.min_size.items())
+            and all(size.amount(key) <= most for key, most in self.max_size.items())
+        )

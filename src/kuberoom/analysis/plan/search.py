@@ -1,0 +1,174 @@
+"""From the solver's fleets to one that the default scheduler fills.
+
+The scheduler spreads pods, and so needs more room than the best packing. Each candidate gets nodes
+for the pods that the simulator leaves stuck, and the cheapest then loses what it can do without.
+"""
+
+from bisect import bisect_left
+from collections.abc import Sequence
+from itertools import chain, takewhile
+from math import ceil, inf
+
+import numpy as np
+
+from kuberoom.analysis.plan.market import Fleet, Market
+from kuberoom.analysis.plan.neighbours import Neighbours
+from kuberoom.analysis.plan.solver import candidates, meets, necessary_rows
+from kuberoom.analysis.plan.trials import Failure, Trials
+from kuberoom.model.progress import Progress
+from kuberoom.simulator.state.nodes import Floats
+
+# The work of one search, in pods placed: so much, and so much more for each pod.
+_BASE_WORK, _WORK_PER_POD = 20_000, 30
+_SHARE_FOR_CANDIDATES = 0.45
+_MOST_REPAIRS = 12
+# Shares of the price to try to save at once, and how many such tries in a row may fail.
+_SAVINGS, _MOST_FRUITLESS = (0.025, 0.01, 0.004), 18
+# Another pool must be this much cheaper than a node in a pool that the fleet has.
+_NEW_POOL = 1.1
+# Room is worth a little more in one piece than in many.
+_EACH_NODE = 0.04
+
+
+class Search:
+    """For fleets that hold the steady pods and pass `scenarios`."""
+
+    def __init__(
+        self, market: Market, trials: Trials, scenarios: Sequence[str], progress: Progress
+    ) -> None:
+        self._market, self._trials, self._scenarios = market, trials, scenarios
+        self._rows = necessary_rows(market, scenarios)
+        self._start, self._budget = trials.work, _BASE_WORK + _WORK_PER_POD * trials.pods
+        self._progress = progress
+        self._known: dict[bytes, Failure | None] = {}
+
+    def _spent(self) -> float:
+        return (self._trials.work - self._start) / self._budget
+
+    def failure(self, fleet: Fleet) -> Failure | None:
+        key = fleet.tobytes()
+        if key not in self._known:
+            self._known[key] = self._trials.failure(self._market.nodes(fleet), self._scenarios)
+            label = f"planning for {self._scenarios[-1] if self._scenarios else 'steady'}"
+            self._progress(label, min(100, int(100 * self._spent())), 100)
+        return self._known[key]
+
+    def cheapest(self, starts: Sequence[Fleet]) -> Fleet | None:
+        """`starts` are tried beside the solver's fleets, however much work that takes."""
+        market, best = self._market, None
+        found = (self._with_room_for(*pair) for pair in candidates(market, self._scenarios))
+        seeds = (fleet for fleet in found if fleet is not None)
+        in_time = takewhile(lambda _: best is None or self._spent() < _SHARE_FOR_CANDIDATES, seeds)
+        for seed in chain(in_time, starts):
+            repaired = self.repaired(seed, inf if best is None else market.price(best))
+            best = best if repaired is None else repaired
+        return None if best is None else self._trimmed(best)
+
+    def grown(self, start: Fleet) -> Fleet | None:
+        """With about the fewest nodes added that make it pass, in its own pools if they can."""
+        fleet = self.repaired(start, grow_only=True)
+        for column in () if fleet is None else (fleet > start).nonzero()[0].tolist():
+            assert fleet is not None
+            step = np.arange(len(fleet)) == column
+            fewer = [fleet - step * n for n in range(1, fleet[column] - start[column] + 1)]
+            fleet = fleet - step * bisect_left(fewer, True, key=lambda one: bool(self.failure(one)))
+        return fleet
+
+    def repaired(
+        self, start: Fleet, ceiling: float = inf, *, grow_only: bool = False
+    ) -> Fleet | None:
+        """With nodes added until it passes, unless it then costs as much as `ceiling`."""
+        market, fleet = self._market, start
+        if market.pool_count(fleet) > (market.max_pools or inf):
+            return None
+        for attempt in range(_MOST_REPAIRS):
+            if market.price(fleet) >= ceiling:
+                break
+            failure = self.failure(fleet)
+            if failure is None:
+                return fleet if meets(self._rows, fleet) else None
+            # Other pods take much of the new room, so each attempt adds more.
+            boost = 1.5**attempt if failure.is_counted else 2**attempt
+            grown = self._with_room_for(fleet, self._stuck_kinds(failure), boost, grow_only)
+            if grown is None:
+                break
+            fleet = grown
+        return None
+
+    def _stuck_kinds(self, failure: Failure) -> Floats:
+        market = self._market
+        pods = np.zeros(len(market.needs.pods))
+        for workload, claims, count in failure.stuck:
+            kinds = market.kinds.get(workload, {})
+            for kind in [kinds[claims]] if claims in kinds else kinds.values():
+                pods[kind] += count
+        # Daemons have no kind, and are helped only by emptier nodes.
+        return pods if pods.any() else market.needs.pods / 20
+
+    def _with_room_for(
+        self, fleet: Fleet, pods: Floats, boost: float = 1, grow_only: bool = False
+    ) -> Fleet | None:
+        """The cheapest nodes for these pods, the largest pod first."""
+        market, (sizes, masks, _, apart) = self._market, self._market.needs
+        fleet, left = fleet.copy(), pods.copy()
+        weight = (sizes / np.maximum(market.room.max(axis=1, initial=0), 1)).max(axis=1, initial=0)
+        while left.any():
+            kind = int(np.where(left > 0, weight, -1).argmax())
+            allowed = masks[kind] & market.open_to(fleet)
+            in_fleet = np.isin(market.pools, market.pools[fleet > 0])
+            allowed &= in_fleet if grow_only and (allowed & in_fleet).any() else True
+            if not allowed.any():
+                return None
+            # A node that a pod all but fills is of no use to it once a smaller pod is there.
+            times = market.share(sizes[kind]) * allowed
+            allowed &= times >= min(3, 0.9 * times.max())
+            if apart[kind] > 1:
+                usual = np.median(market.room[0].repeat(fleet)) if fleet.any() else 0
+                allowed &= market.room[0] >= min(usual / 2, market.room[0, allowed].max())
+            together = (left > 0) & masks[:, allowed].all(axis=1)
+            share = np.maximum(market.share(left[together] @ sizes[together]), 1e-12)
+            counts = np.maximum(np.ceil(boost / share), np.minimum(left, apart)[together].max())
+            costs = np.where(
+                allowed, counts * market.prices * np.where(in_fleet, 1, _NEW_POOL), inf
+            )
+            costs *= 1 + _EACH_NODE * np.minimum(counts, 10)
+            pool = allowed & (market.pools == market.pools[costs.argmin()])
+            for _ in range(ceil(counts[costs.argmin()])):
+                fleet[self._in_smallest_zone(fleet, pool.nonzero()[0].tolist(), kind)] += 1
+            left[together] = 0
+        return fleet
+
+    def _in_smallest_zone(self, fleet: Fleet, columns: list[int], kind: int) -> int:
+        market = self._market
+        held = market.room[0] * fleet * market.needs.masks[kind]
+        return min(columns, key=lambda column: held[market.zones == market.zones[column]].sum())
+
+    def _trimmed(self, fleet: Fleet) -> Fleet:
+        """Take any cheaper neighbour that passes. Smaller savings are tried as larger ones fail."""
+        neighbours, share, fruitless = Neighbours(self._market, self._rows), _SAVINGS[0], 0
+        while self._spent() < 1 and fruitless < _MOST_FRUITLESS:
+            cheaper = neighbours.of(fleet, share * self._market.price(fleet), swaps=fruitless > 1)
+            tried = (one for one in cheaper if self._spent() < 1)
+            better = next((one for one in tried if not self.failure(one)), None)
+            if better is None:
+                fruitless += 1
+                share = _SAVINGS[(_SAVINGS.index(share) + 1) % len(_SAVINGS)]
+            else:
+                fleet, fruitless = better, min(fruitless, 2)
+        return fleet
+
+
+def generous(market: Market) -> Fleet:
+    """Far more than any scenario needs: what fails here is not for want of nodes."""
+    sizes, masks, pods, apart = market.needs
+    fleet = market.empty()
+    for mask in np.unique(masks, axis=0):
+        inside = ~(masks & ~mask).any(axis=1) & masks.any(axis=1)
+        share = market.share(np.maximum(pods[inside], 1) @ sizes[inside])
+        for zone in sorted(set(market.zones[mask & market.for_sale].tolist())):
+            column = int(
+                np.where(mask & market.for_sale & (market.zones == zone), share, -1).argmax()
+            )
+            count = max(ceil(3 / max(share[column], 1e-4)), 2 * apart[inside].max()) + 2
+            fleet[column] = max(fleet[column], count)
+    return fleet

@@ -1,0 +1,171 @@
+"""`plan_pools`."""
+
+import dataclasses
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from kuberoom.analysis.plan.options import ALLOWANCES, PlanOptions
+from kuberoom.analysis.plan.planner import PlanQuestion, plan
+from kuberoom.analysis.plan.report import PlanReport
+from kuberoom.analysis.rightsize.policies import chosen_policy, wanted_by
+from kuberoom.analysis.rightsize.proposal import propose
+from kuberoom.errors import InputError
+from kuberoom.formats.settings import Settings, load_settings
+from kuberoom.formats.usage_csv import read_traces
+from kuberoom.load.cluster import load_cluster, require_nodes
+from kuberoom.load.collector import collector_paused
+from kuberoom.load.flags import with_sizing_flags
+from kuberoom.load.inputs import Cluster, HelmOptions, PathLike, as_paths
+from kuberoom.load.prices import load_prices
+from kuberoom.load.prometheus import Prometheus
+from kuberoom.load.release import load_release
+from kuberoom.load.usage import check_sources, load_usage, usage_of
+from kuberoom.model.cluster import Release, Snapshot
+from kuberoom.model.progress import Progress, silent
+from kuberoom.model.report import by_severity
+from kuberoom.model.resources import NOTHING, parse_resources
+from kuberoom.model.scenarios import SCENARIOS
+from kuberoom.model.workload import Workload
+from kuberoom.scenarios.drain import with_all_budgets_listed
+from kuberoom.scenarios.question import Disruptions
+
+
+def plan_pools(
+    sources: PathLike | Sequence[PathLike] = (),
+    cluster: Cluster | None = None,
+    *,
+    prices: PathLike | Sequence[PathLike] = (),
+    region: str | None = None,
+    helm: HelmOptions | None = None,
+    namespace: str | None = None,
+    scenarios: Sequence[str] = (),
+    types: Sequence[str] = (),
+    exclude_types: Sequence[str] = (),
+    min_size: str | None = None,
+    max_size: str | None = None,
+    max_pools: int | None = None,
+    headroom: float = 0,
+    allow: Sequence[str] = (),
+    zones: Sequence[str] = (),
+    rightsized: bool = False,
+    usage: PathLike | None = None,
+    prometheus: Prometheus | None = None,
+    config: PathLike | None = None,
+    explain: bool = False,
+    progress: Progress = silent,
+) -> PlanReport:
+    """The cheapest node pools that pass the scenarios, for a cluster, the sources or both.
+
+    With sources and no cluster named, none is contacted. `types` are patterns, sizes are like
+    "cpu=16,memory=64Gi", and `headroom` is the percentage of each node to leave free. `allow` may
+    hold "spot" and "arm64". With `rightsized` it plans for the requests that `rightsize` proposes.
+    """
+    cluster, paths, prometheus = cluster or Cluster(), as_paths(sources), prometheus or Prometheus()
+    options = PlanOptions(
+        tuple(as_paths(types)),
+        tuple(as_paths(exclude_types)),
+        parse_resources(min_size, "--min-size") if min_size else NOTHING,
+        parse_resources(max_size, "--max-size") if max_size else NOTHING,
+        max_pools,
+        headroom,
+        tuple(as_paths(allow)),
+        tuple(dict.fromkeys(as_paths(zones))),
+    )
+    _check(options, as_paths(scenarios))
+    check_sources(prometheus, usage)
+    if not rightsized and (usage or prometheus.is_named):
+        raise InputError("usage is read only with --rightsized")
+    settings = with_sizing_flags(load_settings(config), prometheus, None)
+    settings = settings.with_flags(prices=settings.prices.with_flags(region=region))
+    priced, snapshot = load_prices(prices, settings, config), Snapshot()
+    if cluster.is_named or not paths:
+        snapshot = load_cluster(cluster, settings=settings, progress=progress)
+        require_nodes(snapshot, cluster)
+        if not (snapshot.nodes and snapshot.coverage.pods_known):
+            raise InputError("a plan needs the cluster's nodes and pods, and the input lacks them")
+    elif not (priced and priced.types):
+        raise InputError("there are no types to choose from; give --prices, --node or a cluster")
+    if settings.drain.no_disruption_budgets:
+        snapshot = with_all_budgets_listed(snapshot)
+    release = (
+        load_release(paths, helm, namespace, snapshot, settings, "plan", progress)
+        if paths
+        else None
+    )
+    question = PlanQuestion(
+        priced,
+        options,
+        as_paths(scenarios),
+        settings.jobs,
+        Disruptions(pools=settings.pool),
+        progress,
+    )
+    proposed = (
+        _rightsized(snapshot, release, cluster, usage, prometheus, settings, progress)
+        if rightsized
+        else None
+    )
+    with collector_paused():
+        report = plan(snapshot, release, question)
+        if proposed:
+            report = replace(
+                plan(*proposed, question),
+                present_requests_price_hour=report.price_hour,
+                present_requests_nodes=report.node_count,
+                removable=report.removable,
+            )
+    noted = (*snapshot.findings, *(release.findings if release else ()))
+    return replace(
+        report,
+        findings=by_severity([*report.findings, *noted]),
+        explanations=tuple(report.explanations if explain else ()),
+    )
+
+
+def _check(options: PlanOptions, scenarios: Sequence[str]) -> None:
+    for name in sorted(set(scenarios) - set(SCENARIOS)):
+        raise InputError(f"{name!r} is not a scenario; choose from {', '.join(SCENARIOS)}")
+    for name in sorted(set(options.allow) - set(ALLOWANCES)):
+        raise InputError(f"--allow: {name!r} is not one of {', '.join(ALLOWANCES)}")
+    if not (options.headroom == 0 or 1 <= options.headroom <= 90):
+        raise InputError("--headroom is a percentage from 1 to 90, as in 15")
+    if options.max_pools is not None and options.max_pools < 1:
+        raise InputError("--max-pools must be at least 1")
+
+
+def _rightsized(
+    snapshot: Snapshot,
+    release: Release | None,
+    cluster: Cluster,
+    file: PathLike | None,
+    prometheus: Prometheus,
+    settings: Settings,
+    progress: Progress,
+) -> tuple[Snapshot, Release | None]:
+    """The cluster and the release, with the proposed requests in their workloads' templates."""
+    sizing, released = settings.rightsize, release.workloads if release else ()
+    usage = None
+    if file is not None:
+        wanted = wanted_by([chosen_policy(sizing)])
+        usage = usage_of(read_traces(file), file, sizing.window, wanted)
+    elif snapshot.nodes or prometheus.url:
+        if cluster.is_live and not prometheus.is_named:
+            prometheus = dataclasses.replace(prometheus, discover=True)
+        known = replace(snapshot, workloads=(*snapshot.workloads, *released))
+        usage = load_usage(
+            prometheus, cluster, known, settings=settings, part="advice", progress=progress
+        )
+    if usage is None:
+        raise InputError(
+            "--rightsized needs usage; give --prometheus-url or --usage, or a snapshot that was "
+            "taken with Prometheus"
+        )
+
+    def sized(workloads: Sequence[Workload], source: Release | None) -> tuple[Workload, ...]:
+        changes = propose(snapshot, usage, sizing, release=source).changes
+        proposed = {change.current.key: change.proposed for change in changes}
+        return tuple(proposed.get(workload.key, workload) for workload in workloads)
+
+    smaller = release and replace(release, workloads=sized(released, release))
+    return replace(snapshot, workloads=sized(snapshot.workloads, None)), smaller

@@ -1,0 +1,226 @@
+"""`plan`, as a user runs it. Each expected price is worked out by hand from PRICES."""
+
+from pathlib import Path
+
+import pytest
+import yaml
+
+from tests.support.command import kuberoom
+from tests.support.objects import (
+    api_object,
+    autoscaler,
+    controller,
+    disruption_budget,
+    node,
+    owned_by,
+    pod,
+    pod_spec,
+    save,
+)
+from tests.support.planning import node_sizes, service
+
+PRICES = """type,cpu,memory_mib,gpus,arch,max_pods,price_hour,spot_price_hour,\
+allocatable_cpu,allocatable_memory
+small,2,8192,0,amd64,20,0.12,0.04,2,8Gi
+medium,4,16384,0,amd64,20,0.2,0.08,4,16Gi
+large,8,32768,0,amd64,20,0.39,0.15,8,32Gi
+arm,4,16384,0,arm64,20,0.15,0.07,4,16Gi
+gpu,4,16384,1,amd64,20,1,,4,16Gi
+"""
+STEADY = ("--scenario", "steady")
+TYPE, ZONE = "node.kubernetes.io/instance-type", "topology.kubernetes.io/zone"
+
+
+def plan(*flags, prices=PRICES, style=("-o", "json")):
+    Path("prices.csv").write_text(prices or "")
+    return kuberoom("plan", *flags, *(["--prices", "prices.csv"] if prices else []), *style)
+
+
+def source(*objects):
+    return save("source.json", *objects)
+
+
+def bought(run):
+    return {pool["type"]: pool["count"] for pool in run.json["pools"] if pool["count"]}
+
+
+def running(name, hosts, cpu="1", kind="StatefulSet", **fields):
+    spec = pod_spec(cpu, "1Gi", **fields)
+    owner = {"labels": {"app": name}, **owned_by(kind, name)}
+    pods = [pod(f"{name}-{n}", spec, node=host, **owner) for n, host in enumerate(hosts)]
+    return [controller(kind, name, spec, replicas=len(hosts)), *pods]
+
+
+def cluster(*objects):
+    return "--cluster", save("cluster.json", *objects, disruption_budget("none", maxUnavailable=1))
+
+
+def large(name, labels=None, **spec):
+    return node(name, "8", "32Gi", labels={TYPE: "large", **(labels or {})}, **spec)
+
+
+@pytest.mark.parametrize(
+    ("flags", "price"),
+    [
+        ((), 0.39),
+        (("--allow", "arm64"), 0.3),
+        (("--allow", "spot"), 0.15),
+        (("--max-size", "cpu=4"), 0.4),
+        (("--type", "s*"), 0.48),
+        (("--exclude-type", "large"), 0.4),
+        (("--headroom", "20"), 0.59),
+        (("--headroom", "20", "--max-pools", "1"), 0.6),
+    ],
+)
+def test_the_cheapest_pools_within_the_options(flags, price):
+    found = plan(source(service("web", 16, "500m", "1Gi")), *STEADY, *flags).json
+
+    assert (found["verdict"], found["priceHour"]) == ("pass", price)
+    assert found["lowerBound"] <= price
+
+
+def test_daemons_pod_limits_selectors_and_gpus_hold_and_fit_agrees():
+    team = {"key": "team", "operator": "Equal", "value": "ml", "effect": "NoSchedule"}
+    manifests = source(
+        service("tiny", 30, "10m", "16Mi"),
+        service("agent", 1, "500m", "1Gi", kind="DaemonSet"),
+        service(
+            "train",
+            2,
+            "1",
+            "1Gi",
+            requests={"nvidia.com/gpu": 1},
+            nodeSelector={"team": "ml"},
+            tolerations=[team],
+        ),
+    )
+    run = plan(manifests, *STEADY)
+    nodes = [word for size in node_sizes(run.json["pools"]) for word in ("--node", size)]
+
+    assert bought(run) == {"small": 2, "gpu": 2}
+    assert run.json["pools"][-1]["taints"] == ["team=ml:NoSchedule"]
+    assert kuberoom("fit", manifests, *nodes, *STEADY).code == 0
+
+
+def test_each_guarantee_has_its_price():
+    zones = ("--zone", "a", "--zone", "b", "--type", "medium")
+    found = plan(source(service("web", 8, "1", "1Gi")), *zones).json
+    adds = {name: one["addsHour"] for name, one in found["scenarios"].items() if one["addsHour"]}
+
+    assert adds == {"steady": 0.4, "node-loss": 0.2, "zone-loss": 0.2}
+    assert [(pool["zone"], pool["count"]) for pool in found["pools"]] == [("a", 2), ("b", 2)]
+
+
+def test_the_maximum_is_what_the_autoscalers_need():
+    manifests = source(service("web", 4, "1", "1Gi"), autoscaler("web", 4, 19))
+    (pool,) = plan(manifests, *STEADY, "--type", "medium").json["pools"]
+
+    assert (pool["count"], pool["maxCount"]) == (1, 5)
+
+
+def test_a_budget_that_blocks_every_drain_is_set_aside():
+    run = plan(source(service("web", 2, "1", "1Gi"), disruption_budget("web", maxUnavailable=0)))
+
+    assert (run.code, run.json["scenarios"]["drain"]["setAside"]) == (0, True)
+    assert run.finding("scenario-set-aside")["subject"] == "drain"
+
+
+def test_a_pod_that_no_type_holds_fails_and_the_rest_is_planned():
+    run = plan(source(service("huge", 1, "64", "1Gi"), service("web", 2, "1", "1Gi")), *STEADY)
+
+    assert (run.code, bought(run)) == (1, {"small": 1})
+    assert run.finding("no-pool-suits")["subject"] == "Deployment/default/huge"
+
+
+def test_a_cluster_loses_its_spare_nodes_but_not_one_with_a_bare_pod():
+    nodes = [large(name) for name in "abc"]
+    bare = pod("debug", pod_spec("100m", "64Mi"), node="c")
+    found = plan(*cluster(*nodes, *running("db", "aab"), bare), *STEADY).json
+
+    assert [one["name"] for one in found["removable"]] == ["b", "a"]
+    assert (found["currentPriceHour"], found["priceHour"]) == (1.17, 0.2)
+
+
+def test_no_node_is_called_removable_without_the_budgets():
+    run = plan("--cluster", save("c.json", large("a"), large("b"), *running("db", "a")), *STEADY)
+
+    assert (run.json["removable"], "removal-unknown" in run.codes) == ([], True)
+
+
+def test_with_no_prices_it_is_the_fewest_nodes_of_the_present_types():
+    nodes = [large(name) for name in "abcd"]
+    daemon = running("agent", "abcd", "2", "DaemonSet")
+    run = plan(*cluster(*nodes, *daemon, *running("db", "aabbccd")), *STEADY, prices=None)
+
+    assert (bought(run), run.json["priceHour"], run.json["lowerBound"]) == ({"large": 2}, None, 2)
+
+
+def test_on_demand_pods_stay_on_demand_beside_a_spot_pool():
+    nodes = [large("a"), large("b", {"karpenter.sh/capacity-type": "spot"})]
+    found = plan(*cluster(*nodes, *running("db", "aaaa"), *running("batch", "bbbb")), *STEADY).json
+
+    assert {(pool["type"], pool["spot"]) for pool in found["pools"]} == {
+        ("medium", False),
+        ("medium", True),
+    }
+
+
+@pytest.mark.parametrize(
+    ("key", "value", "pool"),
+    [(ZONE, "b", ("small", "b", False)), ("kubernetes.io/hostname", "n2", ("large", "b", True))],
+)
+def test_a_volume_keeps_its_zone_or_its_node(key, value, pool):
+    term = {"matchExpressions": [{"key": key, "operator": "In", "values": [value]}]}
+    near = {"nodeAffinity": {"required": {"nodeSelectorTerms": [term]}}}
+    storage = [
+        api_object("v1", "PersistentVolume", "disk", spec=near),
+        api_object("v1", "PersistentVolumeClaim", "data", spec={"volumeName": "disk"}),
+    ]
+    mount = [{"name": "data", "persistentVolumeClaim": {"claimName": "data"}}]
+    nodes = [large("n1", {ZONE: "a"}), large("n2", {ZONE: "b"})]
+    found = plan(*cluster(*nodes, *storage, *running("db", ["n2"], volumes=mount)), *STEADY).json
+
+    assert [(one["type"], one["zone"], one["kept"]) for one in found["pools"]] == [pool]
+
+
+def test_an_aws_type_has_the_allocatable_that_karpenter_publishes():
+    prices = "cloud,type,cpu,memory_mib,max_pods,price_hour\naws,t3.medium,2,4096,17,0.0416\n"
+    (pool,) = plan(source(service("web", 1, "1", "1Gi")), *STEADY, prices=prices).json["pools"]
+
+    assert pool["allocatable"] == {"cpu": 1930, "memory": 3246 * 2**20, "pods": 17}
+
+
+def test_rightsized_shows_both_prices():
+    rows = (f"web,{1_700_000_000 + 300 * n},0.1,{2**27}\n" for n in range(2400))
+    Path("usage.csv").write_text("series,timestamp,cpu_cores,memory_bytes\n" + "".join(rows))
+    flags = ("--rightsized", "--usage", "usage.csv", *STEADY)
+    found = plan(source(service("web", 8, "1", "1Gi")), *flags).json
+
+    assert (found["presentRequestsPriceHour"], found["priceHour"]) == (0.39, 0.12)
+
+
+def test_it_emits_node_pools_and_node_groups():
+    manifests = source(service("web", 4, "1", "1Gi", nodeSelector={"team": "shop"}))
+    pool, config = (
+        yaml.safe_load(plan(manifests, *STEADY, "--zone", "a", style=("--emit", form)).out)
+        for form in ("karpenter", "eksctl")
+    )
+    (group,) = config["managedNodeGroups"]
+    template = pool["spec"]["template"]
+
+    assert {"key": TYPE, "operator": "In", "values": ["medium"]} in template["spec"]["requirements"]
+    assert template["metadata"]["labels"] == group["labels"] == {"team": "shop"}
+    assert pool["spec"]["limits"] == {"cpu": "4000m"}
+    assert (group["instanceType"], group["minSize"], group["availabilityZones"]) == (
+        "medium",
+        1,
+        ["a"],
+    )
+
+
+def test_bad_questions_are_refused():
+    manifests = source(service("web", 1, "1", "1Gi"))
+
+    plan(manifests, prices=None).assert_refused("--prices")
+    plan(manifests, "--type", "none").assert_refused("no type to plan with")
+    plan(manifests, "--headroom", "0.2").assert_refused("percentage")
