@@ -218,12 +218,10 @@ def test_real_dumps_replay_the_same(shared):
             kuberoom("snapshot", "saved.gz", "--cluster", folder)
             replay = kuberoom_json("nodes", "--explain", "--cluster", "saved.gz")
             # The files that the folder skips are no part of the cluster, nor of its snapshot.
-            wanted = original.json
+            wanted, got = original.json, replay.json
             wanted["findings"] = [f for f in wanted["findings"] if f["code"] != "files-skipped"]
-            wanted["explanations"] = [
-                part for part in wanted["explanations"] if not part["subject"].startswith("Files")
-            ]
-            assert replay.json == wanted, folder
+            parts = [e for e in wanted.pop("explanations", []) if "Files" not in e["subject"]]
+            assert (got.pop("explanations", []), got) == (parts, wanted), folder
             replayed += 1
     assert replayed >= 8
 

@@ -33,7 +33,7 @@ def test_a_manifest_that_cannot_be_unzipped_is_not_passed_over():
 @pytest.mark.usefixtures("_good_file")
 def test_a_folder_that_cannot_be_listed_is_not_passed_over(monkeypatch):
     def scandir(path, real=os.scandir):
-        if Path(path).name == "locked":
+        if str(path).endswith("locked"):
             raise PermissionError(13, "Permission denied", path)
         return real(path)
 

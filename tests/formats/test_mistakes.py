@@ -69,7 +69,7 @@ def test_json_documents_joined_by_dashes_are_read(first, cpu, joint):
 def test_a_repeated_json_key_is_treated_alike_wherever_it_is(place):
     parts = [json.dumps(item) for item in PADDED]
     parts[place] = parts[place].replace('"cpu": "1m"', '"cpu": "1m", "cpu": "501m"')
-    text = f"[{', '.join(parts)}, {json.dumps(node('n'))}]"
+    text = f"[{', '.join(parts)}, {json.dumps(node('n1'))}]"
     assert nodes_of(text).json["total"]["requested"]["cpu"] == 2000
     kuberoom("footprint", "-", stdin=text).assert_refused("'cpu' appears twice")
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from tests.review.scenes import NOWHERE, RECREATE, review, running, steady_use, waves
-from tests.support.objects import autoscaler, cron_job, node, pod_spec
+from tests.support.objects import api_object, autoscaler, cron_job, node, pod_spec
 
 RESERVE = '[reserve]\nkube_reserved = { cpu = "600m", memory = "1Gi" }'
 THIN = running("thin", "500m", "1Gi", "a", **RECREATE)
@@ -60,7 +60,9 @@ def test_nor_may_a_reservation(event):
 
 def test_a_reservation_is_checked_for_the_pods_of_every_namespace():
     theirs = running("web", "1800m", "1Gi", "aa", namespace="theirs")
-    run = review([node("a"), *theirs], "-n", "ours", settings=RESERVE)
+    run = review(
+        [node("a"), api_object("v1", "Namespace", "ours"), *theirs], "-n", "ours", settings=RESERVE
+    )
 
     assert waves(run) == [("reservations", "fail", [])]
     assert run.finding("nothing-to-review")["subject"] == "Namespace/ours"
