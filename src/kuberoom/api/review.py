@@ -26,7 +26,7 @@ from kuberoom.kube.rules.prices import type_name
 from kuberoom.load.budget import check_usage_flags, ledger_of, proposal_for
 from kuberoom.load.cluster import load_cluster, record_cluster, require_nodes
 from kuberoom.load.collector import collector_paused
-from kuberoom.load.cost import cluster_cost
+from kuberoom.load.cost import cluster_cost, proposed_release, with_savings
 from kuberoom.load.flags import with_sizing_flags
 from kuberoom.load.inputs import Cluster, PathLike, as_paths
 from kuberoom.load.namespace import require_namespace
@@ -243,7 +243,10 @@ def _review(
     cost = None
     if prices:
         cost, unpriced = cluster_cost(snapshot, prices, settings, run.namespace, usage)
-        unknowns = [*unknowns, *unpriced]
+        rooms = (budget.current_residual or budget.residual).serialized, budget.residual.serialized
+        proposed = proposed_release(snapshot, None, proposal)
+        cost, doubts = with_savings(cost, snapshot, proposed, settings, rooms)
+        unknowns = [*unknowns, *unpriced, *doubts]
     report = review_report(
         inputs,
         replace(budget, explanations=()),

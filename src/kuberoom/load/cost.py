@@ -3,20 +3,25 @@
 from collections.abc import Sequence
 from functools import partial
 
+from msgspec.structs import replace
+
 from kuberoom.analysis.cost.report import Cost, RequestCost
 from kuberoom.analysis.cost.requests import request_cost
 from kuberoom.analysis.cost.split import cost_of
 from kuberoom.analysis.nodes.bill import price_findings
+from kuberoom.analysis.rightsize.proposal import Proposal
 from kuberoom.analysis.rightsize.usage import Usage, decode_usage
 from kuberoom.findings.prices import RequestsNotPriced
 from kuberoom.formats.settings import Settings
 from kuberoom.load.budget import history_of
-from kuberoom.model.cluster import Node, Snapshot
+from kuberoom.model.cluster import Node, Release, Snapshot
 from kuberoom.model.policies import Policies
 from kuberoom.model.prices import Prices
 from kuberoom.model.report import Finding
+from kuberoom.model.resources import Amounts
 from kuberoom.review.owners import owner_of
-from kuberoom.scenarios.peaks import Load
+from kuberoom.scenarios.drain import with_all_budgets_listed
+from kuberoom.scenarios.peaks import Load, steady_load
 
 
 def cluster_cost(
@@ -46,3 +51,59 @@ def release_cost(
     cost = request_cost(load, before, nodes, prices, owner)
     fact = RequestsNotPriced(cost.unpriced, has_nodes=bool(nodes))
     return cost, [fact.finding()] if cost.unpriced else []
+
+
+def with_savings(
+    cost: Cost,
+    snapshot: Snapshot,
+    proposed: Release | None,
+    settings: Settings,
+    rooms: tuple[Amounts | None, Amounts | None] = (None, None),
+) -> tuple[Cost, list[Finding]]:
+    """`rooms` are the most that a budget can spare, today and once `proposed` is applied."""
+    from kuberoom.analysis.cost.saving import saving_of
+
+    if cost.split is None:
+        return cost, []
+    if settings.drain.no_disruption_budgets:
+        snapshot = with_all_budgets_listed(snapshot)
+    today, doubts = saving_of(snapshot, None, cost.nodes, settings.jobs, rooms[0])
+    if proposed is None:
+        return replace(cost, saving=today), doubts
+    after, more = saving_of(snapshot, proposed, cost.nodes, settings.jobs, rooms[1])
+    return replace(cost, saving=today, proposed_saving=after), doubts or more
+
+
+def proposed_release(
+    snapshot: Snapshot, release: Release | None, proposal: Proposal | None
+) -> Release | None:
+    """What applying the proposal installs, or None if it changes nothing."""
+    if not (proposal and proposal.changes):
+        return None
+    changed = {change.current.key: change.proposed for change in proposal.changes}
+    if release is None:
+        return Release(tuple(changed.values()), policies=snapshot.policies)
+    return replace(release, workloads=tuple(changed.get(w.key, w) for w in release.workloads))
+
+
+def proposal_cost(
+    snapshot: Snapshot,
+    release: Release | None,
+    proposal: Proposal,
+    usage: Usage,
+    prices: Prices,
+    settings: Settings,
+    namespace: str | None,
+) -> tuple[Cost | None, RequestCost, list[Finding]]:
+    """What the nodes cost and can save, and what the sized requests are worth before and after."""
+    changed = {change.current.key: change.proposed for change in proposal.changes}
+    nodes, policies = snapshot.nodes, (release or snapshot).policies
+    before = steady_load(proposal.workloads, nodes)
+    after = steady_load((changed.get(w.key, w) for w in proposal.workloads), nodes)
+    requests, findings = release_cost(after, before, nodes, policies, prices, settings)
+    if not nodes:
+        return None, requests, findings
+    cost, unpriced = cluster_cost(snapshot, prices, settings, namespace, usage)
+    proposed = proposed_release(snapshot, release, proposal)
+    cost, doubts = with_savings(cost, snapshot, proposed, settings)
+    return cost, requests, [*findings, *unpriced, *doubts]

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
-from kuberoom.analysis.cost.report import Cost, RequestCost, Split
+from kuberoom.analysis.cost.report import Cost, RequestCost, Saving, Split
 from kuberoom.model.prices import money
+from kuberoom.model.report import plural, some
 from kuberoom.render.page import Block, Cell, Column, Table, Text
 
 _PARTS = {
@@ -19,6 +20,7 @@ _ROWS_SHOWN = 10
 def cost_blocks(cost: Cost | None, *, tables: bool = True) -> Iterator[Block]:
     if cost:
         yield Text(cost_summary(cost), "strong")
+        yield from map(Text, savings(cost))
         yield from cost_tables(cost) if tables else ()
 
 
@@ -32,6 +34,22 @@ def cost_summary(cost: Cost) -> str:
         f"{money(getattr(cost.split, part))} {title}" for part, title in cost_parts(cost).items()
     )
     return f"{total}: {'; '.join(parts)}."
+
+
+def savings(cost: Cost) -> Iterator[str]:
+    if cost.saving:
+        yield f"With today's requests, {_saved(cost.saving)}."
+    if cost.proposed_saving:
+        yield f"With the proposed requests, {_saved(cost.proposed_saving)}."
+
+
+def _saved(saving: Saving) -> str:
+    if saving.nodes:
+        nodes = f"{plural(len(saving.nodes), 'node')} ({some(saving.nodes)})"
+        return f"removing {nodes} saves {money(saving.price_month)} a month"
+    if saving.complete:
+        return "no node was found that can be removed, so there is no saving"
+    return "it is not known whether a node can be removed, so no saving is claimed"
 
 
 def cost_parts(cost: Cost) -> dict[str, str]:
