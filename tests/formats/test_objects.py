@@ -232,7 +232,8 @@ NODE_COUNTS = {
 def test_every_real_dump_can_be_judged(shared, folder, count):
     dump = shared / "clusters" / folder
     assert len(kuberoom_json("nodes", "--cluster", dump).json["nodes"]) == count
-    assert len(kuberoom_json("fit", "--cluster", dump).json["scenarios"]) == 5
+    shown = kuberoom_json("fit", "--cluster", dump).json["scenarios"]
+    assert shown.keys() >= {"steady", "rollout", "autoscale", "jobs", "node-loss", "drain"}
 
 
 @pytest.mark.parametrize("size", ["16", "16384", "512m"])
