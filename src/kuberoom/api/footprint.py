@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from kuberoom.analysis.footprint.baseline import NO_PROFILE
 from kuberoom.analysis.footprint.from_cluster import installed_release, with_cluster_unknowns
+from kuberoom.analysis.footprint.groups import footprint_groups, with_quotas
 from kuberoom.analysis.footprint.loads import Loads, loads_of
 from kuberoom.analysis.footprint.report import (
     FootprintReport,
@@ -15,6 +16,7 @@ from kuberoom.analysis.footprint.report import (
     baselines_of,
     footprint_report,
 )
+from kuberoom.analysis.nodes.view import NO_GROUP, require_label
 from kuberoom.clients.helm import is_chart
 from kuberoom.errors import InputError
 from kuberoom.findings.footprint import SameValues
@@ -22,7 +24,7 @@ from kuberoom.formats.baseline import read_baseline, read_replaceable, write_bas
 from kuberoom.formats.files import STDIN, display_name
 from kuberoom.formats.settings import Settings, load_settings
 from kuberoom.kube.build.catalog import Catalog
-from kuberoom.kube.build.listing import ADMISSION, EVERYTHING
+from kuberoom.kube.build.listing import ADMISSION, EVERYTHING, Scope
 from kuberoom.kube.build.nodes import read_nodes
 from kuberoom.kube.build.storage import read_storage
 from kuberoom.load.collector import collector_paused
@@ -39,7 +41,9 @@ from kuberoom.model.prices import Prices
 from kuberoom.model.progress import Progress, silent
 from kuberoom.model.report import by_severity
 from kuberoom.model.resources import Resources, parse_resources
+from kuberoom.model.workload import Workload
 from kuberoom.quantity import Scalar, parse_supply
+from kuberoom.review.owners import owner_of
 
 
 @collector_paused()
@@ -55,6 +59,7 @@ def compute_footprint(
     against: PathLike | Sequence[PathLike] = (),
     reserve: str | Mapping[str, Scalar] | None = None,
     prices: PathLike | Sequence[PathLike] = (),
+    by: str | None = None,
     config: PathLike | None = None,
     explain: bool = False,
     progress: Progress = silent,
@@ -69,6 +74,7 @@ def compute_footprint(
     Growth since the sources in `against`, or since the commit "git:REF", is a warning, as are
     steady requests above `reserve`, such as "cpu=1,memory=3Gi".
     With `prices`, which are paths or addresses of price lists, it also gives money a month.
+    `by` also sums the workloads by "namespace", "owner" or a label.
     Raises InputError for bad input.
     """
     paths, patterns, old_paths = as_paths(sources), as_paths(profiles), as_paths(against)
@@ -85,7 +91,8 @@ def compute_footprint(
     if cluster is not None:
         from kuberoom.load.deferred_cluster import DeferredCluster
 
-        scope = ADMISSION if paths else EVERYTHING
+        quotas = ("resourcequotas",) * (by == "namespace")
+        scope = Scope(ADMISSION.resources + quotas) if paths else EVERYTHING
         deferred = DeferredCluster(cluster, namespace, settings, progress, scope)
     # Totals must not depend on whether the cluster already has the release.
     purpose = Purpose(
@@ -131,6 +138,7 @@ def compute_footprint(
     if version and version.borrowed:
         same = SameValues(version.name, list(dict.fromkeys(version.borrowed))).finding()
         report = replace(report, findings=(*report.findings, same))
+    report = _grouped(report, by, loads, None if paths else snapshot, settings)
     return with_locations(report, ((new[name], loads[name].release) for name in new))
 
 
@@ -155,6 +163,38 @@ def _with_request_cost(
     earlier, policies = before.steady if before else None, loads.release.policies
     cost, unpriced = release_cost(loads.steady, earlier, loads.nodes, policies, prices, settings)
     return replace(report, request_cost=cost, findings=by_severity([*report.findings, *unpriced]))
+
+
+def _grouped(
+    report: FootprintReport,
+    by: str | None,
+    profiles: Mapping[str, Loads],
+    installed: Snapshot | None,
+    settings: Settings,
+) -> FootprintReport:
+    if by is None:
+        return report
+    loads = profiles[report.largest_profile or NO_PROFILE]
+    policies = loads.release.policies
+
+    def labels(workload: Workload) -> Mapping[str, str]:
+        inherited = policies.namespace_labels.get(workload.key.namespace, {})
+        return {**inherited, **workload.pod_labels, **workload.labels}
+
+    def name_of(workload: Workload) -> str:
+        if by == "owner":
+            return owner_of(workload, policies, settings.review) or NO_GROUP
+        return workload.key.namespace if by == "namespace" else labels(workload).get(by) or NO_GROUP
+
+    if workloads := loads.release.workloads:
+        require_label(
+            by, {k for w in workloads for k in labels(w)}, ["namespace", "owner"], "workload"
+        )
+    groups = footprint_groups(loads, name_of)
+    if by == "namespace":
+        pods = installed.pods if installed and installed.coverage.pods_known else None
+        groups = with_quotas(groups, loads, pods, settings.jobs)
+    return replace(report, by=by, groups=groups)
 
 
 def _check_usage(

@@ -45,10 +45,8 @@ class Duration(click.ParamType):  # type: ignore[type-arg,unused-ignore]
             self.fail(str(error), param, ctx)
 
 
-output_options = option_group(
-    "output",
-    Output,
-    style=click.option(
+_OUTPUT_OPTIONS: dict[str, Decorator] = {
+    "style": click.option(
         "-o",
         "--output",
         "style",
@@ -56,8 +54,19 @@ output_options = option_group(
         default="table",
         help="How to print the result.",
     ),
-    explain=click.option("--explain", is_flag=True, help="Show the arithmetic behind each figure."),
-    strict=click.option("--strict", is_flag=True, help="Fail on warnings."),
+    "explain": click.option(
+        "--explain", is_flag=True, help="Show the arithmetic behind each figure."
+    ),
+    "strict": click.option("--strict", is_flag=True, help="Fail on warnings."),
+}
+output_options = option_group("output", Output, **_OUTPUT_OPTIONS)
+list_output_options = option_group(
+    "output",
+    Output,
+    **_OUTPUT_OPTIONS,
+    no_headers=click.option(
+        "--no-headers", is_flag=True, help="Print only the rows of the first table."
+    ),
 )
 
 config_option = click.option(
@@ -68,7 +77,20 @@ namespace_option = click.option(
     "-n",
     "--namespace",
     metavar="NAME",
-    help="The namespace to work in. The context's is no default.",
+    help="The namespace to work in. The kubeconfig context's namespace is not used.",
+)
+
+namespace_options = option_group(
+    "namespace",
+    lambda namespace, everywhere: None if everywhere else namespace,
+    namespace=namespace_option,
+    everywhere=click.option(
+        "-A",
+        "--all-namespaces",
+        "everywhere",
+        is_flag=True,
+        help="As without -n, which it overrides.",
+    ),
 )
 
 profile_option = click.option(

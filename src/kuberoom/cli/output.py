@@ -31,8 +31,11 @@ class Output:
     style: str
     explain: bool
     strict: bool
+    no_headers: bool = False
 
     def __post_init__(self) -> None:
+        if self.no_headers and self.style not in {"table", "wide"}:
+            raise click.UsageError(f"--no-headers is for -o table and -o wide, not {self.style}")
         if context := click.get_current_context(silent=True):
             context.meta[_STYLE] = self.style
 
@@ -81,7 +84,7 @@ class Output:
         width = shutil.get_terminal_size().columns if interactive else 80
         fancy = interactive and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
         screen = terminal.Terminal(max(40, min(width, 120)), fancy, wide=self.style == "wide")
-        return screen.render(report, page)
+        return screen.rows(page) if self.no_headers else screen.render(report, page)
 
 
 def _first_source() -> str | None:

@@ -1,11 +1,13 @@
 """Pages as terminal text: the verdict, its cause, the tables, then the lesser findings."""
 
+import sys
 import textwrap
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
 import click
 from msgspec import Struct
+from msgspec.structs import replace
 
 from kuberoom.model.report import Finding, Report, some
 from kuberoom.render.page import (
@@ -51,6 +53,13 @@ class Terminal(Struct, frozen=True):
             *(self._explanation(*derivation_lines(d)) for d in report.explanations),
         ]
         return "\n\n".join(filter(None, ("\n".join(part) for part in parts))) + "\n"
+
+    def rows(self, page: Page) -> str:
+        """For scripts: every row of the first table, each on one line, and nothing else."""
+        tables = [block for block in page.blocks if isinstance(block, Table) and block.rows]
+        whole = [replace(table, total=None, most=len(table.rows)) for table in tables[:1]]
+        unbounded = replace(self, width=sys.maxsize)
+        return "".join(f"{line}\n" for table in whole for line in [*unbounded._table(table)][1:])
 
     def _paint(self, text: str, tone: Tone) -> str:
         if not self.fancy or tone == "plain":

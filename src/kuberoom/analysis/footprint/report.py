@@ -9,6 +9,7 @@ from kuberoom.analysis.footprint import gate
 from kuberoom.analysis.footprint.baseline import Baseline, Baselines, baseline_of
 from kuberoom.analysis.footprint.changes import Comparison, compare
 from kuberoom.analysis.footprint.explain import explain_pod, explain_totals
+from kuberoom.analysis.footprint.groups import GroupFootprint
 from kuberoom.analysis.footprint.hidden import hidden_changes
 from kuberoom.analysis.footprint.loads import Loads, as_running
 from kuberoom.analysis.footprint.needs import Quota, SmallestNode, has_limit, quotas, smallest_node
@@ -81,6 +82,8 @@ class FootprintReport(Report, frozen=True):
     storage: dict[str, int | None] = {}
     cost: Cost | None = None
     request_cost: RequestCost | None = None
+    by: str | None = None
+    groups: dict[str, GroupFootprint] = {}
 
 
 class Yardsticks(NamedTuple):

@@ -50,7 +50,7 @@ from kuberoom.model.scenarios import SCENARIOS
 )
 @options.helm_options
 @options.profile_option
-@options.namespace_option
+@options.namespace_options
 @options.fleet_options
 @options.config_option
 @options.output_options

@@ -26,11 +26,16 @@ from kuberoom.load.inputs import Cluster, HelmOptions
 @click.option(
     "--reserve", metavar="SIZE", help="Warn when steady requests exceed this: cpu=1,memory=3Gi."
 )
-@options.namespace_option
+@click.option(
+    "--by",
+    metavar="namespace|owner|LABEL",
+    help="Show totals for each group, and namespaces' quotas.",
+)
+@options.namespace_options
 @options.cluster_options
 @prices_option
 @options.config_option
-@options.output_options
+@options.list_output_options
 def footprint(
     sources: tuple[str, ...],
     helm: HelmOptions,
@@ -39,6 +44,7 @@ def footprint(
     update: bool,
     against: tuple[str, ...],
     reserve: str | None,
+    by: str | None,
     namespace: str | None,
     cluster: Cluster,
     prices: tuple[str, ...],
@@ -59,6 +65,7 @@ def footprint(
       kuberoom footprint ./chart --against chart-1.4.0.tgz -o markdown
       kuberoom footprint ./chart -f prod.yaml --against git:origin/main
       kuberoom footprint --context production -n shop
+      kuberoom footprint --context production --by namespace
     """
     from kuberoom.api.footprint import compute_footprint
     from kuberoom.render.pages.footprint import footprint_page
@@ -75,6 +82,7 @@ def footprint(
             against=against,
             reserve=reserve,
             prices=prices,
+            by=by,
             config=config,
             explain=output.explain,
             progress=progress,

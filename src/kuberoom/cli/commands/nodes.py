@@ -10,12 +10,39 @@ from kuberoom.load.inputs import Cluster
 
 
 @click.command(short_help="Capacity, allocatable, requested and free, per node.")
+@click.argument("names", metavar="[NODE]...", nargs=-1)
+@click.option("--by", metavar="pool|zone|type|LABEL", help="Show totals for each group of nodes.")
+@click.option("--pods", is_flag=True, help="List the pods on each node.")
+@click.option("--containers", is_flag=True, help="List the containers on each node.")
+@click.option(
+    "--use", is_flag=True, help="Add what is in use now, from metrics-server or else the kubelets."
+)
+@click.option(
+    "-L",
+    "--label-columns",
+    "labels",
+    multiple=True,
+    metavar="KEYS",
+    help="Show these labels as columns. Repeatable.",
+)
+@click.option(
+    "--sort-by",
+    metavar="FIELD",
+    help="name, pool, zone, type; cpu, memory or pods, the fullest first; or as in free.cpu.",
+)
 @options.fleet_options
-@options.namespace_option
+@options.namespace_options
 @prices_option
 @options.config_option
-@options.output_options
+@options.list_output_options
 def nodes(
+    names: tuple[str, ...],
+    by: str | None,
+    pods: bool,
+    containers: bool,
+    use: bool,
+    labels: tuple[str, ...],
+    sort_by: str | None,
     clusters: list[Cluster],
     namespace: str | None,
     prices: tuple[str, ...],
@@ -27,6 +54,8 @@ def nodes(
     \b
     Examples:
       kuberoom nodes
+      kuberoom nodes --by pool
+      kuberoom nodes worker-3 --pods --use
       kuberoom nodes -l pool=batch -o wide
       kubectl get nodes,pods -A -o json | kuberoom nodes --cluster -
     """
@@ -37,12 +66,19 @@ def nodes(
         clusters,
         lambda cluster, progress: list_nodes(
             cluster,
+            names=names,
+            by=by,
+            labels=labels,
+            sort_by=sort_by,
+            pods=pods,
+            containers=containers,
+            use=use,
             namespace=namespace,
             prices=prices,
             config=config,
             explain=output.explain,
             progress=progress,
         ),
-        nodes_page,
+        lambda report: nodes_page(report, is_sorted=sort_by is not None),
         output,
     )

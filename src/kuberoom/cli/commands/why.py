@@ -10,7 +10,7 @@ from kuberoom.load.inputs import Cluster
 
 @click.command(short_help="Why is a pod Pending, or not created, and what would fix it?")
 @click.argument("names", metavar="[POD | KIND/NAME]...", nargs=-1)
-@options.namespace_option
+@options.namespace_options
 @options.fleet_options
 @options.config_option
 @options.output_options

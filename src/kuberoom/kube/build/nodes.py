@@ -129,7 +129,7 @@ def kubelet_reading(summary: Mapping[str, Any]) -> schema.KubeletReading:
     """From a `/stats/summary` reply. Non-pod use is the node minus its `pods` system container."""
     node = summary["node"]
     rows = (row for row in node.get("systemContainers") or () if row.get("name") == "pods")
-    whole, pods = dict(_used(node)), dict(_used(next(rows, {})))
+    whole, pods = dict(used_in(node)), dict(used_in(next(rows, {})))
     non_pod = {name: whole[name] - pods[name] for name in pods if whole.get(name, -1) >= pods[name]}
     available = (node.get("memory") or {}).get("availableBytes")
     return schema.KubeletReading(
@@ -143,7 +143,7 @@ def kubelet_reading(summary: Mapping[str, Any]) -> schema.KubeletReading:
     )
 
 
-def _used(row: Mapping[str, Any]) -> Iterator[tuple[str, int]]:
+def used_in(row: Mapping[str, Any]) -> Iterator[tuple[str, int]]:
     if (nanocores := (row.get("cpu") or {}).get("usageNanoCores")) is not None:
         yield "cpu", round(nanocores / 10**6)
     if (working_set := (row.get("memory") or {}).get("workingSetBytes")) is not None:

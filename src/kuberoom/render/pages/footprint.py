@@ -20,6 +20,7 @@ from kuberoom.render.pages.footprint_gate import (
     resource_columns,
     storage_blocks,
 )
+from kuberoom.render.pages.footprint_groups import group_blocks, group_records
 
 _MAIN = ("cpu", "memory")
 _WORKLOADS_SHOWN = 20
@@ -31,20 +32,25 @@ def footprint_page(report: FootprintReport) -> Page:
     )
     profiles = report.profiles or {NO_PROFILE: whole}
     comparison = report.against or report.baseline
-    blocks: list[Block] = [*_scenario_blocks(report, profiles, comparison)]
+    blocks: list[Block] = list(group_blocks(report.by, report.groups)) if report.by else []
+    if comparison or not report.by:
+        blocks += _scenario_blocks(report, profiles, comparison)
     if comparison:
         blocks += changes_blocks(comparison, bool(report.profiles))
     if report.reserve:
         blocks.append(reserve_table(report.reserve))
     blocks.append(_charts_table(profiles, bool(report.profiles)))
     # A comparison is read for what changed, often in a pull request, so it stays short.
-    if not report.against and (not report.baseline or report.baseline_updated):
+    if not (report.against or report.by) and (not report.baseline or report.baseline_updated):
         blocks += _workload_tables(report, profiles[report.largest_profile or NO_PROFILE])
         blocks += needs_blocks(report)
         blocks += storage_blocks(report)
     blocks += cost_blocks(report.cost)
     blocks += request_cost_blocks(report.request_cost, is_partial=report.lower_bound)
-    return Page(_headline(report), blocks, _records(profiles, bool(report.profiles)))
+    records = (
+        group_records(report.groups) if report.by else _records(profiles, bool(report.profiles))
+    )
+    return Page(_headline(report), blocks, records)
 
 
 def _headline(report: FootprintReport) -> str:

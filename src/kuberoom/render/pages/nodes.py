@@ -1,45 +1,143 @@
 """The page for `nodes`."""
 
-from kuberoom.analysis.nodes.report import NodeRoom, NodesReport, Totals
-from kuberoom.model.report import plural
+from collections.abc import Iterator, Mapping, Sequence
+
+from kuberoom.analysis.nodes.report import GroupRoom, NodeRoom, NodesReport, Totals
+from kuberoom.model.report import plural, some
+from kuberoom.model.resources import Amounts
 from kuberoom.quantity import describe, format_amount, in_order
 from kuberoom.render.data import flattened
-from kuberoom.render.page import Bar, Cell, Column, Page, Table, Text
+from kuberoom.render.page import Bar, Block, Cell, Column, Page, Table, Text
 from kuberoom.render.pages.cost import cost_blocks
+from kuberoom.render.pages.node_pods import pod_records, pods_table
+from kuberoom.render.units import Units
 
 _MAIN = ("cpu", "memory")
 _ROWS_SHOWN = 40
+_PLACE = ("pool", "zone", "type")
 
 
-def nodes_page(report: NodesReport) -> Page:
-    total = report.total
-    others = [n for n in in_order(total.allocatable)[3:] if total.allocatable[n]]
-    columns = [Column("node")]
-    for name in _MAIN:
-        figures = ("capacity", "allocatable", "requested")
-        columns += [Column(f"{name} {figure}", right=True, wide=True) for figure in figures]
-        columns += [Column(name), Column("free", right=True)]
-    columns.append(Column("pods", right=True))
-    columns += [Column(f"{name} free", right=True, wide=True) for name in others]
-    columns.append(Column("taints", wide=True))
+def nodes_page(report: NodesReport, *, is_sorted: bool = False) -> Page:
+    """Unless the nodes are sorted on request, a long list starts with the fullest."""
     nodes = list(report.nodes)
-    if len(nodes) > _ROWS_SHOWN:
+    if len(nodes) > _ROWS_SHOWN and not is_sorted:
         nodes.sort(key=_fullness, reverse=True)
-    rows = [[_title(node), *_figures(node, others), " ".join(node.taints)] for node in nodes]
-    sums = [Text("total", "strong"), *_figures(total, others), ""] if len(nodes) > 1 else None
-    records = (
-        {"name": node.name}
-        | flattened("capacity", node.capacity)
-        | flattened("allocatable", node.allocatable)
-        | flattened("requested", node.requested)
-        | flattened("free", node.free)
-        | ({"price_hour": report.cost.nodes[node.name]} if report.cost else {})
-        for node in report.nodes
-    )
-    table = Table(columns, rows, total=sums, most=_ROWS_SHOWN)
-    return Page(
-        _headline(report), [table, *_shared_note(report), *cost_blocks(report.cost)], records
-    )
+    blocks: list[Block] = [_nodes_table(report, nodes)]
+    records = _records(report, {node.name: node for node in report.nodes})
+    if report.by:
+        blocks = [_groups_table(report, report.by, report.groups)]
+        records = _records(report, report.groups)
+    elif any(node.pods is not None for node in nodes):
+        blocks, records = [pods_table(nodes), *blocks], pod_records(report.nodes)
+    if _has_room_apart(report) and len(nodes) > 1:
+        states = sorted(report.states.items(), key=lambda pair: pair[0] != "open")
+        blocks.append(_groups_table(report, "state", dict(states), shows_apart=False))
+    blocks += [*_shared_note(report), *cost_blocks(report.cost)]
+    return Page(_headline(report), blocks, records)
+
+
+def _has_room_apart(report: NodesReport) -> bool:
+    return bool(report.states.keys() - {"open"})
+
+
+def _records(
+    report: NodesReport, rooms: Mapping[str, NodeRoom | GroupRoom]
+) -> Iterator[Mapping[str, object]]:
+    for name, room in rooms.items():
+        record: dict[str, object] = {"name": name}
+        record |= (
+            flattened("capacity", room.capacity)
+            if isinstance(room, NodeRoom)
+            else {"nodes": room.nodes}
+        )
+        for figure in ("allocatable", "requested", "free"):
+            record |= flattened(figure, getattr(room, figure))
+        if isinstance(room, NodeRoom):
+            record |= {"price_hour": report.cost.nodes[name]} if report.cost else {}
+            record |= {key: getattr(room, key) or "" for key in ("state", *_PLACE)}
+            record |= {f"label_{key}": value or "" for key, value in room.labels.items()}
+        yield (
+            record
+            | flattened("limits", room.limits)
+            | (flattened("used", room.used) if room.used else {})
+        )
+
+
+class _Figures:
+    """The columns that nodes and groups of nodes share."""
+
+    def __init__(self, report: NodesReport, rooms: Sequence[NodeRoom | Totals]) -> None:
+        total = report.total.allocatable
+        self.units = Units(room.allocatable for room in rooms)
+        self._others = [name for name in in_order(total)[3:] if total[name]]
+        self._has_use = any(node.used for node in report.nodes)
+
+    def columns(self) -> Iterator[Column]:
+        for name in _MAIN:
+            for figure in ("capacity", "allocatable", "requested", "limits"):
+                yield Column(f"{name} {figure}", right=True, wide=True)
+            yield Column(name)
+            yield Column(self.units.title(name, "free"), right=True)
+            yield from [Column("used", right=True)] * self._has_use
+        yield Column("pods", right=True)
+        for name in self._others:
+            yield Column(f"{name} free", right=True, wide="gpu" not in name.lower())
+
+    def cells(self, room: NodeRoom | Totals) -> Iterator[Cell]:
+        def stated(figure: str, name: str) -> str:
+            amounts: Amounts | None = getattr(room, figure, None)
+            return self.units.text(name, amounts[name]) if amounts else ""
+
+        for name in _MAIN:
+            yield from (stated(f, name) for f in ("capacity", "allocatable", "requested", "limits"))
+            yield Bar(room.requested[name], room.allocatable[name])
+            yield stated("free", name)
+            yield from [stated("used", name)] * self._has_use
+        used = room.requested["pods"]
+        yield f"{'?' if used is None else used}/{room.allocatable['pods']}"
+        for name in self._others:
+            has_any = room.allocatable.get(name) or room.free.get(name)
+            yield format_amount(name, room.free.get(name, 0)) if has_any else "-"
+
+
+def _nodes_table(report: NodesReport, nodes: Sequence[NodeRoom]) -> Table:
+    """Where some room is set apart, the table of states takes the place of the total."""
+    has_total = len(nodes) > 1 and not _has_room_apart(report)
+    total = report.states.get("open", report.total)
+    figures = _Figures(report, [*nodes, total] if has_total else nodes)
+    labels = [Column(key.rpartition("/")[2]) for node in nodes[:1] for key in node.labels]
+    after = [*labels, *(Column(title, wide=True) for title in (*_PLACE, "taints"))]
+    rows = [
+        [
+            _title(node),
+            *figures.cells(node),
+            *(value or "-" for value in (*node.labels.values(), node.pool, node.zone, node.type)),
+            " ".join(node.taints),
+        ]
+        for node in nodes
+    ]
+    sums: list[Cell] = [Text("total", "strong"), *figures.cells(total), *[""] * len(after)]
+    columns = [Column("node"), *figures.columns(), *after]
+    return Table(columns, rows, total=sums if has_total else None, most=_ROWS_SHOWN)
+
+
+def _groups_table(
+    report: NodesReport, title: str, groups: Mapping[str, GroupRoom], *, shows_apart: bool = True
+) -> Table:
+    figures = _Figures(report, list(groups.values()))
+    apart = _MAIN if shows_apart and _has_room_apart(report) else ()
+    columns = [Column(title), Column("nodes", right=True), *figures.columns()]
+    columns += [Column(f"{name} not open", right=True) for name in apart]
+    rows = [
+        [
+            name,
+            f"{group.nodes:,}",
+            *figures.cells(group),
+            *(figures.units.text(resource, group.set_apart[resource]) for resource in apart),
+        ]
+        for name, group in groups.items()
+    ]
+    return Table(columns, rows, most=_ROWS_SHOWN)
 
 
 def _shared_note(report: NodesReport) -> list[Text]:
@@ -64,7 +162,15 @@ def _headline(report: NodesReport) -> str:
     allocatable = least + describe({name: total.allocatable[name] for name in _MAIN})
     if total.free["cpu"] is None:
         return f"{count} with {allocatable} allocatable; how much is free is unknown."
-    return f"{count} with {least}{describe({name: total.free[name] for name in _MAIN})} free."
+    if not _has_room_apart(report):
+        return f"{count} with {least}{describe({name: total.free[name] for name in _MAIN})} free."
+    others = some(f"{g.nodes:,} {state}" for state, g in report.states.items() if state != "open")
+    if (room := report.states.get("open")) is None:
+        return f"{count}, and none is open to every pod: {others}."
+    free = least + describe({name: room.free[name] for name in _MAIN})
+    return (
+        f"{count}, with {free} free on the {room.nodes:,} open to every pod. Not counted: {others}."
+    )
 
 
 def _fullness(node: NodeRoom) -> float:
@@ -72,22 +178,4 @@ def _fullness(node: NodeRoom) -> float:
 
 
 def _title(node: NodeRoom) -> Cell:
-    states = {"not ready": not node.ready, "cordoned": node.cordoned, "tainted": bool(node.taints)}
-    state = next((name for name, applies in states.items() if applies), None)
-    return Text(f"{node.name} ({state})", "warn") if state else node.name
-
-
-def _figures(room: NodeRoom | Totals, others: list[str]) -> list[Cell]:
-    cells: list[Cell] = []
-    for name in _MAIN:
-        capacity = format_amount(name, room.capacity[name]) if isinstance(room, NodeRoom) else ""
-        cells += [
-            capacity,
-            format_amount(name, room.allocatable[name]),
-            format_amount(name, room.requested[name]),
-            Bar(room.requested[name], room.allocatable[name]),
-            format_amount(name, room.free[name]),
-        ]
-    used = room.requested["pods"]
-    cells.append(f"{'?' if used is None else used}/{room.allocatable['pods']}")
-    return cells + [format_amount(name, room.free.get(name, 0)) for name in others]
+    return node.name if node.state == "open" else Text(f"{node.name} ({node.state})", "warn")

@@ -1,0 +1,56 @@
+"""The page for `footprint --by`."""
+
+from collections.abc import Iterator, Mapping
+
+from kuberoom.analysis.footprint.groups import GroupFootprint, QuotaTerm
+from kuberoom.kube.rules.quota import term_resource
+from kuberoom.quantity import format_quantity, in_order
+from kuberoom.render.data import flattened
+from kuberoom.render.page import Block, Cell, Column, Table, Text
+from kuberoom.render.units import Units
+
+
+def group_blocks(by: str, groups: Mapping[str, GroupFootprint]) -> Iterator[Block]:
+    units = Units(a for group in groups.values() for a in (group.requested, group.limits))
+    names = in_order({name for group in groups.values() for name in group.requested} - {"pods"})
+    columns = [Column(by), Column("pods", right=True)]
+    columns += [Column(units.title(name, name), right=True) for name in names]
+    columns += [Column(f"{name} limits", right=True) for name in ("cpu", "memory")]
+    rows = [
+        [
+            title,
+            f"{group.requested['pods']:,}",
+            *(units.text(name, group.requested.get(name, 0)) for name in names),
+            *(units.text(name, group.limits[name]) for name in ("cpu", "memory")),
+        ]
+        for title, group in groups.items()
+    ]
+    yield Table(columns, rows, "Requests and limits at rest")
+    terms = [(name, term) for name, group in groups.items() for term in group.quota]
+    terms.sort(key=lambda pair: (not _is_short(pair[1]), pair[1].quota is None))
+    figures = [Column(title, right=True) for title in ("hard", "used", "needed")]
+    yield Table(
+        [Column(by), Column("quota"), Column("entry"), *figures],
+        [_quota_row(*pair) for pair in terms],
+        "Quotas, and what is needed to upgrade at full scale while jobs run",
+    )
+
+
+def group_records(groups: Mapping[str, GroupFootprint]) -> Iterator[Mapping[str, object]]:
+    for name, group in groups.items():
+        sizes = flattened("requested", group.requested) | flattened("limits", group.limits)
+        yield {"name": name, "workloads": group.workloads} | sizes
+
+
+def _is_short(term: QuotaTerm) -> bool:
+    return term.hard is not None and (term.needed or 0) > term.hard
+
+
+def _quota_row(namespace: str, term: QuotaTerm) -> list[Cell]:
+    def exact(amount: int | None) -> str:
+        return "unknown" if amount is None else format_quantity(term_resource(term.term), amount)
+
+    if term.quota is None:
+        return [namespace, "-", term.term, "-", "-", exact(term.needed)]
+    needed = Text(exact(term.needed), "bad" if _is_short(term) else "plain")
+    return [namespace, term.quota, term.term, exact(term.hard), exact(term.used), needed]
