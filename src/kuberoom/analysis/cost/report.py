@@ -19,7 +19,7 @@ class Split(Record, frozen=True):
 
 
 class Saving(Record, frozen=True):
-    """These nodes drain in this order. Unless it is `complete`, others were left in doubt."""
+    """These nodes drain in this order. Unless it is `complete`, others were not tried."""
 
     nodes: tuple[str, ...]
     price_month: float

@@ -12,6 +12,7 @@ from kuberoom.analysis.plan.demand import Demand, demand_of
 from kuberoom.analysis.plan.removal import removable_nodes
 from kuberoom.analysis.plan.trials import Trials, stuck_pods
 from kuberoom.findings.plan import RemovalUnknown
+from kuberoom.kube.build.nodes import requested_by_node
 from kuberoom.model.cluster import Node, Release, Snapshot
 from kuberoom.model.prices import monthly
 from kuberoom.model.progress import silent
@@ -27,6 +28,8 @@ from kuberoom.simulator.order import TooMuchWorkError
 from kuberoom.simulator.state.setup import Setup
 
 _KEPT_PASSING = ("rollout", "jobs", "node-loss")
+# A report should not wait for a drain of every node of a large cluster, as `plan` does.
+_MOST_TRIED = 30
 
 
 def saving_of(
@@ -57,9 +60,18 @@ def saving_of(
     ]
     sure = set(nodes).difference(*(held for _, held in doubts))
     simulation = Simulation(setup, prove=False)
+    requested = requested_by_node(snapshot)
+
+    def fullness(name: str) -> tuple[float, str]:
+        size = nodes[name].allocatable
+        return max(
+            requested[name].amount(n) / (size.amount(n) or 1) for n in ("cpu", "memory")
+        ), name
+
+    tried = sorted(sure, key=fullness)[:_MOST_TRIED]
     try:
         can_drain = sure and not (release and stuck_pods(simulation, 0))
-        names = removable_nodes(simulation, sure, prices, silent) if can_drain else []
+        names = removable_nodes(simulation, tried, prices, silent) if can_drain else []
     except TooMuchWorkError:
         return Saving((), 0, complete=False), []
     if room is not None:
@@ -67,7 +79,7 @@ def saving_of(
     names = names[: _spared(names, demand, jobs)] if names else names
     amount = monthly(sum(prices[name] or 0 for name in names))
     findings = [RemovalUnknown(cause).finding() for cause, _ in doubts[:1]]
-    return Saving(tuple(names), amount, complete=not doubts), findings
+    return Saving(tuple(names), amount, complete=len(tried) == len(nodes)), findings
 
 
 def _within(nodes: Sequence[Node], room: Amounts) -> int:
@@ -82,10 +94,12 @@ def _within(nodes: Sequence[Node], room: Amounts) -> int:
 def _spared(names: Sequence[str], demand: Demand, jobs: JobSettings) -> int:
     """How many of the first nodes can go before a scenario that passes with all no longer does."""
     trials = Trials(demand, jobs, EACH_IN_TURN)
-    passing = [name for name in _KEPT_PASSING if trials.failure(demand.others, [name]) is None]
 
-    def breaks_one(count: int) -> bool:
+    def passes(count: int, scenarios: Sequence[str]) -> bool:
         gone = set(names[:count])
-        return trials.failure([n for n in demand.others if n.name not in gone], passing) is not None
+        return trials.failure([n for n in demand.others if n.name not in gone], scenarios) is None
 
-    return bisect_left(range(1, len(names) + 1), True, key=breaks_one)
+    if passes(len(names), _KEPT_PASSING):
+        return len(names)
+    passing = [name for name in _KEPT_PASSING if passes(0, [name])]
+    return bisect_left(range(1, len(names) + 1), True, key=lambda n: not passes(n, passing))

@@ -3,14 +3,13 @@
 from collections.abc import Iterator, Sequence
 
 from kuberoom.analysis.cost.report import Cost, RequestCost, Saving, Split
-from kuberoom.model.prices import money
 from kuberoom.model.report import plural, some
 from kuberoom.render.page import Block, Cell, Column, Table, Text
 
 _PARTS = {
     "used": "used",
-    "unused": "requested, unused",
-    "unmeasured": "requested, not measured",
+    "unused": "requested but unused",
+    "unmeasured": "not measured",
     "unrequested": "unrequested",
 }
 _NO_OWNER = "(no owner)"
@@ -27,13 +26,13 @@ def cost_blocks(cost: Cost | None, *, tables: bool = True) -> Iterator[Block]:
 def cost_summary(cost: Cost) -> str:
     if cost.price_month is None:
         return "No node has a price, so the cost is unknown."
-    total = f"The nodes cost {_least(cost.unpriced)}{money(cost.price_month)} a month"
+    total = f"The nodes cost {_least(cost.unpriced)}{in_full(cost.price_month)} a month"
     if cost.split is None:
         return f"{total}; who requests them is unknown."
     parts = (
-        f"{money(getattr(cost.split, part))} {title}" for part, title in cost_parts(cost).items()
+        f"{in_full(getattr(cost.split, part))} {title}" for part, title in cost_parts(cost).items()
     )
-    return f"{total}: {'; '.join(parts)}."
+    return f"{total}: {some(parts, len(_PARTS))}."
 
 
 def savings(cost: Cost) -> Iterator[str]:
@@ -46,7 +45,8 @@ def savings(cost: Cost) -> Iterator[str]:
 def _saved(saving: Saving) -> str:
     if saving.nodes:
         nodes = f"{plural(len(saving.nodes), 'node')} ({some(saving.nodes)})"
-        return f"removing {nodes} saves {money(saving.price_month)} a month"
+        more = "" if saving.complete else "; not every node was tried"
+        return f"removing {nodes} saves {in_full(saving.price_month)} a month{more}"
     if saving.complete:
         return "no node was found that can be removed, so there is no saving"
     return "it is not known whether a node can be removed, so no saving is claimed"
@@ -68,7 +68,7 @@ def cost_tables(cost: Cost) -> Iterator[Table]:
 
     def row(name: Cell, one: Split | None, total: float | None, least: str = "") -> list[Cell]:
         amounts = (getattr(one, part) if one else None for part in parts)
-        return [name, *map(_amount, amounts), least + _amount(total)]
+        return [name, *map(in_full, amounts), least + in_full(total)]
 
     def table(group: str, rows: list[list[Cell]]) -> Table:
         columns = [Column(group), *(Column(t, right=True) for t in (*parts.values(), "a month"))]
@@ -96,8 +96,10 @@ def request_cost_blocks(cost: RequestCost | None, *, is_partial: bool = False) -
     if cost is None or cost.price_month is None:
         return
     least = "at least " if is_partial else _least(cost.unpriced)
-    total = least + money(cost.price_month)
-    before = "" if cost.before is None else f", from {least}{money(cost.before)} before the change"
+    total = least + in_full(cost.price_month)
+    before = (
+        "" if cost.before is None else f", from {least}{in_full(cost.before)} before the change"
+    )
     fewer = cost.before is not None and cost.price_month < cost.before
     caveat = " The bill falls only when a node is removed." if fewer else ""
     yield Text(f"The requests at rest are worth {total} a month{before}.{caveat}")
@@ -105,7 +107,7 @@ def request_cost_blocks(cost: RequestCost | None, *, is_partial: bool = False) -
         if len(shares) > 1:
             yield Table(
                 [Column(group), Column("a month", right=True)],
-                [[share.name or _NO_OWNER, money(share.total)] for share in shares],
+                [[share.name or _NO_OWNER, in_full(share.total)] for share in shares],
                 total=[Text("total", "strong"), total],
                 most=_ROWS_SHOWN,
             )
@@ -115,6 +117,6 @@ def _least(unpriced: Sequence[str]) -> str:
     return "at least " if unpriced else ""
 
 
-def _amount(amount: float | None) -> str:
+def in_full(amount: float | None) -> str:
     """With its cents, so that a column adds up as it is shown."""
     return "unknown" if amount is None else f"{amount:,.2f}"
