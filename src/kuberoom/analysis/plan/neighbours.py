@@ -2,7 +2,7 @@
 
 import random
 from collections.abc import Iterator
-from math import ceil
+from math import ceil, inf
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from kuberoom.analysis.plan.market import Fleet, Market
 from kuberoom.analysis.plan.solver import meets
 from kuberoom.simulator.state.nodes import Floats
 
-_SWAPS, _DRAWS, _REPLACEMENTS = 4, 60, 12
+_SWAPS, _DRAWS, _REPLACEMENTS = 2, 40, 10
 
 
 class Neighbours:
@@ -18,6 +18,7 @@ class Neighbours:
 
     def __init__(self, market: Market, rows: Floats) -> None:
         self._market, self._rows, self._random = market, rows, random.Random(0)
+        self._seen: set[bytes] = set()
         total = market.needs.pods @ market.needs.sizes
         self._share = market.share(total * (np.arange(len(total)) < 3)).clip(0, 1)
 
@@ -32,7 +33,13 @@ class Neighbours:
         if swaps and bought:
             columns = self._random.choices(bought, np.sqrt(spent[bought]).tolist(), k=_DRAWS)
             drawn = (self._swapped(fleet, column, saving) for column in columns)
-            yield from [one for one in drawn if meets(self._rows, one)][:_SWAPS]
+            new = {one.tobytes(): one for one in drawn if one.tobytes() not in self._seen}
+            fit = [one for one in new.values() if meets(self._rows, one)]
+            # Half are those that hold most, and half are left to chance.
+            roomiest = sorted(fit[_SWAPS:], key=lambda one: -self._share @ one)[:_SWAPS]
+            for one in (*roomiest, *fit[:_SWAPS]):
+                self._seen.add(one.tobytes())
+                yield one
 
     def _within(self, fleet: Fleet, like: int, price: float) -> list[int]:
         """The offers of the same role and zone, up to this price, that the fleet can take."""
@@ -41,7 +48,7 @@ class Neighbours:
         return [
             column
             for column, offer in market.offers.items()
-            if open_to[column] and 0 < offer.price <= price and column != like
+            if open_to[column] and 0 < offer.price <= price
             if offer.role.name == role and market.zones[column] == zone
         ]
 
@@ -61,7 +68,10 @@ class Neighbours:
         least = min(ceil(saving / prices[column]), fleet[column])
         count = chance.choice([fleet[column], chance.randint(least, min(fleet[column], 8 * least))])
         fleet, money = _with(fleet, column, -count), count * prices[column] - saving
-        for _ in range(2):
+        if used := [at for at in self._within(fleet, column, inf) if fleet[at]]:
+            other, count = chance.choice(used), chance.randint(0, 1)
+            fleet, money = _with(fleet, other, -count), money + count * prices[other]
+        for _ in range(3):
             offers = self._within(fleet, column, money)
             offers = [at for at in offers if prices[at] >= min(money, prices[column]) / 4]
             offers.sort(key=lambda at: (not fleet[at], prices[at] / max(self._share[at], 1e-12)))

@@ -18,12 +18,12 @@ from kuberoom.analysis.plan.trials import Failure, Trials
 from kuberoom.model.progress import Progress
 from kuberoom.simulator.state.nodes import Floats
 
-# The work of one search, in pods placed: so much, and so much more for each pod.
-_BASE_WORK, _WORK_PER_POD = 20_000, 30
-_SHARE_FOR_CANDIDATES = 0.45
+# The work of one search, in pods placed.
+_LEAST_WORK, _WORK_PER_POD = 30_000, 40
+_SHARE_FOR_CANDIDATES = 0.35
 _MOST_REPAIRS = 12
 # Shares of the price to try to save at once, and how many such tries in a row may fail.
-_SAVINGS, _MOST_FRUITLESS = (0.025, 0.01, 0.004), 18
+_SAVINGS, _MOST_FRUITLESS = (0.025, 0.01, 0.004), 24
 # Another pool must be this much cheaper than a node in a pool that the fleet has.
 _NEW_POOL = 1.1
 # Room is worth a little more in one piece than in many.
@@ -38,7 +38,7 @@ class Search:
     ) -> None:
         self._market, self._trials, self._scenarios = market, trials, scenarios
         self._rows = necessary_rows(market, scenarios)
-        self._start, self._budget = trials.work, _BASE_WORK + _WORK_PER_POD * trials.pods
+        self._start, self._budget = trials.work, max(_LEAST_WORK, _WORK_PER_POD * trials.pods)
         self._progress = progress
         self._known: dict[bytes, Failure | None] = {}
 
@@ -147,14 +147,14 @@ class Search:
         """Take any cheaper neighbour that passes. Smaller savings are tried as larger ones fail."""
         neighbours, share, fruitless = Neighbours(self._market, self._rows), _SAVINGS[0], 0
         while self._spent() < 1 and fruitless < _MOST_FRUITLESS:
-            cheaper = neighbours.of(fleet, share * self._market.price(fleet), swaps=fruitless > 1)
+            cheaper = neighbours.of(fleet, share * self._market.price(fleet), swaps=fruitless > 0)
             tried = (one for one in cheaper if self._spent() < 1)
             better = next((one for one in tried if not self.failure(one)), None)
             if better is None:
                 fruitless += 1
                 share = _SAVINGS[(_SAVINGS.index(share) + 1) % len(_SAVINGS)]
             else:
-                fleet, fruitless = better, min(fruitless, 2)
+                fleet, fruitless = better, min(fruitless, 1)
         return fleet
 
 
