@@ -50,6 +50,10 @@ def test_every_row_gets_a_figure_and_a_right_answer(bench, name, rows, programs)
     assert (code, len(results)) == (0, rows)
 
 
+def test_the_plan_benchmark_gets_a_plan_that_fits(bench, shared):
+    assert bench("plan") == (0, ["met"])
+
+
 def test_a_wrong_answer_fails_the_run(bench, monkeypatch):
     # The same manifests, installed twice.
     def twice(command, path):

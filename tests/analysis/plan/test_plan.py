@@ -11,6 +11,7 @@ from tests.support.objects import (
     autoscaler,
     controller,
     disruption_budget,
+    job,
     node,
     owned_by,
     pod,
@@ -216,6 +217,26 @@ def test_it_emits_node_pools_and_node_groups():
         1,
         ["a"],
     )
+
+
+def test_a_source_of_jobs_alone_gets_nodes_for_them():
+    found = plan(source(job("load", pod_spec("3", "1Gi"))), "--scenario", "jobs").json
+
+    assert (found["priceHour"], found["scenarios"]["jobs"]["addsHour"]) == (0.2, 0.2)
+
+
+def test_a_source_that_selects_a_new_label_gets_a_pool_beside_the_clusters():
+    manifests = source(service("web", 1, "1", "1Gi", nodeSelector={"team": "shop"}))
+    found = plan(manifests, *cluster(large("a"), *running("db", "a")), *STEADY).json
+
+    assert found["verdict"] == "pass"
+    assert {"team": "shop"} in [pool["labels"] for pool in found["pools"]]
+
+
+def test_a_source_with_no_pods_needs_no_nodes():
+    found = plan(source(service("web", 0, "1", "1Gi"))).json
+
+    assert (found["pools"], found["priceHour"]) == ([], 0)
 
 
 def test_bad_questions_are_refused():

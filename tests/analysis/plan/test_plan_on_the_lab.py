@@ -14,10 +14,12 @@ PRICES = Path(__file__).parents[3] / "examples" / "plan" / "prices.csv"
 
 
 def test_every_pod_is_bound_also_after_a_drain(start_lab):
+    # No kubelet is there to confirm that a pod has stopped.
+    at_once = {"terminationGracePeriodSeconds": 0}
     workloads = [
-        service("web", 12, "500m", "1Gi"),
-        service("api", 4, "1500m", "2Gi"),
-        service("cache", 3, "250m", "3Gi", apart=True),
+        service("web", 12, "500m", "1Gi", **at_once),
+        service("api", 4, "1500m", "2Gi", **at_once),
+        service("cache", 3, "250m", "3Gi", apart=True, **at_once),
     ]
     plan = plan_pools(save("source.json", *workloads), prices=PRICES, scenarios=["drain"])
     lab = start_lab()
@@ -36,8 +38,7 @@ def test_every_pod_is_bound_also_after_a_drain(start_lab):
     lab.wait_for("every pod to be bound", lambda: len(hosts()) == 19)
     before = hosts()
     fullest = max(before, key=before.count)
-    # No kubelet confirms that a pod has stopped.
-    lab.kubectl("drain", fullest, "--skip-wait-for-delete-timeout=1", "--timeout=60s")
+    lab.kubectl("drain", fullest, "--timeout=60s")
     lab.wait_for("the evicted pods to be bound", lambda: len(hosts()) == 19)
 
     assert plan.verdict == "pass"

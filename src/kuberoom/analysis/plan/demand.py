@@ -45,6 +45,7 @@ class Demand(NamedTuple):
     kept: Sequence[Node]
     others: Sequence[Node]
     homes: Mapping[WorkloadKey, Counter[Machines]]
+    from_source: frozenset[WorkloadKey]
 
     @property
     def workloads(self) -> tuple[Workload, ...]:
@@ -103,7 +104,8 @@ def demand_of(snapshot: Snapshot, release: Release | None) -> Demand:
         snapshot, nodes=(), pods=(), workloads=tuple(daemons), policies=policies, pools=()
     )
     moved = replace(release or Release(), workloads=tuple(moving), policies=policies)
-    return Demand(replace(empty, machines=()), moved, kept, others, homes)
+    from_source = frozenset(workload.key for workload in (release.workloads if release else ()))
+    return Demand(replace(empty, machines=()), moved, kept, others, homes, from_source)
 
 
 def _is_serverless(node: Node) -> bool:

@@ -17,7 +17,7 @@ from kuberoom.model.cluster import Node
 from kuberoom.model.prices import GPU, MachineType, Prices
 from kuberoom.model.report import some
 from kuberoom.model.resources import Resources
-from kuberoom.quantity import MI, format_amount, round_down
+from kuberoom.quantity import GI, MI, round_down
 
 _PLATFORMS = {"aws": "eks", "gcp": "gke", "azure": "aks"}
 # Karpenter's default estimate of the share of an EC2 instance's memory that its system sees.
@@ -44,7 +44,7 @@ def follows_from_type(label: str) -> bool:
 def present_type(node: Node) -> str:
     """A node with no instance type goes by its size."""
     size = node.capacity or node.allocatable
-    by_size = f"{format_amount('cpu', size.cpu)}cpu-{format_amount('memory', size.memory)}"
+    by_size = f"{size.cpu / 1000:g}cpu-{size.memory / GI:.0f}Gi"
     return type_name(node) or by_size
 
 

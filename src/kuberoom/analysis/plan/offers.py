@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from kuberoom.analysis.plan.demand import ARCH, Demand, Machines, machines_of
+from kuberoom.analysis.plan.demand import ARCH, Demand, machines_of
 from kuberoom.analysis.plan.machine_types import (
     NodeType,
     follows_from_type,
@@ -113,20 +113,16 @@ def offers_for(demand: Demand, prices: Prices | None, options: PlanOptions) -> l
 
     for role in _todays_roles(demand) or [_new_role("general", Constraints(), today)]:
         add(role)
+    # Where the cluster's own pod selects a label that no node has, that is most likely a mistake.
     wanted = {
         (w.pod.constraints, w.pod.requests.amount(GPU) > 0): None
         for w in demand.workloads
-        if w.behaviour != "daemonset" and w.replicas
+        if w.key in demand.from_source and w.behaviour != "daemonset" and w.replicas
     }
-    for rules, needs_gpu in wanted:
+    for rules, needs_gpu in (pair for pair in wanted if not pair[0].node_name):
         nodes = (*demand.kept, *(offer.node for offer in offers))
         if not any(is_eligible(rules, node) and (gpus(node) or not needs_gpu) for node in nodes):
-            role = _new_role("gpu" if needs_gpu else "", rules, today)
-            # On a cluster, a label that no node has is more likely a mistake than a new pool.
-            if not rules.node_name and all(node.hypothetical for node in today):
-                add(role._replace(has_gpus=needs_gpu))
-            elif needs_gpu and not any(map(gpus, today)):
-                add(role._replace(has_gpus=True))
+            add(_new_role("gpu" if needs_gpu else "", rules, today)._replace(has_gpus=needs_gpu))
     return offers
 
 
@@ -192,7 +188,7 @@ def _variants(role: Role, options: PlanOptions) -> list[Role]:
 def _suits(one: NodeType, role: Role) -> bool:
     """Another family may have another GPU, and the lists have no prices for Windows."""
     present = {present_type(node) for node in role.members}
-    machines: Machines = machines_of(role.node)
+    machines = machines_of(role.node)
     if one.arch != machines.arch or role.has_gpus != (gpus(one.node) > 0):
         return False
     if role.node.labels.get(_OS, "linux") != "linux":

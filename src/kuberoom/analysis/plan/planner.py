@@ -279,7 +279,7 @@ class _Planner:
         def breaks_a_scenario(count: int) -> bool:
             gone = set(names[:count])
             left = [node for name, node in others.items() if name not in gone]
-            return self._trials.failure(left, self._checks) is not None
+            return bool(self._checks and self._trials.failure(left, self._checks))
 
         safe = bisect_left(range(1, len(names) + 1), True, key=breaks_a_scenario)
         found = [RemovableNode(name, prices[name], at < safe) for at, name in enumerate(names)]

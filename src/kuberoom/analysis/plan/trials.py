@@ -48,13 +48,18 @@ class Trials:
         self._hard_scenario = ""
 
     def simulation(self, nodes: Sequence[Node]) -> Simulation:
-        self.work += _SETUP_WORK + len(self.demand.workloads) + len(nodes) // 4
+        self.work += _SETUP_WORK + len(self.demand.workloads) + len(nodes) // 8
         return Simulation(Setup(self.demand.on(nodes), self.demand.release), prove=False)
 
     def failure(self, nodes: Sequence[Node], scenarios: Sequence[str]) -> Failure | None:
         """The steady pods must find nodes, whatever the `scenarios`."""
         if not (nodes or self.demand.kept):
-            return Failure((), is_counted=False) if self.pods else None
+            waiting = [
+                Stuck(w.key, (), w.replicas)
+                for w in self.demand.release.workloads
+                if w.replicas and w.behaviour != "daemonset" and (w.resident or scenarios)
+            ]
+            return Failure(waiting, is_counted=True) if waiting else None
         simulation = self.simulation(nodes)
         orders = order_count(sum(group.pods for group in simulation.setup.missing))
         try:
@@ -69,7 +74,7 @@ class Trials:
     def _in_orders(self, simulation: Simulation, orders: Sequence[int]) -> Failure | None:
         setup, work = simulation.setup, self.pods
         if len(setup.table.nodes) > _MANY_NODES:
-            work = min(work, 5 * len(setup.missing) + work // 8)
+            work = min(work, 3 * len(setup.missing) + work // 24)
         for order in orders:
             self.work += work
             if stuck := stuck_pods(simulation, order):

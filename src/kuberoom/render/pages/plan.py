@@ -45,7 +45,11 @@ def _headline(report: PlanReport) -> str:
 def _removable(report: PlanReport) -> Iterator[Block]:
     if report.removable:
         yield Table(
-            [Column("node"), Column("saves a month", right=True), Column("the scenarios then")],
+            [
+                Column("node"),
+                Column("saves a month", right=True, wide=report.price_hour is None),
+                Column("the scenarios then"),
+            ],
             [
                 [
                     node.name,
@@ -75,7 +79,8 @@ def _pools(report: PlanReport) -> Table:
 
     columns = [Column("pool"), Column("type"), Column("zone", wide=True)]
     columns += [Column(title, right=True, wide=True) for title in ("cpu", "memory")]
-    columns += [Column(title, right=True) for title in ("min", "max", "a month")]
+    columns += [Column(title, right=True) for title in ("min", "max")]
+    columns.append(Column("a month", right=True, wide=report.price_hour is None))
     return Table(columns, list(map(row, report.pools)), "The pools of the plan")
 
 
