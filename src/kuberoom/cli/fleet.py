@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING, NoReturn, TextIO
 
-from kuberoom.cli.output import Output, progress_bars
+from kuberoom.cli.output import Output, progress_bars, without_accepted
 from kuberoom.errors import KuberoomError
 from kuberoom.load.inputs import Cluster
 
@@ -52,7 +52,8 @@ def answer_for_each(
             )
             continue
         page = pages[context] = lay_out(outcome)
-        judged = outcome.strictly() if output.strict else outcome
+        judged = without_accepted(outcome)
+        judged = judged.strictly() if output.strict else judged
         answer = ClusterAnswer(context, judged.verdict, page.headline, report_data(judged))
         answers.append((answer, judged))
     output.finish(fleet_report(answers), lambda fleet: fleet_page(fleet, pages))

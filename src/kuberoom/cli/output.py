@@ -47,7 +47,7 @@ class Output:
         Exit code 2 tells a script that nothing has changed, so a command that `wrote` files keeps
         its verdict even if the report cannot be printed.
         """
-        report = report.with_files_listed() if self.explain else report
+        report = without_accepted(report.with_files_listed() if self.explain else report)
         judged = report.strictly() if self.strict else report
         try:
             print_text(self._text(judged, lambda: lay_out(report), judged is not report))
@@ -63,14 +63,18 @@ class Output:
         from msgspec.structs import replace
 
         from kuberoom.render import annotations, data, markdown, terminal
+        from kuberoom.render.page import accepted_blocks
 
         if self.style in {"json", "yaml"}:
             write = data.json_text if self.style == "json" else data.yaml_text
             return write(data.report_data(report))
         page = lay_out()
+        page = replace(page, blocks=[*page.blocks, *accepted_blocks(report.accepted)])
         if failed_strict:
             page = replace(
-                page, headline=f"There are warnings, and --strict is set. {page.headline}"
+                page,
+                headline=f"There are warnings, and --strict is set. {page.headline}",
+                folded=frozenset(),
             )
         if self.style == "csv":
             return data.csv_text(page.records)
@@ -83,8 +87,19 @@ class Output:
         interactive = sys.stdout.isatty()
         width = shutil.get_terminal_size().columns if interactive else 80
         fancy = interactive and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
-        screen = terminal.Terminal(max(40, min(width, 120)), fancy, wide=self.style == "wide")
+        screen = terminal.Terminal(max(40, width), fancy, wide=self.style == "wide")
         return screen.rows(page) if self.no_headers else screen.render(report, page)
+
+
+def without_accepted(report: AnyReport) -> AnyReport:
+    """With the findings that the command's settings accept moved to `accepted`."""
+    from kuberoom.formats.settings import load_settings, settings_path
+    from kuberoom.model.accepted import with_accepted
+
+    params = click.get_current_context().params
+    path = settings_path(params["config"]) if report.findings and "config" in params else None
+    # The command has read them once already, which is all that a pipe allows.
+    return with_accepted(report, load_settings(path).accept) if path and path.is_file() else report
 
 
 def _first_source() -> str | None:

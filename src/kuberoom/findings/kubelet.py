@@ -26,14 +26,13 @@ class DaemonSetNotGuaranteed(Fact, frozen=True):
     code = "daemonset-not-guaranteed"
 
     workload: str
-    qos: str
 
     def words(self) -> Words:
         return Words(
             self.workload,
-            f"This system DaemonSet is {self.qos}: it runs among the pods, where no reservation "
-            "protects it, and can use more than the scheduler holds for it.",
-            "Give each container CPU and memory limits equal to its requests.",
+            "This system DaemonSet runs among the pods, where no reservation protects it, and can "
+            "use more memory than the scheduler holds for it.",
+            "Give each container a memory request that covers its peak, and an equal memory limit.",
         )
 
 

@@ -139,7 +139,7 @@ class SharedMachine(Fact, frozen=True):
         sizes = ", and ".join(map(_multiple, self.sizes))
         note, remedy = (
             "",
-            "`kuberoom topology` gives the reservations that make allocatable honest.",
+            "`kuberoom topology` gives the reservations that make allocatable match it.",
         )
         if not self.overstated:
             note, remedy = " Their allocatable adds up to no more than it has.", "Nothing to do."

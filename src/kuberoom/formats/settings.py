@@ -18,6 +18,7 @@ from kuberoom.errors import InputError
 from kuberoom.formats.files import PathLike, read_text
 from kuberoom.formats.yaml_mistakes import with_plain_line_ends
 from kuberoom.kube.operators.settings import FootprintSettings
+from kuberoom.model.accepted import AcceptSettings
 from kuberoom.model.prices import PriceSettings
 from kuberoom.model.resources import Resources, parse_resources
 from kuberoom.model.settings import Bytes, Millicores, Seconds, Section, parse_duration
@@ -42,6 +43,7 @@ class Settings(Section, frozen=True):
     prices: PriceSettings = PriceSettings()
     drain: DrainSettings = DrainSettings()
     pool: tuple[PoolSettings, ...] = ()
+    accept: tuple[AcceptSettings, ...] = ()
 
     def __post_init__(self) -> None:
         names = [pool.name for pool in self.pool]

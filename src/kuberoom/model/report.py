@@ -40,6 +40,15 @@ class FindingWithFiles(Finding, frozen=True):
     files: tuple[str, ...]
 
 
+class AcceptedFinding(Record, frozen=True):
+    """A finding that the settings accept, for this `reason`."""
+
+    code: str
+    subject: str
+    message: str
+    reason: str
+
+
 class Step(Record, frozen=True):
     """One input of a figure, or one rule applied on the way to it."""
 
@@ -62,6 +71,7 @@ class Report(Record, frozen=True, kw_only=True):
     verdict: Verdict
     findings: tuple[Finding, ...] = ()
     explanations: tuple[Derivation, ...] = ()
+    accepted: tuple[AcceptedFinding, ...] = ()
 
     def with_files_listed(self) -> Self:
         """The same report, with the files that its findings count among its explanations."""

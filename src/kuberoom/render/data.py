@@ -16,8 +16,9 @@ def report_data(report: Report) -> dict[str, Any]:
     fields = msgspec.json.decode(msgspec.json.encode(report))
     head = {"apiVersion": API_VERSION, "kind": report.kind}
     head |= {name: fields.pop(name) for name in ("verdict", "findings")}
-    if not fields["explanations"]:
-        del fields["explanations"]
+    for name in ("explanations", "accepted"):
+        if not fields[name]:
+            del fields[name]
     return {**head, **fields}
 
 

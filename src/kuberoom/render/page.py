@@ -1,12 +1,13 @@
 """A report laid out for people, before it becomes terminal text or Markdown."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Literal
 
 from msgspec import Struct
 
-from kuberoom.model.report import Derivation, Finding
+from kuberoom.model.report import AcceptedFinding, Derivation, Finding, plural
 from kuberoom.quantity import describe
 
 Tone = Literal["plain", "strong", "dim", "good", "warn", "bad"]
@@ -78,13 +79,22 @@ class Page(Struct, frozen=True):
     """`headline` follows the verdict. `records` are the rows of `-o csv`, with exact integers.
 
     The report's findings and explanations are added by the writers. The default table leaves out
-    info findings whose codes are `summarised`, since the blocks already give their gist.
+    info findings whose codes are `summarised`, since the blocks already give their gist. It
+    names the warnings whose codes are `folded` in one line, since they are about other things.
     """
 
     headline: str
     blocks: Sequence[Block] = ()
     records: Iterable[Mapping[str, object]] = ()
     summarised: frozenset[str] = frozenset()
+    folded: frozenset[str] = frozenset()
+
+
+def accepted_blocks(accepted: Iterable[AcceptedFinding]) -> Iterator[Text]:
+    counts = Counter((finding.code, finding.reason) for finding in accepted)
+    parts = (f"{plural(n, f'{code} finding')} ({reason})" for (code, reason), n in counts.items())
+    if counts:
+        yield Text(f"Accepted in the settings: {'; '.join(parts)}.", "dim")
 
 
 def printable(text: str) -> str:

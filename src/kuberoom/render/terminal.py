@@ -3,7 +3,7 @@
 import sys
 import textwrap
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import click
 from msgspec import Struct
@@ -45,11 +45,14 @@ class Terminal(Struct, frozen=True):
         others = [f for f in report.findings if f.severity != "error"]
         if not self.wide:
             others = [f for f in others if f.severity != "info" or f.code not in page.summarised]
+        folded = Counter(f.code for f in others if f.code in page.folded and not self.wide)
+        others = [f for f in others if f.code not in folded]
         parts = [
             self._labelled(report.verdict.upper(), VERDICT_TONES[report.verdict], page.headline),
             *(self._findings(group) for group in grouped(causes)),
             *(self._block(block) for block in page.blocks),
             *(self._findings(group) for group in grouped(others)),
+            self._folded(folded),
             *(self._explanation(*derivation_lines(d)) for d in report.explanations),
         ]
         return "\n\n".join(filter(None, ("\n".join(part) for part in parts))) + "\n"
@@ -98,6 +101,11 @@ class Terminal(Struct, frozen=True):
         if one_remedy:
             yield from self._wrap(first.remedy, "  Fix: ", "       ")
 
+    def _folded(self, counts: Mapping[str, int]) -> Iterator[str]:
+        codes = ", ".join(f"{code} ({count:,})" for code, count in counts.items())
+        if counts:
+            yield from self._block(Text(f"Not about this question: {codes}; see -o wide.", "dim"))
+
     def _explanation(self, result: str, *steps: str) -> Iterator[str]:
         yield from (self._paint(line, "strong") for line in self._wrap(result, "", "    "))
         for step in steps:
@@ -129,9 +137,8 @@ class Terminal(Struct, frozen=True):
                 for n, i in enumerate(kept)
                 if not right[n] and not any(isinstance(row[i], Bar) for row in body)
             ]
-            self._squeeze(widths, prose)
-        for n, width in enumerate(widths):
-            _keep_apart(cells, n, width)
+            words = {n: [len(word) for row in cells for word in row[n].text.split()] for n in prose}
+            self._squeeze(widths, {n: max([_NARROWEST_TEXT, *words[n]]) for n in prose})
         for row in cells[: len(body) + 1]:
             yield from self._row(row, widths, right)
         if hidden := len(table.rows) - len(body):
@@ -139,13 +146,13 @@ class Terminal(Struct, frozen=True):
         if table.total:
             yield from self._row(cells[-1], widths, right)
 
-    def _squeeze(self, widths: list[int], prose: list[int]) -> None:
-        """Narrow the widest text columns until the table fits. Figures are never cut."""
-        while prose and sum(widths) + len(_GAP) * (len(widths) - 1) > self.width:
-            widest = max(prose, key=lambda i: widths[i])
-            if widths[widest] <= _NARROWEST_TEXT:
+    def _squeeze(self, widths: list[int], narrowest: Mapping[int, int]) -> None:
+        """Narrow the widest text columns until the table fits. No word or figure is cut."""
+        while sum(widths) + len(_GAP) * (len(widths) - 1) > self.width:
+            loose = [n for n, least in narrowest.items() if widths[n] > least]
+            if not loose:
                 return
-            widths[widest] -= 1
+            widths[max(loose, key=widths.__getitem__)] -= 1
 
     def _row(self, row: Sequence[Text], widths: list[int], right: list[bool]) -> Iterator[str]:
         folded = [_fold(cell.text, width) for cell, width in zip(row, widths, strict=True)]
@@ -171,22 +178,7 @@ class Terminal(Struct, frozen=True):
         return Text(f"{full * filled}{empty * (_BAR_CELLS - filled)} {cell.percent:>4}", tone)
 
 
-def _keep_apart(cells: list[list[Text]], column: int, width: int) -> None:
-    """Where shortening would make two names look alike, have them wrapped whole instead."""
-    names = {row[column].text for row in cells if len(row[column].text) > width}
-    cut = Counter(_fold(name, width)[0] for name in names if " " not in name)
-    for row in cells:
-        cell = row[column]
-        if cell.text in names and cut[_fold(cell.text, width)[0]] > 1:
-            pieces = (cell.text[at : at + width] for at in range(0, len(cell.text), width))
-            row[column] = Text(" ".join(pieces), cell.tone)
-
-
 def _fold(text: str, width: int) -> list[str]:
-    """Wrap prose; shorten a long name in the middle, since both of its ends tell it apart."""
     if len(text) <= width:
         return [text]
-    if " " in text:
-        return textwrap.wrap(text, width, break_on_hyphens=False) or [""]
-    head = (width - 2) // 3
-    return [f"{text[:head]}..{text[head + 2 - width :]}"]
+    return textwrap.wrap(text, width, break_on_hyphens=False, break_long_words=False) or [""]

@@ -140,8 +140,10 @@ def test_nodes_warns_of_a_missing_memory_threshold():
 
 def test_nodes_warns_of_system_daemonsets_that_are_not_guaranteed():
     guaranteed = {"containers": [container(limits={"cpu": "100m", "memory": "64Mi"})]}
+    unthrottled = {"containers": [container("100m", limits={"memory": "64Mi"})]}
     critical = pod_spec("10m", priorityClassName="system-node-critical")
     objects = [
+        controller("DaemonSet", "csi", unthrottled, namespace="kube-system"),
         controller("DaemonSet", "proxy", pod_spec("100m"), namespace="kube-system"),
         controller("DaemonSet", "dns", guaranteed, namespace="kube-system"),
         controller("DaemonSet", "cni", critical, namespace="network"),

@@ -6,6 +6,7 @@ from kuberoom.findings.kubelet import DaemonSetNotGuaranteed, NoMemoryThreshold,
 from kuberoom.kube.kubelet.allocatable import Waterfall, is_disabled
 from kuberoom.kube.kubelet.config import MEMORY_SIGNAL
 from kuberoom.model.cluster import Node, Snapshot
+from kuberoom.model.pod import PodShape
 from kuberoom.model.report import Finding
 from kuberoom.model.workload import Workload
 
@@ -16,14 +17,23 @@ def reservation_findings(snapshot: Snapshot) -> Iterator[Finding]:
     for node in snapshot.nodes:
         yield from _node_findings(node)
     for workload in snapshot.workloads:
-        if _is_system_daemon(workload) and workload.pod.resources.qos != "Guaranteed":
-            yield DaemonSetNotGuaranteed(str(workload), workload.pod.resources.qos).finding()
+        if _is_system_daemon(workload) and _may_outgrow_its_memory(workload.pod):
+            yield DaemonSetNotGuaranteed(str(workload)).finding()
 
 
 def _is_system_daemon(workload: Workload) -> bool:
     in_system = workload.key.namespace == "kube-system"
     critical = workload.pod.priority_class in _SYSTEM_CLASSES
     return workload.behaviour == "daemonset" and (in_system or critical)
+
+
+def _may_outgrow_its_memory(shape: PodShape) -> bool:
+    """CPU is not asked about: a limit would throttle the node's network or storage."""
+    sizing = shape.sizing
+    pairs = [(c.exact_requests, c.exact_limits) for c in shape.containers if c.role != "init"]
+    if sizing.exact_pod_limits.memory:
+        pairs = [(sizing.exact_pod_requests, sizing.exact_pod_limits)]
+    return not all(0 < limits.memory == requests.memory for requests, limits in pairs)
 
 
 def _node_findings(node: Node) -> Iterator[Finding]:

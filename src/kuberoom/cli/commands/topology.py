@@ -30,7 +30,7 @@ platform_option = click.option(
 )
 
 
-@click.command(short_help="How many nodes can this Docker VM honestly host?")
+@click.command(short_help="How many nodes does this Docker VM have room for?")
 @click.option("--vm", metavar="SIZE", help="As in cpu=8,memory=16Gi.  [default: ask Docker]")
 @nodes_option
 @vm_reserve_option

@@ -13,6 +13,9 @@ from kuberoom.render.page import VERDICT_TONES, Bar, Block, Cell, Column, Page, 
 _MAIN = ("cpu", "memory")
 _NODES_SHOWN = 12
 _SUMMARY_WIDTH = 58
+_ABOUT_THE_NODES = frozenset(
+    {"nothing-reserved", "no-memory-threshold", "daemonset-not-guaranteed"}
+)
 _IN_THE_SUMMARIES = frozenset(
     {
         "insufficient-resources",
@@ -47,7 +50,9 @@ def fit_page(report: FitReport) -> Page:
         }
         for name, result in report.scenarios.items()
     )
-    return Page(_headline(report), list(_blocks(report)), records, _IN_THE_SUMMARIES)
+    return Page(
+        _headline(report), list(_blocks(report)), records, _IN_THE_SUMMARIES, _ABOUT_THE_NODES
+    )
 
 
 def _headline(report: FitReport) -> str:
