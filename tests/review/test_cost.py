@@ -25,8 +25,8 @@ def test_use_divides_what_is_requested():
     review(shop(), *PRICES, *steady_use(web=(500, 8192)))
     split = report_in("out")["cost"]["split"]
 
-    # Of web's 36.50 in cores a quarter is used, and of its 36.50 in memory half.
-    assert [split[part] for part in PARTS] == pytest.approx([27.375, 45.625, 36.5, 182.5], abs=0.01)
+    # Each of web's pods uses half of its core and all of its memory, which cost 18.25 each.
+    assert [split[part] for part in PARTS] == [54.75, 18.25, 36.5, 182.5]
     for name in ("report.md", "report.html"):
         assert "The nodes cost 292.00 a month" in Path("out", name).read_text()
 

@@ -5,6 +5,7 @@ from functools import partial
 
 from msgspec.structs import replace
 
+from kuberoom.analysis.budget.history import History
 from kuberoom.analysis.cost.report import Cost, RequestCost
 from kuberoom.analysis.cost.requests import request_cost
 from kuberoom.analysis.cost.split import cost_of
@@ -35,8 +36,24 @@ def cluster_cost(
     if usage is None and snapshot.usage is not None:
         usage = decode_usage(snapshot.usage, "the snapshot")
     owner = partial(owner_of, policies=snapshot.policies, settings=settings.review)
-    cost = cost_of(snapshot, prices, history_of(snapshot, usage), owner, namespace)
+    cost = cost_of(snapshot, prices, _history(snapshot, usage), owner, namespace)
     return cost, list(price_findings(snapshot.nodes, cost))
+
+
+def _history(snapshot: Snapshot, usage: Usage | None) -> History | None:
+    """A file may have fewer series than a workload has pods. The others are taken to be alike."""
+    history = history_of(snapshot, usage)
+    if not (usage and history):
+        return None
+    seen = {c.key: c.pods for c in sorted(usage.containers, key=lambda c: c.pods)}
+    series = dict(history.workloads)
+    for workload in (w for w in snapshot.workloads if w.key in series and w.resident):
+        key, running = workload.key, sum(pod.holds_room for pod in workload.pods)
+        names = key, key._replace(kind=""), key._replace(kind="", namespace="")
+        measured = next((seen[name] for name in names if name in seen), running)
+        if 0 < measured < running:
+            series[key] = series[key].part(running, measured)
+    return replace(history, workloads=series)
 
 
 def release_cost(
