@@ -57,6 +57,7 @@ def check_budget(
         proposal = proposal_for(snapshot, measured, settings, namespace)
         ledger = ledger_of(snapshot, measured, proposal, settings)
         findings = [*measured.findings, *_unsized(proposal)] if measured and proposal else []
+        findings += proposal.risks if proposal else ()
         return budget_report(ledger, findings, namespace=namespace, explain=explain)
 
 

@@ -147,6 +147,23 @@ class DatabaseBuffers(Fact, frozen=True):
         )
 
 
+class EvictionRisk(Fact, frozen=True):
+    code = "eviction-risk"
+    policy: str
+    containers: Sequence[str]
+
+    def words(self) -> Words:
+        return Words(
+            f"policy {self.policy}",
+            f"It requests less memory than the measured peak for "
+            f"{plural(len(self.containers), 'container')} ({some(self.containers)}). If pods on "
+            "one node peak together and it runs short, the kubelet evicts pods that are above "
+            "their requests, or the kernel kills a process if memory runs out faster than that.",
+            "See with --backtest how often a node would have run short. List workloads that must "
+            "not be evicted under rightsize.classes.critical.",
+        )
+
+
 class OlderSamples(Fact, frozen=True):
     code = "older-samples"
     severity = "info"

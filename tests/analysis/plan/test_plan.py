@@ -19,6 +19,7 @@ from tests.support.objects import (
     save,
 )
 from tests.support.planning import node_sizes, service
+from tests.support.usage import usage_csv
 
 PRICES = """type,cpu,memory_mib,gpus,arch,max_pods,price_hour,spot_price_hour,\
 allocatable_cpu,allocatable_memory
@@ -198,6 +199,19 @@ def test_rightsized_shows_both_prices():
     found = plan(source(service("web", 8, "1", "1Gi")), *flags).json
 
     assert (found["presentRequestsPriceHour"], found["priceHour"]) == (0.39, 0.12)
+
+
+@pytest.mark.parametrize(("days", "share"), [(14, pytest.approx(1 / 2016, abs=1e-6)), (1, None)])
+def test_rightsized_shows_how_often_a_planned_node_ran_short(days, share):
+    """Both take 5000Mi in one step of the second week, on a node of 8Gi."""
+    series = dict.fromkeys("ab", (100, lambda row: 5000 if row == 3000 else 1000))
+    flags = ("--rightsized", "--usage", usage_csv(series, days=days), *STEADY)
+    Path("kuberoom.toml").write_text('[rightsize]\npolicy = "packed"\n')
+
+    found = plan(source(*(service(name, 1, "1", "6Gi") for name in "ab")), *flags).json
+
+    assert [(pool["type"], pool["count"]) for pool in found["pools"]] == [("small", 1)]
+    assert (found["nodeRisk"] and found["nodeRisk"]["memoryTimeOver"]) == share
 
 
 def test_it_emits_node_pools_and_node_groups():

@@ -28,6 +28,9 @@ def test_scores_are_pooled_over_series_on_the_second_week_only():
         "cpuTimeOver": pytest.approx(1 / 14, abs=1e-5),
         "memoryReservedOverUsed": pytest.approx(690 / 700, abs=1e-4),
         "memoryDaysOver": pytest.approx(1 / 14, abs=1e-5),
+        "nodes": 1,
+        "nodeCpuTimeOver": None,
+        "nodeMemoryTimeOver": 0,
     }
     assert (result["series"], result["days"]) == (2, 14)
 
@@ -74,7 +77,7 @@ def test_the_default_is_as_safe_in_other_weeks_and_for_larger_containers(shared,
         ]
         for skipped, days in SPLITS[name]:
             later = [t.between(t.span[0] + skipped * DAY, t.span[1] + 1) for t in scaled]
-            result = backtest(later, RightsizeSettings(window=days * DAY))
+            result = backtest(later, RightsizeSettings(window=days * DAY), cluster=None)
             score = {score.policy: score for score in result.policies}
             split = scale, skipped, days
             assert score["default"].cpu_time_over <= score["vpa"].cpu_time_over, split

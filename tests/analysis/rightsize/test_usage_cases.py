@@ -247,7 +247,7 @@ def test_the_queries_do_not_grow_with_the_containers_and_the_replies_are_small(e
 
 
 @pytest.mark.usefixtures("frozen_clock")
-@pytest.mark.parametrize("policy", ["default", "review", "krr", "vpa"])
+@pytest.mark.parametrize("policy", ["default", "packed", "review", "krr", "vpa"])
 def test_a_snapshot_gives_the_same_advice_as_prometheus(each_store, policy):
     cluster = save("cluster.json", node("big", "64", "256Gi"))
     source = "--cluster", cluster, "--prometheus-url", each_store.url, "-n", "long"
@@ -303,7 +303,7 @@ def test_a_backtest_reads_two_windows_from_prometheus(each_store):
     krr = next(score for score in result["policies"] if score["policy"] == "krr")
     # The second week repeats the first, so a p95 is exceeded about 5% of the time.
     assert krr["cpuTimeOver"] == pytest.approx(0.05, abs=0.015)
-    assert krr["memoryDaysOver"] == 0
+    assert (krr["memoryDaysOver"], krr["nodes"], krr["nodeMemoryTimeOver"]) == (0, 1, 0)
 
 
 def test_with_no_kubeconfig_workloads_are_told_by_name(each_store):

@@ -46,6 +46,15 @@ class RemovableNode(Record, frozen=True):
     keeps_scenarios: bool
 
 
+class NodeRisk(Record, frozen=True):
+    """The shares of time that full nodes of this `allocatable` were short, in a backtest."""
+
+    policy: str
+    allocatable: Amounts
+    cpu_time_over: float | None
+    memory_time_over: float | None
+
+
 class PlanReport(Report, frozen=True):
     """With no prices, the prices are None and `lower_bound` is a number of nodes.
 
@@ -67,6 +76,7 @@ class PlanReport(Report, frozen=True):
     present_requests_price_hour: float | None = None
     present_requests_nodes: int | None = None
     region: str | None = None
+    node_risk: NodeRisk | None = None
 
     @property
     def node_count(self) -> int:

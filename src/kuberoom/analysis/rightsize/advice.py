@@ -28,6 +28,7 @@ from kuberoom.quantity import format_amount
 # No running process is this small.
 _LEAST_REAL_MEMORY = 64 * 1024
 _AFTER_OOM = "after an OOM kill"
+_CRITICAL_PRIORITIES = {"system-cluster-critical", "system-node-critical"}
 
 _selector = lru_cache(maxsize=256)(parse_selector)
 
@@ -57,6 +58,15 @@ class Case(Struct, frozen=True):
         return self.usage.kind in {"Job", "CronJob"}
 
     @property
+    def replicas(self) -> int:
+        """The most of its pods that may share a node. With no workload, all that were seen."""
+        if (workload := self.workload) is None:
+            return self.usage.pods
+        if workload.behaviour == "daemonset":
+            return 1
+        return max(workload.replicas, (workload.autoscaler and workload.autoscaler.maximum) or 0)
+
+    @property
     def reads_zero(self) -> bool:
         """The runtime reports nothing, or a file's figures are not in bytes."""
         peak = self.usage.memory.peak
@@ -84,6 +94,28 @@ class Adviser(Struct, frozen=True):
     settings: RightsizeSettings
     window: int
 
+    def policy_for(self, case: Case) -> Policy:
+        fallback = self.policy.fallback if self.why_protected(case) else None
+        return (fallback or self.policy).among(case.replicas)
+
+    def why_protected(self, case: Case) -> str:
+        """Why a container is left on the policy's fallback, or nothing."""
+        if self.policy.fallback is None:
+            return ""
+        pod, of_class = (
+            case.workload and case.workload.pod,
+            class_of(case.workload, self.settings.classes),
+        )
+        reasons = {
+            "it was OOM-killed": case.usage.oom_killed,
+            "it is a database": of_class == "database",
+            "it is critical": of_class == "critical"
+            or (pod and pod.priority_class in _CRITICAL_PRIORITIES),
+            "its pod is Guaranteed": pod and pod.resources.qos == "Guaranteed",
+            "jobs start together, and lose their work if evicted": case.is_job,
+        }
+        return next((reason for reason, applies in reasons.items() if applies), "")
+
     def least_history(self, case: Case) -> int:
         least = self.settings.least_job_history if case.is_job else self.settings.least_history
         return min(least, self.window // 2)
@@ -107,6 +139,8 @@ class Adviser(Struct, frozen=True):
     def advise(self, case: Case) -> ContainerAdvice:
         proposed: Amounts = {}
         notes: list[str] = []
+        if why := self.why_protected(case):
+            notes.append(f"sized by policy {self.policy_for(case).name}: {why}")
         for resource in RESOURCES:
             amount = self._by_policy(case, resource)
             turns = list(self._turns(case, resource, amount))
@@ -133,7 +167,7 @@ class Adviser(Struct, frozen=True):
                 steps.append(Step(f"only {history}", {resource: None}, "measured"))
             else:
                 (name, first), *rest = explain_request(
-                    self.policy.of(resource), measure, self._floor(case)
+                    self.policy_for(case).of(resource), measure, self._floor(case)
                 )
                 steps.append(Step(f"{name} of {history}", {resource: first}, "measured"))
                 steps += (Step(label, {resource: value}) for label, value in rest)
@@ -142,17 +176,20 @@ class Adviser(Struct, frozen=True):
         if advice.memory_limit:
             label = f"limit: {self.settings.memory_limit_margin:g} x the peak, at least the request"
             steps.append(Step(label, {"memory": advice.memory_limit}))
-        subject = f"{advice.subject}, by policy {self.policy.name}"
+        subject = f"{advice.subject}, by policy {self.policy_for(case).name}"
         return Derivation(subject, advice.proposed, tuple(steps))
 
     def _floor(self, case: Case) -> int:
         floor: int = getattr(self.settings.floors, class_of(case.workload, self.settings.classes))
         return floor
 
+    def request(self, case: Case, resource: Resource) -> int:
+        """The policy's own figure, before anything overrules it."""
+        rule = self.policy_for(case).of(resource)
+        return request_for(rule, case.usage.of(resource), self._floor(case))
+
     def _by_policy(self, case: Case, resource: Resource) -> int | None:
-        if not self.has_history(case, resource):
-            return None
-        return request_for(self.policy.of(resource), case.usage.of(resource), self._floor(case))
+        return self.request(case, resource) if self.has_history(case, resource) else None
 
     def _turns(self, case: Case, resource: Resource, amount: int | None) -> Iterator[_Turn]:
         decided = self._decided(case, resource)
@@ -186,7 +223,7 @@ class Adviser(Struct, frozen=True):
         return None
 
     def _adjusted(self, case: Case, resource: Resource, amount: int) -> _Turn | None:
-        current, least = case.current(resource), self.policy.of(resource).least_change
+        current, least = case.current(resource), self.policy_for(case).of(resource).least_change
         allowed = _limit_range(case).amount(resource)
         if current and 0 < abs(max(amount, allowed) - current) < least:
             label = f"kept, as the change is under {format_amount(resource, least)}"

@@ -18,6 +18,21 @@ def container_findings(adviser: Adviser, case: Case, advice: ContainerAdvice) ->
     yield from _database(adviser, case, advice)
 
 
+def eviction_risk(
+    adviser: Adviser, sized: Sequence[tuple[Case, ContainerAdvice]]
+) -> Iterator[Finding]:
+    if adviser.policy.fallback is None:
+        return
+    below = [
+        advice.subject
+        for case, advice in sized
+        if (request := advice.proposed["memory"]) and request < (case.usage.memory.peak or 0)
+        if not (adviser.why_protected(case) or adviser.is_decided(case, "memory"))
+    ]
+    if below:
+        yield found.EvictionRisk(adviser.policy.name, below).finding()
+
+
 def unused_decisions(settings: RightsizeSettings, cases: Sequence[Case]) -> Iterator[Finding]:
     for table, decisions in (("override", settings.override), ("exception", settings.exception)):
         for decision in decisions:

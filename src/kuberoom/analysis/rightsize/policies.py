@@ -11,7 +11,7 @@ from kuberoom.analysis.rightsize.settings import Resource, RightsizeSettings, Ru
 from kuberoom.analysis.rightsize.usage import DAY, P95, PEAK, Measure, Statistic, Wanted
 from kuberoom.errors import InputError
 from kuberoom.model.report import some
-from kuberoom.quantity import MI, format_amount, round_up
+from kuberoom.quantity import GI, MI, format_amount, round_up
 
 
 class Rule(Struct, frozen=True):
@@ -24,6 +24,7 @@ class Rule(Struct, frozen=True):
     root_headroom: float = 0
     least_headroom: int = 0
     peak_share: float = 0
+    most_below_peak: int | None = None
     minimum: int = 0
     class_floors: bool = False
     step: int = 1
@@ -35,22 +36,38 @@ class Rule(Struct, frozen=True):
 
 
 class Policy(Struct, frozen=True):
+    """One that risks evictions has a `fallback`, for pods that must not run that risk."""
+
     name: str
     cpu: Rule
     memory: Rule
+    fallback: "Policy | None" = None
 
     def of(self, resource: Resource) -> Rule:
         return self.cpu if resource == "cpu" else self.memory
 
+    def among(self, replicas: int) -> "Policy":
+        """Replicas peak together, so they share what may go unreserved."""
+        if (most := self.memory.most_below_peak) is None:
+            return self
+        return replace(self, memory=replace(self.memory, most_below_peak=most // max(replicas, 1)))
+
 
 _CPU = Rule("cpu", 95, class_floors=True, step=5, least_change=15)
 _MEMORY = Rule("memory", 95, margin=1.15, step=16 * MI, least_change=64 * MI)
+# docs/backtest.md holds the evidence for the parameters of `default` and `packed`.
+_DEFAULT = Policy(
+    "default",
+    replace(_CPU, margin=1.1, root_headroom=1.5),
+    replace(_MEMORY, percentile=100, least_headroom=64 * MI),
+)
 _BUILT_IN = (
-    # docs/backtest.md holds the evidence for the default's parameters.
+    _DEFAULT,
     Policy(
-        "default",
-        replace(_CPU, margin=1.1, root_headroom=1.5),
-        replace(_MEMORY, percentile=100, least_headroom=64 * MI),
+        "packed",
+        _DEFAULT.cpu,
+        replace(_DEFAULT.memory, percentile=99, most_below_peak=4 * GI),
+        fallback=_DEFAULT,
     ),
     Policy("review", replace(_CPU, margin=1.5, peak_share=0.5), _MEMORY),
     Policy(
@@ -70,10 +87,13 @@ def all_policies(settings: RightsizeSettings) -> dict[str, Policy]:
     """The built-in ones as the settings adjust them. A new name starts from the default."""
     policies = {policy.name: policy for policy in _BUILT_IN}
     for name, given in settings.policies.items():
-        base = policies.get(name, _BUILT_IN[0])
+        base = policies.get(name, _DEFAULT)
         cpu, memory = _adjusted(base.cpu, given.cpu), _adjusted(base.memory, given.memory)
-        policies[name] = Policy(name, cpu, memory)
-    return policies
+        policies[name] = Policy(name, cpu, memory, base.fallback)
+    return {
+        name: replace(policy, fallback=policy.fallback and policies[policy.fallback.name])
+        for name, policy in policies.items()
+    }
 
 
 def _adjusted(rule: Rule, given: RuleSettings) -> Rule:
@@ -88,7 +108,7 @@ def chosen_policy(settings: RightsizeSettings) -> Policy:
 
 
 def wanted_by(policies: Iterable[Policy]) -> Wanted:
-    listed = list(policies)
+    listed = [one for policy in policies for one in (policy, policy.fallback) if one]
     return Wanted(
         frozenset({P95, PEAK, *(policy.cpu.statistic for policy in listed)}),
         frozenset({P95, PEAK, *(policy.memory.statistic for policy in listed)}),
@@ -126,6 +146,11 @@ def _peak_share(value: Fraction, given: _Inputs) -> Fraction:
     return max(value, _exact(given.rule.peak_share) * given.peak)
 
 
+def _near_peak(value: Fraction, given: _Inputs) -> Fraction:
+    most = given.rule.most_below_peak
+    return value if most is None else max(value, given.peak - most)
+
+
 def _floor(value: Fraction, given: _Inputs) -> Fraction:
     # A request of zero would mean no request at all.
     floor = given.floor if given.rule.class_floors else 0
@@ -141,6 +166,7 @@ _STEPS: tuple[tuple[Callable[[Fraction, _Inputs], Fraction], str], ...] = (
     (_root_headroom, "at least {rule.root_headroom:g} x its square root above it"),
     (_least_headroom, "at least {headroom} above it"),
     (_peak_share, "at least {rule.peak_share:g} x the peak"),
+    (_near_peak, "at most {below} below the peak"),
     (_floor, "at least the floor"),
     (_rounded, "up to a multiple of {step}"),
 )
@@ -169,6 +195,7 @@ def request_for(rule: Rule, measure: Measure, floor: int) -> int:
 
 def explain_request(rule: Rule, measure: Measure, floor: int) -> Iterator[tuple[str, int]]:
     """The statistic, then each step that changed the figure, with its result."""
-    headroom, step = (format_amount(rule.resource, n) for n in (rule.least_headroom, rule.step))
+    amounts = rule.least_headroom, rule.step, rule.most_below_peak or 0
+    headroom, step, below = (format_amount(rule.resource, amount) for amount in amounts)
     for label, value in _stages(rule, measure, floor):
-        yield label.format(rule=rule, headroom=headroom, step=step), round_up(value, 1)
+        yield label.format(rule=rule, headroom=headroom, step=step, below=below), round_up(value, 1)

@@ -13,7 +13,7 @@ from kuberoom.analysis.rightsize.autoscaling import (
     retargeted,
 )
 from kuberoom.analysis.rightsize.cases import cases_of, match_usage
-from kuberoom.analysis.rightsize.findings import container_findings, unused_decisions
+from kuberoom.analysis.rightsize.findings import container_findings, eviction_risk, unused_decisions
 from kuberoom.analysis.rightsize.patches import patches_for, why_unpatchable
 from kuberoom.analysis.rightsize.policies import chosen_policy
 from kuberoom.analysis.rightsize.report import ContainerAdvice, Patch, TargetAdvice
@@ -26,7 +26,7 @@ from kuberoom.findings.proposal import (
     ProposalRefused,
     QosChange,
 )
-from kuberoom.findings.rightsize import SeriesUnmatched, UsageOfOthers
+from kuberoom.findings.rightsize import EvictionRisk, SeriesUnmatched, UsageOfOthers
 from kuberoom.kube.rules.pod_resources import (
     deciding_init_containers,
     with_containers,
@@ -69,6 +69,11 @@ class Proposal(Struct, frozen=True):
     explanations: tuple[Derivation, ...]
 
     @property
+    def risks(self) -> list[Finding]:
+        """What an answer that builds on these requests must say too."""
+        return [finding for finding in self.findings if finding.code == EvictionRisk.code]
+
+    @property
     def has_advice(self) -> bool:
         return any(a is not None for c in self.containers for a in c.proposed.values())
 
@@ -106,6 +111,7 @@ def propose(
             change, cautions = _change(workload, advised, policies)
             changes += [change] if change else []
             findings += cautions
+    findings += eviction_risk(adviser, sized)
     findings += unused_decisions(settings, [case for case, _ in sized])
     return Proposal(
         adviser.policy.name,

@@ -2,7 +2,7 @@
 
 from typing import Any, ClassVar, Literal
 
-from kuberoom.model.report import Record, Report, Verdict
+from kuberoom.model.report import Basis, Record, Report, Verdict
 from kuberoom.model.resources import Amounts
 from kuberoom.model.workload import WorkloadKey
 
@@ -85,22 +85,32 @@ class FitCheck(Record, frozen=True):
 
 
 class Score(Record, frozen=True):
-    """How a policy's requests fared on history that it had not seen. Shares are from 0 to 1."""
+    """How a policy's requests fared on history that it had not seen. Shares are from 0 to 1.
+
+    `nodes` is the mean over several orders of packing, and the two last are shares of node time.
+    """
 
     policy: str
     cpu_reserved_over_used: float | None
     cpu_time_over: float
     memory_reserved_over_used: float | None
     memory_days_over: float
+    nodes: float | None = None
+    node_cpu_time_over: float | None = None
+    node_memory_time_over: float | None = None
 
 
 class Backtest(Record, frozen=True):
+    """`node` is the size that pods were packed on. An assumed one has no limit on CPU."""
+
     sized_seconds: int
     scored_seconds: int
     series: int
     skipped: int
     days: int
     policies: tuple[Score, ...]
+    node: Amounts | None = None
+    node_basis: Basis | None = None
 
 
 class RightsizeReport(Report, frozen=True):

@@ -42,6 +42,7 @@ class CpuRuleSettings(RuleSettings, frozen=True):
 
 
 class MemoryRuleSettings(RuleSettings, frozen=True):
+    most_below_peak: Bytes | None = None
     least_headroom: Bytes | None = None
     minimum: Bytes | None = None
     step: Bytes | None = None

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from kuberoom.analysis.plan.report import PlannedPool, PlannedScenario, PlanReport
 from kuberoom.model.prices import money, monthly
 from kuberoom.model.report import plural
-from kuberoom.quantity import format_amount
+from kuberoom.quantity import describe_amount, format_amount
 from kuberoom.render.data import flattened
 from kuberoom.render.page import VERDICT_TONES, Block, Cell, Column, Page, Table, Text
 
@@ -117,6 +117,13 @@ def _notes(report: PlanReport) -> Iterator[Text]:
     elif report.present_requests_nodes is not None:
         yield Text(
             f"With the present requests it has {plural(report.present_requests_nodes, 'node')}."
+        )
+    if risk := report.node_risk:
+        size = " and ".join(describe_amount(name, n) for name, n in risk.allocatable.items() if n)
+        yield Text(
+            f"In a backtest of policy {risk.policy}, nodes of {size} that were filled by requests "
+            f"were short of memory {risk.memory_time_over or 0:.3%} of the time, which evicts "
+            f"pods, and short of CPU {risk.cpu_time_over or 0:.3%}."
         )
     if report.gap is not None:
         bound = (

@@ -7,7 +7,7 @@ from kuberoom.analysis.rightsize.settings import RESOURCES
 from kuberoom.model.report import plural
 from kuberoom.model.resources import Amounts
 from kuberoom.model.settings import format_duration
-from kuberoom.quantity import MI, format_amount, round_up, signed
+from kuberoom.quantity import MI, describe_amount, format_amount, round_up, signed
 from kuberoom.render.data import flattened
 from kuberoom.render.page import VERDICT_TONES, Block, Cell, Column, Page, Table, Text
 
@@ -168,8 +168,32 @@ def _backtest(result: Backtest) -> Iterator[Block]:
         f"Backtest of {result.series:,} series: sized on {format_duration(result.sized_seconds)}, "
         f"scored on the next {format_duration(result.scored_seconds)}",
     )
+    if result.node:
+        yield _backtest_nodes(result, result.node)
     if result.skipped:
         yield Text(f"{result.skipped:,} more had too little history in one of the parts.", "dim")
+
+
+def _backtest_nodes(result: Backtest, node: Amounts) -> Table:
+    def share(value: float | None) -> str:
+        return "-" if value is None else f"{value:.3%}"
+
+    titles = ("nodes needed", "time short of cpu", "time short of memory")
+    size = " and ".join(describe_amount(name, n) for name, n in node.items() if n)
+    assumed = " (assumed)" * (result.node_basis == "assumed")
+    return Table(
+        [Column("policy"), *(Column(title, right=True) for title in titles)],
+        [
+            [
+                s.policy,
+                f"{s.nodes:.1f}",
+                share(s.node_cpu_time_over),
+                share(s.node_memory_time_over),
+            ]
+            for s in result.policies
+        ],
+        f"Packed on nodes of {size}{assumed}",
+    )
 
 
 def _records(report: RightsizeReport) -> Iterator[dict[str, object]]:
