@@ -185,22 +185,6 @@ def test_a_static_pod_gets_no_patch():
     assert result.json["patches"] == []
 
 
-def test_patches_are_replaced_only_while_they_are_not_in_use():
-    def patch(name, spec, *flags):
-        return run(save("all.json", deployment(name, spec)), "--patches", "sizes", *flags)
-
-    file = Path("sizes/default_deployment_api.yaml")
-    patch("api", pod_spec("1", "1Gi"), "--policy", "review")
-    assert patch("api", pod_spec("1", "1Gi")).code == 0
-
-    patch("api", pod_spec("250m", "230Mi")).assert_refused("Deployment/default/api may be in use")
-    patch("web", pod_spec("1")).assert_refused("Deployment/default/api may be in use")
-    assert "cpu: 250m" in file.read_text()
-    assert file.name in Path("sizes/kustomization.yaml").read_text()
-    file.write_text("[]")
-    patch("api", pod_spec("1", "1Gi")).assert_refused("were edited")
-
-
 def test_the_longest_names_each_get_a_patch_file():
     names = ["a" * 252 + last for last in "12"]
     file = save("all.json", *(deployment(name, pod_spec("1", "1Gi")) for name in names))

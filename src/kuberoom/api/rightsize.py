@@ -96,7 +96,7 @@ def rightsize(
         files, is_as_read = manifests.edited(), as_read(manifests.originals())
         all_patches = tuple(patch for change in proposal.changes for patch in change.patches)
         if patches is not None:
-            files |= folder_contents(Path(patches), all_patches, proposal.workloads)
+            files |= folder_contents(Path(patches), proposal, paths)
         shared = [finding for finding in snapshot.findings if finding.code == "shared-machine"]
         refused = snapshot.coverage.refused
         unknowns = (unknown.finding for unknown in snapshot.unknowns)

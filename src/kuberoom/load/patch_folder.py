@@ -2,18 +2,20 @@
 
 import contextlib
 import hashlib
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from kuberoom.analysis.rightsize.patches import is_in_force
+from kuberoom.analysis.rightsize.earlier_patches import updated
+from kuberoom.analysis.rightsize.proposal import Proposal
 from kuberoom.analysis.rightsize.report import Patch
+from kuberoom.clients import kustomize
 from kuberoom.errors import InputError
 from kuberoom.formats.files import PathLike, read_text
 from kuberoom.formats.writing import own_folder
 from kuberoom.formats.yaml import read_yaml
-from kuberoom.model.workload import Workload, WorkloadKey
-from kuberoom.render.patches import KUSTOMIZATION, MARK, patch_files
+from kuberoom.render.patches import KUSTOMIZATION, MARK, as_pattern, exact_target, patch_files
 
 _SEAL = "# kuberoom replaces this file only while it is unedited. Checksum: "
 
@@ -57,32 +59,55 @@ def _check_folder(folder: Path) -> None:
         raise InputError(f"{folder}: it has a kustomization of its own; name a new folder")
 
 
-def folder_contents(
-    folder: Path, patches: Sequence[Patch], workloads: Sequence[Workload]
-) -> dict[Path, bytes]:
-    """Earlier patches are replaced only if unused: without them, their workloads would revert."""
+def folder_contents(folder: Path, proposal: Proposal, sources: Sequence[str]) -> dict[Path, bytes]:
+    """The proposal's patches, on top of the earlier ones that may be in use."""
     try:
-        needed = next(_in_use(folder, {workload.key: workload for workload in workloads}), None)
-    except (LookupError, TypeError, AttributeError):
+        patches = updated(list(_earlier(folder)), proposal)
+    except (LookupError, TypeError, AttributeError, ValueError):
         raise InputError(f"{folder}: its patches were edited; name a new folder") from None
-    if needed:
-        raise InputError(
-            f"{folder}: its patch for {needed} may be in use, and replacing it would undo that "
-            "change; name a new folder, and list it after this one"
-        )
-    return {folder / name: _sealed(text).encode() for name, text in patch_files(patches).items()}
+    workloads = proposal.workloads
+    autoscalers = (one.autoscaler.key for one in workloads if one.autoscaler)
+    keys = {*(one.key for one in (*workloads, *patches)), *autoscalers}
+    names = Counter((key.kind, key.name) for key in keys)
+    prefix, suffix = _affixes(sources)
+
+    def target(patch: Patch) -> dict[str, str]:
+        """A component sees objects before its overlay gives them their namespace and name."""
+        if names[patch.kind, patch.name] > 1:
+            return exact_target(patch)
+        bare = patch.name.removeprefix(prefix).removesuffix(suffix)
+        is_renamed = prefix + bare + suffix == patch.name and (patch.kind, bare) not in names
+        choices = [patch.name, bare] if is_renamed else [patch.name]
+        return {"kind": patch.kind, "name": "|".join(map(as_pattern, choices))}
+
+    files = patch_files(patches, target)
+    return {folder / name: _sealed(text).encode() for name, text in files.items()}
 
 
-def _in_use(folder: Path, workloads: dict[WorkloadKey, Workload]) -> Iterator[WorkloadKey]:
-    """A patch may be in use if its workload has its values, or is not in view."""
+def _affixes(sources: Sequence[str]) -> tuple[str, str]:
+    """What the overlay that is SOURCE puts before and after each name."""
+    overlay = kustomize.folder_of(Path(sources[0])) if len(sources) == 1 else None
+    for name in kustomize.FILES if overlay else ():
+        for fields in _documents(Path(overlay or "", name)):
+            return str(fields.get("namePrefix") or ""), str(fields.get("nameSuffix") or "")
+    return "", ""
+
+
+def _earlier(folder: Path) -> Iterator[Patch]:
     for index in _documents(folder / KUSTOMIZATION):
-        # Only autoscalers' patches have a target, and each goes with its workload's.
-        paths = [entry["path"] for entry in index["patches"] if "target" not in entry]
-        for patch in (patch for path in paths for patch in _documents(folder / path)):
-            names = patch["metadata"]
-            key = WorkloadKey(patch["kind"], names["namespace"], names["name"])
-            if key not in workloads or is_in_force(patch, workloads[key]):
-                yield key
+        for entry in index["patches"]:
+            path = entry["path"]
+            (patch,) = _documents(folder / path)
+            (rollback,) = _documents(folder / "rollback" / path) or [None]
+            if isinstance(patch, dict):
+                names = patch["kind"], patch["metadata"]["namespace"], patch["metadata"]["name"]
+                yield Patch(*names, "strategic", patch, rollback or {})
+            elif patch:
+                kind, name = entry["target"]["kind"], entry["target"]["name"].partition("|")[0]
+                names = kind, path.partition("_")[0], name.replace("\\", "")
+                yield Patch(*names, "json", patch, rollback or [])
+            else:
+                raise ValueError(path)
 
 
 def _documents(path: Path) -> list[Any]:

@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from kuberoom.analysis.rightsize.report import Patch
 from kuberoom.formats.yaml_output import dump_yaml
@@ -12,7 +12,20 @@ MARK = "# Written by kuberoom rightsize.\n"
 _LONGEST_STEM = 150
 
 
-def patch_files(patches: Sequence[Patch]) -> dict[str, str]:
+def as_pattern(name: str) -> str:
+    """Kustomize reads a target's fields as regular expressions."""
+    return name.replace(".", r"\.")
+
+
+def exact_target(patch: Patch) -> dict[str, str]:
+    """Empty for a merge patch, which names its own object."""
+    names = {"kind": patch.kind, "namespace": patch.namespace, "name": as_pattern(patch.name)}
+    return names if patch.type == "json" else {}
+
+
+def patch_files(
+    patches: Sequence[Patch], target_of: Callable[[Patch], dict[str, str]] = exact_target
+) -> dict[str, str]:
     """Text by relative path. The folder `rollback` restores what the patches change."""
     files = {}
     for folder in ("", "rollback/"):
@@ -20,12 +33,8 @@ def patch_files(patches: Sequence[Patch]) -> dict[str, str]:
         for patch in patches:
             name = _file_stem(patch)
             files[f"{folder}{name}.yaml"] = dump_yaml(patch.rollback if folder else patch.patch)
-            # A JSON patch does not name its object. Kustomize reads these as regular expressions.
-            names = {"kind": patch.kind, "namespace": patch.namespace, "name": patch.name}
-            target = {field: value.replace(".", r"\.") for field, value in names.items()}
-            entries.append(
-                {"path": f"{name}.yaml", **({"target": target} if patch.type == "json" else {})}
-            )
+            target = target_of(patch)
+            entries.append({"path": f"{name}.yaml", **({"target": target} if target else {})})
         header = {"apiVersion": "kustomize.config.k8s.io/v1alpha1", "kind": "Component"}
         files[folder + KUSTOMIZATION] = MARK + dump_yaml({**header, "patches": entries})
     return files
