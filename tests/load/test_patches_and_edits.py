@@ -221,7 +221,8 @@ def test_a_proposal_that_does_not_fit_is_not_written():
 
 def test_only_plain_manifests_are_edited_and_no_kustomization_is_overwritten():
     Path("base").mkdir()
-    Path("base/kustomization.yaml").write_text("resources: []\n")
+    Path("base/kustomization.yaml").write_text("resources: [api.json]\n")
+    save("base/api.json", deployment("api", pod_spec("1")))
 
     run("--write").assert_refused("--write needs the manifests")
     run("base", "--write").assert_refused("base", "--patches")

@@ -24,15 +24,17 @@ from kuberoom.formats.writing import as_read, write_files
 from kuberoom.load.cluster import load_cluster
 from kuberoom.load.flags import with_sizing_flags
 from kuberoom.load.inputs import Cluster, HelmOptions, PathLike, as_paths
-from kuberoom.load.manifest_edit import Manifests, check_editable
+from kuberoom.load.manifest_edit import Manifests, check_editable, is_built, refuse_sources
+from kuberoom.load.manifests import Purpose
 from kuberoom.load.patch_folder import folder_contents, is_own_patch, patch_folder
 from kuberoom.load.prometheus import Prometheus
 from kuberoom.load.release import load_release
 from kuberoom.load.usage import check_sources, load_traces, load_usage, usage_of
+from kuberoom.load.value_files import Source, ValueEdits, app_edits, chart_edits, with_values_file
 from kuberoom.model.cluster import Snapshot, UnknownReason
 from kuberoom.model.coverage import InputCoverage
 from kuberoom.model.progress import Progress, silent
-from kuberoom.model.report import Finding, Verdict, by_severity, worst_verdict
+from kuberoom.model.report import Verdict, by_severity, worst_verdict
 
 
 def rightsize(
@@ -48,6 +50,7 @@ def rightsize(
     memory_limits: bool | None = None,
     patches: PathLike | None = None,
     write: bool = False,
+    write_values: PathLike | None = None,
     config: PathLike | None = None,
     explain: bool = False,
     progress: Progress = silent,
@@ -59,13 +62,20 @@ def rightsize(
     found in the cluster. `backtest` also scores every policy on history that it has not seen.
 
     `patches` is a folder for Kustomize patches, and `write` edits the plain manifests of `sources`
-    in place, unless the proposal does not fit. Nothing is applied to a cluster.
+    in place, and the values of their HelmReleases and Applications. `write_values` is a values file
+    for the chart in `sources`. Neither is done if the proposal does not fit. Nothing
+    is applied to a cluster.
     """
     prometheus, paths = prometheus or Prometheus(), as_paths(sources)
     settings = with_sizing_flags(load_settings(config), prometheus, policy, memory_limits)
     check_sources(prometheus, usage)
+    if write and write_values is not None:
+        raise InputError("give --write or --write-values, not both")
     if write:
         check_editable(paths)
+    helm = helm or HelmOptions()
+    if write_values is not None:
+        helm = with_values_file(helm, paths, Path(write_values))
     with patch_folder(patches):
         snapshot = _load_snapshot(cluster, usage, prometheus, namespace, settings, progress)
         release = (
@@ -91,9 +101,13 @@ def rightsize(
             explain=explain,
         )
         fit = check_proposal(snapshot, release, proposal, settings.jobs)
-        manifests = Manifests(paths if write else [], namespace or "default")
-        unwritten = _edit(manifests, paths, proposal.changes, fit.verdict) if write else []
-        files, is_as_read = manifests.edited(), as_read(manifests.originals())
+        edits = ValueEdits()
+        if write or write_values is not None:
+            purpose = Purpose("rightsize", lambda: snapshot, settings.footprint)
+            source = Source(paths, helm, namespace, purpose)
+            edits = _edit(source, proposal.changes, fit.verdict, write_values)
+        files, is_as_read = edits.files, as_read(edits.originals)
+        unwritten = [fact.finding() for fact in edits.facts]
         all_patches = tuple(patch for change in proposal.changes for patch in change.patches)
         if patches is not None:
             files |= folder_contents(Path(patches), proposal, paths)
@@ -191,14 +205,22 @@ def _from_cluster(
 
 
 def _edit(
-    manifests: Manifests, paths: list[str], changes: Sequence[Change], fit: Verdict
-) -> list[Finding]:
+    source: Source, changes: Sequence[Change], fit: Verdict, values_file: PathLike | None
+) -> ValueEdits:
     if fit == "fail":
-        return [NothingWritten(paths).finding()]
-    findings = []
-    for change in changes:
+        return ValueEdits(facts=[NothingWritten(source.paths)])
+    if values_file is not None:
+        edits, plain = chart_edits(source, changes, Path(values_file)), []
+    else:
+        edits, built = app_edits(source, changes), list(filter(is_built, source.paths))
+        refuse_sources([] if edits.has_apps else built)
+        plain = [path for path in source.paths if path not in built]
+    manifests = Manifests(plain, source.namespace or "default", edits.files)
+    for change in (change for change in changes if change.current.key not in edits.covered):
         if cause := why_unpatchable(change.current, change.proposed):
-            findings.append(NotWritten(NoPatch(change.current.key, cause)).finding())
+            edits.facts.append(NotWritten(NoPatch(change.current.key, cause)))
         elif missing := manifests.add(change.patches):
-            findings.append(NotInFiles(str(change.current), str(missing)).finding())
-    return findings
+            edits.facts.append(NotInFiles(str(change.current), str(missing)))
+    edits.files |= manifests.edited()
+    edits.originals = manifests.originals() | edits.originals
+    return edits

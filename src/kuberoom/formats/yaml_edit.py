@@ -126,6 +126,7 @@ class _Splicer:
         elif isinstance(new, dict | list):
             yield _Splice(start, end, _flow(new, quote=key.style == '"'))
         else:
+            end = self._end(value) if getattr(value, "style", "") in {"|", ">"} else end
             yield self._scalar(parent, start, end, new, quote=key.style == '"')
 
     def _scalar(self, parent: Any, start: int, end: int, new: object, *, quote: bool) -> _Splice:

@@ -2,7 +2,7 @@
 
 import contextlib
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -36,28 +36,41 @@ class _File(NamedTuple):
 def check_editable(sources: Sequence[str]) -> None:
     if not sources:
         raise InputError("--write needs the manifests to edit, as in: rightsize ./deploy --write")
+    for source in filter(is_chart, sources):
+        raise InputError(f"{source}: --write does not edit a chart; try --write-values FILE")
+    refuse_sources([source for source in sources if source == STDIN or source.endswith(".gz")])
+
+
+def refuse_sources(sources: Sequence[str]) -> None:
     for source in sources:
-        inner = folder_files(Path(source)) if Path(source).is_dir() else []
-        # Editing a base would change other overlays too, or be undone by a patch.
-        folders = {source, *(str(file.parent) for file in inner)}
-        built = any(is_chart(one) or kustomize.folder_of(Path(one)) for one in folders)
-        if source == STDIN or source.endswith(".gz") or built:
-            raise InputError(f"{source}: --write edits only plain manifest files; try --patches")
+        raise InputError(
+            f"{source}: --write edits only plain manifest files, HelmReleases and Applications; "
+            "try --patches"
+        )
+
+
+def is_built(source: str) -> bool:
+    """Editing a base would change other overlays too, or be undone by a patch."""
+    inner = folder_files(Path(source)) if Path(source).is_dir() else []
+    folders = {source, *(str(file.parent) for file in inner)}
+    return any(is_chart(one) or kustomize.folder_of(Path(one)) for one in folders)
 
 
 class Manifests:
     """Gathers edits to the files in memory. Nothing is written here."""
 
-    def __init__(self, sources: Sequence[str], namespace: str) -> None:
+    def __init__(
+        self, sources: Sequence[str], namespace: str, drafts: Mapping[Path, bytes]
+    ) -> None:
         self._files: dict[Path, _File] = {}
         self._sites: dict[WorkloadKey, list[_Site]] = defaultdict(list)
         self._edits: dict[Path, dict[int, dict[Location, object]]] = defaultdict(dict)
         for path in _paths(sources):
             # What cannot be read here holds no site, and `add` then reports its objects.
             with contextlib.suppress(InputError, UnicodeError):
-                self._files[path] = file = _read(path)
+                self._files[path] = file = read_file(path, drafts.get(path))
                 for line, document in file.documents.items():
-                    for location, value in _objects(document, ()):
+                    for location, value in objects_in(document, ()):
                         metadata = value["metadata"]
                         names = metadata.get("namespace") or namespace, str(metadata.get("name"))
                         key = WorkloadKey(str(value.get("kind")), *names)
@@ -83,7 +96,7 @@ class Manifests:
         return {path: self._files[path].content for path in self._edits}
 
     def edited(self) -> dict[Path, bytes]:
-        return {path: _edited(path, self._files[path], e) for path, e in self._edits.items()}
+        return {path: edited_file(path, self._files[path], e) for path, e in self._edits.items()}
 
 
 def _paths(sources: Sequence[str]) -> Iterator[Path]:
@@ -91,19 +104,19 @@ def _paths(sources: Sequence[str]) -> Iterator[Path]:
         yield from filter(is_manifest, folder_files(source)) if source.is_dir() else [source]
 
 
-def _read(path: Path) -> _File:
-    content = path.read_bytes()
+def read_file(path: Path, draft: bytes | None = None) -> _File:
+    content = draft or path.read_bytes()
     text = decode(content)
     documents = {line: value for value, line in read_yaml(text, str(path))}
     return _File(content, text, documents)
 
 
-def _objects(value: Any, location: Location) -> Iterator[tuple[Location, Any]]:
+def objects_in(value: Any, location: Location) -> Iterator[tuple[Location, Any]]:
     if isinstance(value, list):
         for index, item in enumerate(value):
-            yield from _objects(item, (*location, index))
+            yield from objects_in(item, (*location, index))
     elif isinstance(value, dict) and isinstance(value.get("items"), list):
-        yield from _objects(value["items"], (*location, "items"))
+        yield from objects_in(value["items"], (*location, "items"))
     elif isinstance(value, dict) and isinstance(value.get("metadata"), dict):
         yield location, value
 
@@ -139,7 +152,7 @@ def _merged(patch: Any, target: Any, location: Location) -> Iterator[tuple[Locat
         yield location, patch
 
 
-def _edited(path: Path, file: _File, edits: dict[int, dict[Location, object]]) -> bytes:
+def edited_file(path: Path, file: _File, edits: dict[int, dict[Location, object]]) -> bytes:
     """The new text is read back, and must differ in nothing but the values asked for."""
     wanted = {
         line: with_values(value, edits[line]) if line in edits else value

@@ -1,8 +1,9 @@
 """SOURCE: manifests from files, folders and standard input, and all that has to be rendered."""
 
+import contextlib
 import dataclasses
 import tempfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from kuberoom.clients import helm
@@ -53,23 +54,9 @@ def read_manifests(
     profile: Path | None = None,
 ) -> Catalog:
     """Every source must give at least one object. `profile` is a further values file."""
-    sources, catalog = list(dict.fromkeys(sources)), Catalog(namespace=namespace)
-    check_options(sources, options)
-
-    def wanted(key: WorkloadKey, item: schema.Other) -> bool:
-        return not is_declared(purpose.declared, schema.api_group(item.api_version), key)
-
-    with tempfile.TemporaryDirectory(prefix="kuberoom-") as scratch:
-        repos = {name: real(Path(path)) for name, path in options.repos.items()}
-        context = Context(options, catalog.namespace, real(Path(scratch)), repos)
-        try:
-            parts = _parts(sources, context, purpose, profile, wanted)
-        except environments.ChoiceNeededError as choice:
-            raise environments.by_flag(purpose.command, sources, choice.names) from None
-    parts = environments.for_one_cluster(
-        parts, as_paths(options.environments), purpose.command, sources
-    )
-    notes = [*_notes(parts), *environments.contested(parts, purpose.command)]
+    catalog, wanted = Catalog(namespace=namespace), _wanted(purpose)
+    with rendered_parts(sources, options, namespace, purpose, profile=profile) as parts:
+        notes = [*_notes(parts), *environments.contested(parts, purpose.command)]
     catalog.batches.append(ObjectsFrom(Origin(""), (), tuple(notes)))
     catalog.add(catalog.batches[-1])
     for part in parts:
@@ -78,6 +65,38 @@ def read_manifests(
         origin, _ = next(iter(catalog.described.values()))
         raise InputError(f"{origin.path}: this is describe text; name it with --cluster")
     return catalog
+
+
+@contextlib.contextmanager
+def rendered_parts(
+    sources: Sequence[str],
+    options: HelmOptions,
+    namespace: str | None,
+    purpose: Purpose,
+    drafts: Mapping[Path, bytes] | None = None,
+    profile: Path | None = None,
+) -> Iterator[list[Part]]:
+    """Inside the block, their charts can be rendered again."""
+    sources = list(dict.fromkeys(sources))
+    check_options(sources, options)
+    with tempfile.TemporaryDirectory(prefix="kuberoom-") as scratch:
+        repos = {name: real(Path(path)) for name, path in options.repos.items()}
+        context = Context(options, namespace or "default", real(Path(scratch)), repos)
+        context.drafts = drafts or {}
+        try:
+            parts = _parts(sources, context, purpose, profile, _wanted(purpose))
+        except environments.ChoiceNeededError as choice:
+            raise environments.by_flag(purpose.command, sources, choice.names) from None
+        yield environments.for_one_cluster(
+            parts, as_paths(options.environments), purpose.command, sources
+        )
+
+
+def _wanted(purpose: Purpose) -> Wanted:
+    def wanted(key: WorkloadKey, item: schema.Other) -> bool:
+        return not is_declared(purpose.declared, schema.api_group(item.api_version), key)
+
+    return wanted
 
 
 def check_options(sources: Sequence[str], options: HelmOptions) -> None:

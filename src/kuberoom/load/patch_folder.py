@@ -67,7 +67,7 @@ def folder_contents(folder: Path, proposal: Proposal, sources: Sequence[str]) ->
         raise InputError(f"{folder}: its patches were edited; name a new folder") from None
     workloads = proposal.workloads
     autoscalers = (one.autoscaler.key for one in workloads if one.autoscaler)
-    keys = {*(one.key for one in (*workloads, *patches)), *autoscalers}
+    keys = {*(one.key for one in workloads), *(one.key for one in patches), *autoscalers}
     names = Counter((key.kind, key.name) for key in keys)
     prefix, suffix = _affixes(sources)
 

@@ -28,7 +28,15 @@ from kuberoom.load.prometheus import Prometheus
 @click.option(
     "--patches", type=click.Path(), metavar="DIR", help="Write Kustomize patches into this folder."
 )
-@click.option("--write", is_flag=True, help="Edit the plain manifests of SOURCE in place.")
+@click.option(
+    "--write", is_flag=True, help="Edit SOURCE's manifests, HelmReleases and Applications."
+)
+@click.option(
+    "--write-values",
+    type=click.Path(),
+    metavar="FILE",
+    help="Write or update a chart's values file.",
+)
 @options.helm_options
 @options.namespace_option
 @options.cluster_options
@@ -43,6 +51,7 @@ def rightsize(
     memory_limits: bool | None,
     patches: str | None,
     write: bool,
+    write_values: str | None,
     helm: HelmOptions,
     namespace: str | None,
     cluster: Cluster,
@@ -78,6 +87,7 @@ def rightsize(
             memory_limits=memory_limits,
             patches=patches,
             write=write,
+            write_values=write_values,
             config=config,
             explain=output.explain,
             progress=progress,

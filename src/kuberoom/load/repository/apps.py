@@ -3,6 +3,7 @@
 import contextlib
 import json
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -47,6 +48,7 @@ def follow(roots: list[Part], context: Context, wanted: Wanted, progress: Progre
         for app in ready:
             if app.parent in parts:
                 parts = _with(parts, app, done[app.definition])
+                parts[-1].item, parts[-1].render = app.item, partial(_render, app, index, own)
     return parts
 
 
@@ -116,6 +118,21 @@ def _ready(pending: list[_App], index: Index) -> list[_App]:
     return [app for app, count in zip(others, lacking, strict=True) if count == least] or pending
 
 
+def _render(app: _App, index: Index, own: dict[str, Path | None], item: schema.Other) -> Work:
+    work, namespace = Work(app.parent.work.context, str(app.key)), app.key.namespace
+    with work:
+        match app.key.kind:
+            case "Kustomization":
+                flux.kustomization(work, item, namespace, index, own[app.parent.source])
+            case "HelmRelease":
+                flux.helm_release(work, item, namespace, index, own[app.parent.source])
+            case "Application":
+                argo.application(work, item)
+            case _:
+                application_sets.application_set(work, item, namespace)
+    return work
+
+
 def _render_all(
     apps: list[_App],
     index: Index,
@@ -124,18 +141,7 @@ def _render_all(
     progress: Progress,
 ) -> None:
     def render(app: _App, _: Progress) -> Work:
-        work, namespace = Work(app.parent.work.context, str(app.key)), app.key.namespace
-        with work:
-            match app.key.kind:
-                case "Kustomization":
-                    flux.kustomization(work, app.item, namespace, index, own[app.parent.source])
-                case "HelmRelease":
-                    flux.helm_release(work, app.item, namespace, index, own[app.parent.source])
-                case "Application":
-                    argo.application(work, app.item)
-                case _:
-                    application_sets.application_set(work, app.item, namespace)
-        return work
+        return _render(app, index, own, app.item)
 
     def counted(label: str, finished: int, _: int | None) -> None:
         progress(label, len(done) + finished, len(done) + len(apps))

@@ -46,12 +46,13 @@ def application(work: Work, item: schema.Other) -> None:
         raise InputError("it has neither source nor sources")
     sources = [(one, convert(one, gitops.ArgoSource)) for one in plain if one]
     refs = {f"${source.ref}": source.url for _, source in sources if source.ref}
-    for fields, source in sources:
+    for index, (fields, source) in enumerate(sources):
         if source.path or source.chart or not source.ref:
             with work:
                 found = _Source(work, item.metadata.name, spec.destination.namespace, refs)
                 batches = in_namespace(found.render(fields, source), spec.destination.namespace)
                 work.batches += [b._replace(objects=list(map(_synced, b.objects))) for b in batches]
+                work.charts |= {index: found.chart} if found.chart else {}
 
 
 def _synced(item: schema.Object) -> schema.Object:
@@ -68,6 +69,7 @@ class _Source:
     def __init__(self, work: Work, app: str, namespace: str, refs: Mapping[str, str]) -> None:
         self._work, self._app, self._refs = work, app, refs
         self._namespace = namespace or work.context.namespace
+        self.chart: tuple[Path, charts.Install] | None = None
 
     def render(self, fields: dict[str, Any], source: gitops.ArgoSource) -> list[ObjectsFrom]:
         work = self._work
@@ -108,7 +110,7 @@ class _Source:
                 continue
             if _matches(name, wanted.include or "*") and not _matches(name, wanted.exclude):
                 self._work.used.add(inside(root, file))
-                for batch in read_folder_file(Path(shown(file))):
+                for batch in read_folder_file(Path(shown(self._work.drafted(file)))):
                     for note in batch.notes:
                         if isinstance(note, NeedsRendering):
                             cause = f"{note.path} is {note.sort}, which is not run"
@@ -148,6 +150,7 @@ class _Source:
         install = charts.Install(
             name, namespace, files, flags, wanted.kube_version, wanted.api_versions
         )
+        self.chart = chart, install
         return work.objects(charts.template(work, chart, install))
 
     def _place(self, name: str, folder: Path, root: Path) -> tuple[Path, str]:

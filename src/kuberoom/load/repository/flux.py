@@ -113,6 +113,7 @@ def helm_release(
         return text
 
     install = charts.Install(name, spec.target_namespace or namespace, files, flags)
+    work.charts[0] = chart, install
     charts.release(work, chart, install, post_render)
 
 

@@ -125,7 +125,7 @@ class _Overlay:
             # With no checkout to stay in, Kustomize's own rule holds.
             raise InputError(f"{shown(self._folder)} names {text}, a file outside that folder")
         self._work.used.add(path)
-        return path, self._root
+        return self._work.drafted(path), self._root
 
     def _part(self, reference: object, *, of_plugins: bool = False) -> str | None:
         try:

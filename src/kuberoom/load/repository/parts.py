@@ -1,7 +1,7 @@
 """The parts that SOURCE consists of: files, charts, overlays, and the apps that they define."""
 
 import dataclasses
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Literal
 
@@ -27,6 +27,7 @@ class Part:
 
     An app has the `path` of the part that it descends from, its own `key`, and the `definition`
     that it was rendered from. `destination` is the cluster that its objects go to.
+    `render` renders it again, from a changed copy of its `item`.
     """
 
     sort: Sort
@@ -37,6 +38,8 @@ class Part:
     key: WorkloadKey | None = None
     definition: object = None
     destination: str = IN_CLUSTER
+    item: schema.Other | None = None
+    render: Callable[[schema.Other], Work] | None = None
 
     @property
     def is_nested(self) -> bool:

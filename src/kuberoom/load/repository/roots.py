@@ -102,14 +102,16 @@ def read_root(root: Part, release: str, profile: Path | None) -> None:
 
 
 def _read_file(root: Part) -> None:
-    work, path, variables = root.work, root.path, root.work.context.options.variables
+    work, path = root.work, root.work.drafted(root.path)
+    variables = work.context.options.variables
     if variables and (root.source == STDIN or (is_manifest(path) and path.is_file())):
         text = b"".join(read_chunks(path))
         if root.source == STDIN or (b"${" in text and not path.name.startswith(".")):
             chunks = iter([with_given(text, variables)])
             work.batches += read_content(chunks, work.name, lenient=root.is_nested)
             return
-    work.batches += read_folder_file(path) if root.is_nested else read_objects(root.source)
+    source = root.source if path == root.path else str(path)
+    work.batches += read_folder_file(path) if root.is_nested else read_objects(source)
 
 
 def _read_chart(root: Part, chart: charts.Chart, release: str, profile: Path | None) -> None:
@@ -128,4 +130,5 @@ def _read_chart(root: Part, chart: charts.Chart, release: str, profile: Path | N
         flags += [f"--name-template={release}"] if release else []
     values = () if root.is_nested else files
     install = charts.Install(release if root.is_nested else "", "", values, flags)
-    charts.release(work, charts.complete(work, chart), install)
+    work.charts[0] = charts.complete(work, chart), install
+    charts.release(work, *work.charts[0])

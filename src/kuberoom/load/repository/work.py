@@ -6,7 +6,7 @@ import tempfile
 import threading
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from msgspec.structs import replace
 
@@ -20,8 +20,11 @@ from kuberoom.formats.yaml import read_yaml
 from kuberoom.kube.build.catalog import ObjectsFrom
 from kuberoom.kube.schema import objects as schema
 from kuberoom.load.inputs import HelmOptions
-from kuberoom.load.repository.checkouts import places, shown, without_password
+from kuberoom.load.repository.checkouts import places, real, shown, without_password
 from kuberoom.model.workload import WorkloadKey
+
+if TYPE_CHECKING:
+    from kuberoom.load.repository.charts import Install
 
 
 class Capabilities(NamedTuple):
@@ -41,7 +44,10 @@ class NotAtHandError(InputError):
 
 @dataclasses.dataclass
 class Context:
-    """What all the rendering for one question shares. `repos` are checkouts by their address."""
+    """What all the rendering for one question shares. `repos` are checkouts by their address.
+
+    `drafts` are read in place of the files of the same real path.
+    """
 
     options: HelmOptions
     namespace: str
@@ -49,6 +55,7 @@ class Context:
     repos: dict[str, Path]
     capabilities: Capabilities = dataclasses.field(default_factory=Capabilities)
     pulled: dict[object, Path] = dataclasses.field(default_factory=dict)
+    drafts: Mapping[Path, bytes] = dataclasses.field(default_factory=dict)
     locks: dict[object, threading.Lock] = dataclasses.field(default_factory=dict)
 
     def checkout(self, url: str) -> Path:
@@ -64,6 +71,7 @@ class Work:
 
     `upgraded` is what a chart gives as an upgrade, where that differs. `used` are the files and
     folders that it renders. With anything `missing`, or any `failures`, the objects are not all.
+    `charts` are those whose values can be written, by their place among an app's sources.
     """
 
     context: Context
@@ -73,6 +81,7 @@ class Work:
     used: set[Path] = dataclasses.field(default_factory=set)
     missing: list[Missing] = dataclasses.field(default_factory=list)
     failures: list[InputError] = dataclasses.field(default_factory=list)
+    charts: "dict[int, tuple[Path, Install]]" = dataclasses.field(default_factory=dict)
     notes: list[Fact] = dataclasses.field(default_factory=list)
 
     def __enter__(self) -> None:
@@ -96,6 +105,11 @@ class Work:
         path = self.folder() / name
         path.write_bytes(content if isinstance(content, bytes) else as_json(content))
         return path
+
+    def drafted(self, path: Path) -> Path:
+        """The file to read for this one."""
+        draft = self.context.drafts and self.context.drafts.get(real(path))
+        return self.file(draft, path.name) if draft else path
 
     def objects(self, text: bytes, namespace: str = "") -> list[ObjectsFrom]:
         """The objects in rendered text. Those with no namespace go into this one."""
