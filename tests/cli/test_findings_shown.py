@@ -1,11 +1,14 @@
 """Which findings are printed, and that names in tables stay whole."""
 
+import json
+import os
 from pathlib import Path
 
 import pytest
 
 from tests.support.command import kuberoom, kuberoom_json
 from tests.support.objects import deployment, node, pod, pod_spec, save
+from tests.support.programs import require
 
 NODE = ["--node", "cpu=4,memory=16Gi"]
 
@@ -72,3 +75,18 @@ def test_a_long_name_is_neither_cut_nor_wrapped():
     lines = kuberoom("nodes", "--cluster", cluster).out.splitlines()
 
     assert [line.split()[0] for line in lines if "0/110" in line][:2] == names
+
+
+def test_profiles_with_equal_totals_share_their_rows(monkeypatch):
+    monkeypatch.setenv("PATH", str(Path(require("helm")).parent), prepend=os.pathsep)
+    Path("chart/templates").mkdir(parents=True)
+    Path("chart/Chart.yaml").write_text("{apiVersion: v2, name: c, version: 1.0.0}")
+    template = json.dumps(deployment("api", pod_spec("{{ .Values.cpu }}", "1Gi")))
+    Path("chart/templates/api.yaml").write_text(template)
+    for name, cpu in {"dev": 1, "prod": 2, "test": 1}.items():
+        Path(f"{name}.yaml").write_text(f"cpu: {cpu}")
+
+    lines = kuberoom("footprint", "chart", "--profile", "*.yaml").out.splitlines()
+
+    rows = [line.partition("steady")[0].strip() for line in lines if " steady " in line]
+    assert rows == ["dev, test", "prod"]

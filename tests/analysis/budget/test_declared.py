@@ -114,7 +114,9 @@ def test_the_table_fits_80_columns_and_starts_with_the_verdict(flags):
 
     assert lines[0].startswith("PASS")
     assert max(map(len, lines)) <= 80
-    assert "residual, serialized -2075m +2669Mi +90m +165Mi" in [" ".join(x.split()) for x in lines]
+    assert "free, one peak at a time -2075m +2669Mi +90m +165Mi" in [
+        " ".join(x.split()) for x in lines
+    ]
 
 
 def test_every_format_gives_the_same_figures():

@@ -40,7 +40,7 @@ def test_each_pool_has_its_own_lines_now_and_as_proposed():
     # One release at a time, so the cluster has only the larger surge.
     assert residuals(run.json)[0][0] == 6000 - 1700 - 700 - 150
     text = budget(*NODES, *apps, settings=settings, run=kuberoom).out
-    assert "web concurrent +1000m +3896Mi +1400m +3896Mi" in " ".join(text.split())
+    assert "web all peaks at once +1000m +3896Mi +1400m +3896Mi" in " ".join(text.split())
     assert max(map(len, text.splitlines())) <= 80
 
 

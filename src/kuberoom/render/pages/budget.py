@@ -16,7 +16,8 @@ from kuberoom.render.page import VERDICT_TONES, Block, Cell, Column, Page, Table
 
 Budget = BudgetReport | Sheet
 
-_TOTALS = ("concurrent", "serialized")
+# By their names in JSON and CSV.
+_TOTALS = {"concurrent": "all peaks at once", "serialized": "one peak at a time"}
 _EVERY_ROW = 10**6
 _MOST_POOLS_IN_FULL = 3
 
@@ -79,11 +80,11 @@ def lines_table(budget: Budget, title: str = "") -> Table:
     for total in _TOTALS:
         amounts = sides(budget.current_total, budget.total, total)
         cells = [cell for side in amounts for cell in amount_cells(side, budget.complete)]
-        rows.append([f"total, {total}", *cells, *[""] * 4])
+        rows.append([f"total, {_TOTALS[total]}", *cells, *[""] * 4])
     for total in _TOTALS:
         amounts = sides(budget.current_residual, budget.residual, total)
         cells = [cell for side in amounts for cell in residual_cells(side, budget.complete)]
-        rows.append([Text(f"residual, {total}", "strong"), *cells, *[""] * 4])
+        rows.append([Text(f"free, {_TOTALS[total]}", "strong"), *cells, *[""] * 4])
     return Table([Column("line"), *figures, Column("group"), *notes], rows, title, most=_EVERY_ROW)
 
 
@@ -100,7 +101,8 @@ def limits_table(report: BudgetReport) -> Table:
     if report.scheduler_residual != report.residual or report.use or known != report.complete:
         for total in _TOTALS:
             left = getattr(report.scheduler_residual, total)
-            rows.append([f"the scheduler: requests alone, {total}", *residual_cells(left, known)])
+            label = f"the scheduler: requests alone, {_TOTALS[total]}"
+            rows.append([label, *residual_cells(left, known)])
     if use := report.use:
         label = "the machines: host and pods' use at its busiest"
         rows.append([label, *residual_cells(use.residual, use.complete)])
@@ -115,8 +117,8 @@ def pools_table(pools: Sequence[Sheet]) -> Table:
         sides = [side for side in (pool.current_residual, pool.residual) if side]
         for total in _TOTALS:
             cells = (residual_cells(getattr(side, total), pool.complete) for side in sides)
-            rows.append([pool.name, total, *chain.from_iterable(cells)])
-    return Table([Column("pool"), Column("residual"), *figures], rows)
+            rows.append([pool.name, _TOTALS[total], *chain.from_iterable(cells)])
+    return Table([Column("pool"), Column("free"), *figures], rows)
 
 
 def placement_table(report: BudgetReport) -> Table:

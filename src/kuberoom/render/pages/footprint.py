@@ -1,6 +1,6 @@
 """The page for `footprint`: the answer, the totals, what is behind them, and what they need."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from kuberoom.analysis.footprint.baseline import NO_PROFILE
 from kuberoom.analysis.footprint.changes import Comparison
@@ -118,9 +118,11 @@ def _scenario_blocks(
     columns += [Column(name, right=True, wide=name in minor) for name in names + stored]
     columns += [Column(f"{name} limits", right=True, wide=not shown) for name in _MAIN]
     rows = []
-    for profile, part in profiles.items():
+    for (profile, *twins), part in _with_equal_totals(profiles, {key[0] for key in shifts}):
         for index, (scenario, amounts) in enumerate(part.scenarios.items()):
-            row: list[Cell] = ["" if index else profile] * bool(report.profiles)
+            row: list[Cell] = ["" if index else ", ".join([profile, *twins])] * bool(
+                report.profiles
+            )
             row.append(scenario)
             row += (_total(n, amounts.get(n, 0), shifts.get((profile, scenario, n))) for n in names)
             row += (
@@ -132,6 +134,17 @@ def _scenario_blocks(
     yield Table(columns, rows, most=len(rows))
     if shown and any(report.limits["steady"][name] for name in report.unlimited):
         yield Text("+ Some containers have no limit.", "dim")
+
+
+def _with_equal_totals(
+    profiles: Mapping[str, ProfileFootprint], changed: set[str]
+) -> Iterable[tuple[list[str], ProfileFootprint]]:
+    """Profiles that would fill the same rows. One that has `changed` keeps its own."""
+    alike: dict[str, tuple[list[str], ProfileFootprint]] = {}
+    for name, part in profiles.items():
+        figures = repr((part.scenarios, part.limits, part.storage, name in changed and name))
+        alike.setdefault(figures, ([], part))[0].append(name)
+    return alike.values()
 
 
 def _total(name: str, amount: int | None, shift: Shift | None) -> Cell:
