@@ -22,11 +22,13 @@ from kuberoom.formats.settings import Settings, load_settings
 from kuberoom.formats.usage_csv import read_traces
 from kuberoom.formats.writing import as_read, write_files
 from kuberoom.load.cluster import load_cluster
+from kuberoom.load.cost import proposal_cost
 from kuberoom.load.flags import with_sizing_flags
 from kuberoom.load.inputs import Cluster, HelmOptions, PathLike, as_paths
 from kuberoom.load.manifest_edit import Manifests, check_editable, is_built, refuse_sources
 from kuberoom.load.manifests import Purpose
 from kuberoom.load.patch_folder import folder_contents, is_own_patch, patch_folder
+from kuberoom.load.prices import load_prices
 from kuberoom.load.prometheus import Prometheus
 from kuberoom.load.release import load_release
 from kuberoom.load.usage import check_sources, load_traces, load_usage, usage_of
@@ -51,6 +53,7 @@ def rightsize(
     patches: PathLike | None = None,
     write: bool = False,
     write_values: PathLike | None = None,
+    prices: PathLike | Sequence[PathLike] = (),
     config: PathLike | None = None,
     explain: bool = False,
     progress: Progress = silent,
@@ -65,12 +68,15 @@ def rightsize(
     in place, and the values of their HelmReleases and Applications. `write_values` is a values file
     for the chart in `sources`. Neither is done if the proposal does not fit. Nothing
     is applied to a cluster.
+
+    With `prices`, which are paths or addresses of price lists, it also says what can be saved.
     """
     prometheus, paths = prometheus or Prometheus(), as_paths(sources)
     settings = with_sizing_flags(load_settings(config), prometheus, policy, memory_limits)
     check_sources(prometheus, usage)
     if write and write_values is not None:
         raise InputError("give --write or --write-values, not both")
+    priced = load_prices(prices, settings, config)
     if write:
         check_editable(paths)
     helm = helm or HelmOptions()
@@ -86,11 +92,22 @@ def rightsize(
         known = replace(
             snapshot, workloads=(*snapshot.workloads, *(release.workloads if release else ()))
         )
+        # A list in the settings serves other commands too, and prices nothing without nodes.
+        if not (prices or snapshot.nodes or settings.prices.core_hour is not None):
+            priced = None
+        charts = priced is not None and bool(snapshot.nodes)
         if usage is not None:
-            measured, scores = _from_file(usage, settings, backtest)
+            measured, scores = _from_file(usage, settings, backtest, charts)
         else:
             measured, scores = _from_cluster(
-                prometheus, cluster or Cluster(), known, namespace, settings, backtest, progress
+                prometheus,
+                cluster or Cluster(),
+                known,
+                namespace,
+                settings,
+                backtest,
+                charts,
+                progress,
             )
         proposal = propose(
             snapshot,
@@ -116,6 +133,12 @@ def rightsize(
         unknowns = (unknown.finding for unknown in snapshot.unknowns)
         unread = [found for found in unknowns if found.subject in refused or "pods" in refused]
         noted = [*unread, *shared, *(release.findings if release else ()), *unwritten]
+        cost, request_cost = None, None
+        if priced:
+            cost, request_cost, unpriced = proposal_cost(
+                snapshot, release, proposal, measured, priced, settings, namespace
+            )
+            noted += unpriced
         report = RightsizeReport(
             policy=proposal.policy,
             source=measured.source,
@@ -127,6 +150,8 @@ def rightsize(
             fit=fit.scenarios,
             patches=all_patches,
             backtest=scores,
+            cost=cost,
+            request_cost=request_cost,
             written=tuple(map(str, files)),
             verdict=worst_verdict([fit.verdict, "pass" if proposal.has_advice else "unknown"]),
             findings=by_severity([*fit.findings, *noted, *proposal.findings]),
@@ -159,9 +184,11 @@ def _load_snapshot(
     return load_cluster(cluster, namespace, settings=settings, progress=progress)
 
 
-def _from_file(file: PathLike, settings: Settings, backtest: bool) -> tuple[Usage, Backtest | None]:
+def _from_file(
+    file: PathLike, settings: Settings, backtest: bool, charts: bool
+) -> tuple[Usage, Backtest | None]:
     traces, sizing = read_traces(file), settings.rightsize
-    usage = usage_of(traces, file, sizing.window, wanted_by([chosen_policy(sizing)]))
+    usage = usage_of(traces, file, sizing.window, wanted_by([chosen_policy(sizing)]), charts=charts)
     return usage, run_backtest(traces, sizing) if backtest else None
 
 
@@ -172,6 +199,7 @@ def _from_cluster(
     namespace: str | None,
     settings: Settings,
     backtest: bool,
+    charts: bool,
     progress: Progress,
 ) -> tuple[Usage, Backtest | None]:
     if cluster.is_live and not prometheus.is_named:
@@ -183,6 +211,7 @@ def _from_cluster(
         settings=settings,
         namespace=namespace,
         part="advice",
+        charts=charts,
         progress=progress,
     )
     if usage is None:

@@ -41,6 +41,7 @@ def load_usage(
     file: PathLike | None = None,
     namespace: str | None = None,
     part: Part = "all",
+    charts: bool = False,
     evidence: list[Exchange] | None = None,
     progress: Progress = silent,
 ) -> Usage | None:
@@ -48,19 +49,21 @@ def load_usage(
 
     The part "all" serves every policy, charts and nodes; "advice" only the policy in force; and
     "nodes" holds no containers. Each query is added to `evidence` with its reply, in a fixed order.
+    `charts` adds each workload's use over time to the part "advice".
     """
     prometheus, cluster = prometheus or Prometheus(), cluster or Cluster()
     sizing = with_window(settings.rightsize, prometheus)
     check_sources(prometheus, file)
     everything = part == "all"
+    charts = charts or everything
     wanted = wanted_by(all_policies(sizing).values() if everything else [chosen_policy(sizing)])
     if file is not None:
-        return usage_of(read_traces(file), file, sizing.window, wanted, charts=everything)
+        return usage_of(read_traces(file), file, sizing.window, wanted, charts=charts)
     if not prometheus.is_named:
         return _stored(snapshot, cluster, prometheus.window)
     workloads = snapshot.workloads if snapshot else ()
     with _history(prometheus, cluster, namespace, workloads, sizing.window, evidence) as history:
-        usage = None if part == "nodes" else history.usage(wanted, progress, charts=everything)
+        usage = None if part == "nodes" else history.usage(wanted, progress, charts=charts)
         return usage if part == "advice" else history.with_nodes(usage)
 
 

@@ -1,7 +1,9 @@
 """A saving is the price of nodes that can go. Each has 4 cores, and costs 146 a month."""
 
-from tests.analysis.cost.test_split import machine, price_list  # noqa: F401
-from tests.review.scenes import review, running, steady_use
+from pathlib import Path
+
+from tests.analysis.cost.test_split import machine, price_list, priced  # noqa: F401
+from tests.review.scenes import EXACT, review, running, steady_use
 from tests.support.objects import disruption_budget, pod, pod_spec
 
 NO_BUDGETS = "[drain]\nno_disruption_budgets = true\n"
@@ -21,6 +23,16 @@ def test_lower_requests_save_a_node_and_keep_one_to_lose():
 
     assert cost["saving"] == {"nodes": [], "priceMonth": 0, "complete": True}
     assert cost["proposedSaving"] == {"nodes": ["a"], "priceMonth": 146, "complete": True}
+
+
+def test_rightsize_tells_what_requests_are_worth_from_what_is_saved():
+    Path("kuberoom.toml").write_text(NO_BUDGETS + EXACT)
+    report = priced("rightsize", cluster(), *steady_use(web=(500, 1024))).json
+    requests, cost = report["requestCost"], report["cost"]
+
+    # A core is worth 18.25 and a GiB 2.28125.
+    assert (requests["before"], requests["priceMonth"]) == (171.09, 34.22)
+    assert (cost["split"]["used"], cost["proposedSaving"]["priceMonth"]) == (34.22, 146)
 
 
 def test_lower_requests_that_free_no_node_save_nothing():

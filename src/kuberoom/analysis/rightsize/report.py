@@ -2,6 +2,7 @@
 
 from typing import Any, ClassVar, Literal
 
+from kuberoom.analysis.cost.report import Cost, RequestCost
 from kuberoom.model.report import Basis, Record, Report, Verdict
 from kuberoom.model.resources import Amounts
 from kuberoom.model.workload import WorkloadKey
@@ -129,3 +130,5 @@ class RightsizeReport(Report, frozen=True):
     patches: tuple[Patch, ...] = ()
     backtest: Backtest | None = None
     written: tuple[str, ...] = ()
+    cost: Cost | None = None
+    request_cost: RequestCost | None = None

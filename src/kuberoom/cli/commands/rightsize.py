@@ -4,6 +4,7 @@ import click
 
 from kuberoom.cli import options
 from kuberoom.cli.output import Output, progress_bars
+from kuberoom.cli.price_options import prices_option
 from kuberoom.cli.prometheus_options import prometheus_options
 from kuberoom.load.inputs import Cluster, HelmOptions
 from kuberoom.load.prometheus import Prometheus
@@ -40,6 +41,7 @@ from kuberoom.load.prometheus import Prometheus
 @options.helm_options
 @options.namespace_option
 @options.cluster_options
+@prices_option
 @options.config_option
 @options.output_options
 def rightsize(
@@ -55,6 +57,7 @@ def rightsize(
     helm: HelmOptions,
     namespace: str | None,
     cluster: Cluster,
+    prices: tuple[str, ...],
     config: str | None,
     output: Output,
 ) -> None:
@@ -88,6 +91,7 @@ def rightsize(
             patches=patches,
             write=write,
             write_values=write_values,
+            prices=prices,
             config=config,
             explain=output.explain,
             progress=progress,

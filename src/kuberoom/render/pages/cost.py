@@ -92,7 +92,9 @@ def cost_tables(cost: Cost) -> Iterator[Table]:
             yield table(group, [row(Text("(unrequested)", "dim"), spare, spare.total), *rows])
 
 
-def request_cost_blocks(cost: RequestCost | None, *, is_partial: bool = False) -> Iterator[Block]:
+def request_cost_blocks(
+    cost: RequestCost | None, *, is_partial: bool = False, tables: bool = True
+) -> Iterator[Block]:
     if cost is None or cost.price_month is None:
         return
     least = "at least " if is_partial else _least(cost.unpriced)
@@ -104,7 +106,7 @@ def request_cost_blocks(cost: RequestCost | None, *, is_partial: bool = False) -
     caveat = " The bill falls only when a node is removed." if fewer else ""
     yield Text(f"The requests at rest are worth {total} a month{before}.{caveat}")
     for group, shares in (("namespace", cost.by_namespace), ("owner", cost.by_owner)):
-        if len(shares) > 1:
+        if tables and len(shares) > 1:
             yield Table(
                 [Column(group), Column("a month", right=True)],
                 [[share.name or _NO_OWNER, in_full(share.total)] for share in shares],

@@ -10,6 +10,7 @@ from kuberoom.model.settings import format_duration
 from kuberoom.quantity import MI, describe_amount, format_amount, round_up, signed
 from kuberoom.render.data import flattened
 from kuberoom.render.page import VERDICT_TONES, Block, Cell, Column, Page, Table, Text
+from kuberoom.render.pages.cost import cost_blocks, request_cost_blocks
 
 _CAUSES = {
     "fail": "The proposal does not fit. ",
@@ -25,6 +26,8 @@ def rightsize_page(report: RightsizeReport) -> Page:
         _effects("Net effect on each namespace", "namespace", report.namespaces),
         _effects("Net effect on each node", "node", report.nodes),
         _fit(report),
+        *request_cost_blocks(report.request_cost, tables=report.cost is None),
+        *cost_blocks(report.cost),
         Table([Column("written")], [[path] for path in report.written]),
     ]
     return Page(_headline(report), blocks, _records(report))
