@@ -160,3 +160,40 @@ def test_a_file_of_the_user_is_edited_only_if_helm_is_given_it():
     run(*flags, "-f", file)
 
     assert file.read_text() == before.replace("90m", "40m") + "      memory: 115Mi\n"
+
+
+def test_a_helm_release_is_edited_in_its_overlay_and_not_if_a_patch_would_undo_that():
+    repository("flux")
+    index, file = Path("repo/apps/prod/kustomization.yaml"), Path("repo/apps/prod/web.yaml")
+    before = "apiVersion: helm.toolkit.fluxcd.io/v2\nkind: HelmRelease\n"
+    before += "metadata: {name: web, namespace: shop}\n"
+    file.write_text(before)
+    patches = index.read_text() + "- path: web.yaml\n"
+    undo = "- target: {kind: HelmRelease}\n  patch: '- {op: add, path: /spec/values/cpu, value: 1}'"
+    index.write_text(patches + undo)
+
+    refused = run({"web": (120, 200)}, "repo/clusters/prod", "--write")
+    assert "does not give just the proposal" in refused.finding("not-written")["message"]
+    assert refused.json["written"] == []
+
+    index.write_text(patches)
+    assert run({"web": (120, 200)}, "repo/clusters/prod", "--write").json["written"] == [str(file)]
+    assert yaml.safe_load(file.read_text())["spec"] == {
+        "values": {"cpu": "120m", "memory": "230Mi"}
+    }
+
+
+def test_one_of_several_sources_is_edited_though_another_app_fails_to_render():
+    repository("argo-cd")
+    url, file = "https://git.example.test/fleet.git", Path("repo/apps/all.yaml")
+    app, broken = yaml.safe_load_all(file.read_text())
+    broken["spec"]["source"]["path"] = "gone"
+    del app["spec"]["source"]
+    app["spec"]["sources"] = [{"repoURL": url, "ref": "v"}, {"repoURL": url, "path": "charts/web"}]
+    file.write_text(yaml.safe_dump_all([app, broken]))
+
+    result = run({"web": (120, 200)}, file, "--repo", f"{url}=repo", "--write")
+
+    assert result.codes.count("uncounted-pods") == 1
+    app["spec"]["sources"][1]["helm"] = {"valuesObject": {"cpu": "120m", "memory": "230Mi"}}
+    assert list(yaml.safe_load_all(file.read_text())) == [app, broken]

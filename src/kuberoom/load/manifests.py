@@ -165,7 +165,7 @@ def _outermost(roots: list[Part]) -> list[Part]:
     return [root for root in roots if not (users and root.is_nested and is_inner(root))]
 
 
-def _notes(parts: list[Part]) -> Iterator[Fact]:
+def unrendered(parts: list[Part]) -> Iterator[Fact]:
     works = [part.work for part in parts]
     if lacking := [part for part in parts if part.work.missing]:
         names = [part.work.name for part in lacking]
@@ -174,7 +174,11 @@ def _notes(parts: list[Part]) -> Iterator[Fact]:
     for part in (part for part in parts if part.work.failures):
         causes = dict.fromkeys(error.without_place() for error in part.work.failures)
         yield NotRendered(part.work.name, "; ".join(causes), part.sort == "app")
-    yield from dict.fromkeys(note for work in works for note in work.notes)
+
+
+def _notes(parts: list[Part]) -> Iterator[Fact]:
+    yield from unrendered(parts)
+    yield from dict.fromkeys(note for part in parts for note in part.work.notes)
 
 
 def _add(catalog: Catalog, part: Part, wanted: Wanted) -> None:

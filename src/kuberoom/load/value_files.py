@@ -20,7 +20,7 @@ from kuberoom.formats.yaml_output import dump_yaml
 from kuberoom.kube.schema import objects as schema
 from kuberoom.load.inputs import HelmOptions, as_paths
 from kuberoom.load.manifest_edit import edited_file, objects_in, read_file
-from kuberoom.load.manifests import Purpose, rendered_parts
+from kuberoom.load.manifests import Purpose, rendered_parts, unrendered
 from kuberoom.load.repository import charts
 from kuberoom.load.repository.checkouts import git_root, real, shown
 from kuberoom.load.repository.parts import Part
@@ -114,9 +114,10 @@ def app_edits(source: Source, changes: Sequence[Change]) -> ValueEdits:
     edits = ValueEdits()
     with rendered_parts(*source) as parts:
         apps = [part for part in parts if part.work.charts and part.key]
-        edits.has_apps = bool(apps)
+        edits.has_apps = any(part.key for part in parts)
+        edits.facts += unrendered(parts)
         sizes = {field: value for part in parts for field, value in _sizes(part.work).items()}
-        for part in apps:
+        for part in (app for app in apps if _own(app, changes) and not app.work.failures):
             _edit_app(edits, source, part, changes, sizes)
     return edits
 
@@ -131,15 +132,19 @@ def _edit_app(
     body, proved = item.body, Fields()
     found: list[tuple[int, Values, Any]] = []
     for index, (chart, install) in part.work.charts.items():
-        work = Work(part.work.context, name)
-        work.batches += work.objects(charts.template(work, chart, install), install.namespace)
-        one = dataclasses.replace(part, work=work) if len(part.work.charts) > 1 else part
+        work, one = Work(part.work.context, name), part
+        if body["spec"].get("sources"):
+            work.batches += work.objects(charts.template(work, chart, install), install.namespace)
+            one = dataclasses.replace(part, work=work)
         if _own(one, changes):
             seen = _seen_values(work, chart, install)
 
             def trial(values: Values, index: int = index, seen: Any = seen) -> Fields:
                 changed = with_values(body, _in_app(item, body, index, values, seen))
-                return _sizes(render(replace(item, body=changed)))
+                rendered = render(replace(item, body=changed))
+                if rendered.failures:
+                    raise rendered.failures[0]
+                return _sizes(rendered)
 
             values, fields = _solved(edits, one, changes, seen, trial)
             found += [(index, values, seen)] if values else []
@@ -229,8 +234,6 @@ def _dotted(at: Location) -> str:
 
 
 def _sizes(work: Work) -> Fields:
-    if work.failures:
-        raise work.failures[0]
     fields: Fields = {}
     for batch in work.batches:
         for _, item in objects_in(batch.document, ()):
