@@ -1,6 +1,6 @@
 """A cluster and a release, set up for placing: what is there, what goes and what comes."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from math import inf
 
@@ -8,15 +8,13 @@ import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
-from kuberoom.kube.build.autoscalers import scaled_by, with_autoscalers
-from kuberoom.kube.rules.pod_resources import with_injected
 from kuberoom.kube.rules.vertical import with_vertical_autoscaler
 from kuberoom.kube.rules.volumes import ordinal_claims
 from kuberoom.model.cluster import Machine, Release, Snapshot
 from kuberoom.model.constraints import Constraints, Toleration
 from kuberoom.model.pod import Pod, PodShape
 from kuberoom.model.resources import Resources
-from kuberoom.model.workload import Workload, WorkloadKey
+from kuberoom.model.workload import Workload
 from kuberoom.simulator.state.admission import Admission, Case
 from kuberoom.simulator.state.cluster import ClusterState, shared_resources
 from kuberoom.simulator.state.controller_labels import (
@@ -26,6 +24,7 @@ from kuberoom.simulator.state.controller_labels import (
 )
 from kuberoom.simulator.state.growth import Growth
 from kuberoom.simulator.state.nodes import NodeTable
+from kuberoom.simulator.state.pairing import paired
 from kuberoom.simulator.state.pod_classes import (
     REVISION_LABELS,
     ROLLOUT_HASH,
@@ -77,8 +76,8 @@ class Setup:
         self.policies = release.policies if release else snapshot.policies
         self.is_release = release is not None
         self.admission = Admission(snapshot, self.policies, case)
-        paired = _paired(snapshot, release, namespace)
-        pairs = list(self.admission.admitted(paired, is_release=self.is_release))
+        found = paired(snapshot, release, namespace)
+        pairs = list(self.admission.admitted(found, is_release=self.is_release))
         pairs = [(with_vertical_autoscaler(w, self.policies), old, j) for w, old, j in pairs]
         self.installed = {workload: old for workload, old, _ in pairs}
         self.knows_pod_management = self.is_release or snapshot.coverage.keeps(
@@ -394,40 +393,3 @@ def _template_traits(workload: Workload) -> object:
     """What admission or a controller adds to in each pod, so only templates can be compared."""
     tolerations = set(workload.pod.constraints.tolerations)
     return workload.pod_labels, tolerations, set(workload.claims), workload.first_ordinal
-
-
-def _paired(
-    snapshot: Snapshot, release: Release | None, namespace: str | None
-) -> Iterator[tuple[Workload, Workload | None, bool]]:
-    """Each workload as it will be, what the cluster has of it, and whether it is judged."""
-    if release is None:
-        for workload in snapshot.workloads:
-            yield workload, workload, namespace in {None, workload.key.namespace}
-        return
-    installed: dict[WorkloadKey, Workload] = {w.alias: w for w in snapshot.workloads if w.alias}
-    installed |= {workload.key: workload for workload in snapshot.workloads}
-    replaced: set[Workload] = set()
-    for workload in release.workloads:
-        old = installed.get(workload.key) or installed.get(workload.alias or workload.key)
-        if old is None or old in replaced:
-            yield workload, None, True
-        else:
-            replaced.add(old)
-            yield _upgrading(workload, old), old, True
-    kept = [workload for workload in snapshot.workloads if workload not in replaced]
-    for old, workload in zip(kept, with_autoscalers(kept, release.autoscalers), strict=True):
-        # An autoscaler of the release may add pods to a workload that is not part of it.
-        yield workload, old, workload.replicas > old.replicas
-
-
-def _upgrading(new: Workload, old: Workload) -> Workload:
-    """An upgrade keeps the autoscaler and its replicas, injected sidecars, and job history."""
-    scaler = new.autoscaler or old.autoscaler
-    if scaler and not (new.replicas_stated and new.autoscaler):
-        new = scaled_by(new, scaler, (new if new.replicas_stated else old).replicas)
-    batch = new.batch
-    if batch and old.batch and not batch.durations:
-        batch = replace(batch, durations=old.batch.durations)
-    injected = (c for c in old.pod.containers if c.injected and not new.admitted_by_server)
-    shape = with_injected(new.pod, injected)
-    return replace(new, batch=batch, pod=shape)
