@@ -97,7 +97,7 @@ def rightsize(
             priced = None
         charts = priced is not None and bool(snapshot.nodes)
         if usage is not None:
-            measured, scores = _from_file(usage, settings, backtest, charts)
+            measured, scores = _from_file(usage, known, settings, backtest, charts)
         else:
             measured, scores = _from_cluster(
                 prometheus,
@@ -185,11 +185,11 @@ def _load_snapshot(
 
 
 def _from_file(
-    file: PathLike, settings: Settings, backtest: bool, charts: bool
+    file: PathLike, snapshot: Snapshot, settings: Settings, backtest: bool, charts: bool
 ) -> tuple[Usage, Backtest | None]:
     traces, sizing = read_traces(file), settings.rightsize
     usage = usage_of(traces, file, sizing.window, wanted_by([chosen_policy(sizing)]), charts=charts)
-    return usage, run_backtest(traces, sizing) if backtest else None
+    return usage, run_backtest(traces, sizing, snapshot) if backtest else None
 
 
 def _from_cluster(
@@ -230,7 +230,7 @@ def _from_cluster(
     traces = load_traces(
         prometheus, cluster, snapshot.workloads, namespace, 2 * sizing.window, progress
     )
-    return usage, run_backtest(traces, sizing)
+    return usage, run_backtest(traces, sizing, snapshot)
 
 
 def _edit(

@@ -8,15 +8,18 @@ from kuberoom.analysis.rightsize.statistics import Samples, Trace
 from kuberoom.model.workload import WorkloadKey
 from tests.support.command import kuberoom_json
 from tests.support.objects import (
+    GI,
     autoscaler,
     container,
     cron_job,
     deployment,
+    node,
     owned_by,
     pod,
     pod_spec,
+    save,
 )
-from tests.support.usage import advice, proposed, size
+from tests.support.usage import advice, proposed, size, usage_csv
 
 PACKED = "--policy", "packed"
 WEEK = 7 * 288
@@ -116,6 +119,37 @@ def test_a_limit_stays_and_a_new_one_rests_on_the_peak():
 def backtest(file, *flags):
     result = kuberoom_json("rightsize", "--usage", file, "--backtest", *flags).json["backtest"]
     return result, {score["policy"]: score for score in result["policies"]}
+
+
+def four_that_burst():
+    """Each bursts alone in the first week, and all of them in one step of the second."""
+    series = {f"s{n}": (100, bursts(1000, 3000, n, WEEK + 9)) for n in range(4)}
+    return usage_csv(series, days=14)
+
+
+def test_nodes_are_counted_and_replayed_on_the_size_that_holds_most_of_the_cluster():
+    nodes = node("a", "4", "8Gi"), node("b", "4", "8Gi"), node("c", "4", "12Gi")
+
+    result, scores = backtest(four_that_burst(), "--cluster", save("cluster.json", *nodes))
+
+    # Two of 3450Mi fit a node, and all four of 1152Mi, which then use 12000Mi at once.
+    assert (result["node"], result["nodeBasis"]) == ({"cpu": 4000, "memory": 8 * GI}, "declared")
+    assert (scores["krr"]["nodes"], scores["krr"]["nodeMemoryTimeOver"]) == (2, 0)
+    assert (scores["packed"]["nodes"], scores["packed"]["nodeCpuTimeOver"]) == (1, 0)
+    assert scores["packed"]["nodeMemoryTimeOver"] == pytest.approx(1 / WEEK, abs=1e-6)
+
+
+def test_cpu_can_decide_the_nodes():
+    _, scores = backtest(four_that_burst(), "--node", "cpu=150m,memory=64Gi")
+
+    assert scores["packed"]["nodes"] == 4
+
+
+def test_the_nodes_of_packed_are_those_after_its_guards():
+    databases = [deployment(f"s{n}", GUARANTEED) for n in range(4)]
+    cluster = save("cluster.json", node("a", "4", "8Gi"), *databases)
+
+    assert backtest(four_that_burst(), "--cluster", cluster)[1]["packed"]["nodes"] == 2
 
 
 def test_a_pod_and_its_successor_are_one_replica():

@@ -26,8 +26,6 @@ from kuberoom.model.cluster import Snapshot
 from kuberoom.model.settings import format_duration
 from kuberoom.model.workload import Workload, WorkloadKey
 
-_NO_NODES = Snapshot()
-
 
 class ShortHistoryError(InputError):
     """No series can be both sized and scored."""
@@ -53,7 +51,7 @@ class _Pods(NamedTuple):
 def backtest(
     traces: Sequence[Trace],
     settings: RightsizeSettings,
-    cluster: Snapshot | None = _NO_NODES,
+    cluster: Snapshot | None,
     only: Policy | None = None,
 ) -> Backtest:
     """Each series is sized on its first window and scored on its second.

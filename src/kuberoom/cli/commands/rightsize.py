@@ -19,7 +19,7 @@ from kuberoom.load.prometheus import Prometheus
     help="Read usage from CSV: series,timestamp,cpu_cores,memory_bytes.",
 )
 @prometheus_options
-@click.option("--policy", metavar="NAME", help="default, review, krr, vpa or one of your own.")
+@click.option("--policy", metavar="NAME", help="default, packed, review, krr, vpa or your own.")
 @click.option("--backtest", is_flag=True, help="Score every policy on history it has not seen.")
 @click.option(
     "--memory-limits/--no-memory-limits",

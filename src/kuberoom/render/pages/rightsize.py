@@ -183,7 +183,7 @@ def _backtest_nodes(result: Backtest, node: Amounts) -> Table:
 
     titles = ("nodes needed", "time short of cpu", "time short of memory")
     size = " and ".join(describe_amount(name, n) for name, n in node.items() if n)
-    assumed = " (assumed)" * (result.node_basis == "assumed")
+    assumed = " (assumed; name a cluster or --node)" * (result.node_basis == "assumed")
     return Table(
         [Column("policy"), *(Column(title, right=True) for title in titles)],
         [
