@@ -132,7 +132,8 @@ def rightsize(
         refused = snapshot.coverage.refused
         unknowns = (unknown.finding for unknown in snapshot.unknowns)
         unread = [found for found in unknowns if found.subject in refused or "pods" in refused]
-        noted = [*unread, *shared, *(release.findings if release else ()), *unwritten]
+        of_source = (*release.findings, *(u.finding for u in release.unknowns)) if release else ()
+        noted = [*unread, *shared, *of_source, *unwritten]
         cost, request_cost = None, None
         if priced:
             cost, request_cost, unpriced = proposal_cost(

@@ -88,6 +88,9 @@ def all_policies(settings: RightsizeSettings) -> dict[str, Policy]:
     policies = {policy.name: policy for policy in _BUILT_IN}
     for name, given in settings.policies.items():
         base = policies.get(name, _DEFAULT)
+        # Stored settings may have a "packed" of their own, which must not become a riskier one.
+        if name == "packed" and given.memory.most_below_peak is None:
+            base = _DEFAULT
         cpu, memory = _adjusted(base.cpu, given.cpu), _adjusted(base.memory, given.memory)
         policies[name] = Policy(name, cpu, memory, base.fallback)
     return {
