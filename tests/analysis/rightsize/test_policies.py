@@ -170,7 +170,7 @@ def test_a_container_that_is_accepted_as_it_is_gets_no_limit():
         ('[[rightsize.override]]\nworkload = "a"\ncpu = "1"', "reason"),
         ('[[rightsize.exception]]\nworkload = "a"\nreason = " "', "reason"),
         ('[[rightsize.override]]\nworkload = "a"\nreason = "x"', "cpu or memory"),
-        ('[rightsize]\npolicy = "kr"', "default, review, krr and vpa"),
+        ('[rightsize]\npolicy = "kr"', "default, packed, review, krr and vpa"),
         ("[rightsize.policies.krr.cpu]\npercentil = 9", "did you mean"),
         ("[rightsize.policies.krr.cpu]\nstep = 0", "above zero"),
         ('[rightsize.classes]\ndatabase = ["a in"]', "not a label selector"),

@@ -15,6 +15,7 @@ from tests.load.repository.helpers import (
 )
 from tests.support.command import kuberoom
 from tests.support.programs import require
+from tests.support.usage import usage_csv
 
 
 def base():
@@ -108,5 +109,5 @@ def test_a_helmfile_in_each_of_its_environments():
 
 def test_rightsize_does_not_edit_the_base_of_an_overlay():
     base()
-    run = kuberoom("rightsize", "all", "--usage", write("usage.csv", ""), "--write")
+    run = kuberoom("rightsize", "all", "--usage", usage_csv({"web": (10, 10)}), "--write")
     run.assert_refused("--write edits only plain manifest files")
