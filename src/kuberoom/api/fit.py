@@ -8,6 +8,7 @@ from kuberoom.analysis.fit.max_replicas import replica_limit
 from kuberoom.analysis.fit.report import FitReport, fit_report, with_other_namespace, worst_profile
 from kuberoom.analysis.reserve.findings import reservation_findings
 from kuberoom.errors import InputError
+from kuberoom.findings.unknowns import ZoneLossNotRun
 from kuberoom.formats.files import STDIN
 from kuberoom.formats.settings import Settings, load_settings
 from kuberoom.kube.build.catalog import Catalog
@@ -28,7 +29,7 @@ from kuberoom.load.profiles import find_profiles
 from kuberoom.load.release import read_profiles, read_sources, release_of
 from kuberoom.model.cluster import Release, Snapshot
 from kuberoom.model.progress import Progress, silent
-from kuberoom.model.scenarios import DECIDING, KINDS, SCENARIOS
+from kuberoom.model.scenarios import DECIDING, KINDS, MOST_PODS_FOR_ZONES, SCENARIOS
 from kuberoom.scenarios.drain import with_all_budgets_listed
 from kuberoom.scenarios.judge import SMALL_CLUSTER, Judgement, judge
 from kuberoom.scenarios.outage import out_of_view_findings
@@ -155,7 +156,10 @@ def _judged(
     explain: bool,
     max_replicas: str | None,
 ) -> FitReport:
-    shown = {"always", "zones"} if len(nodes_by_zone(snapshot.nodes)) > 1 else {"always"}
+    has_zones = len(nodes_by_zone(snapshot.nodes)) > 1
+    # A lost zone moves a third of all pods, which on a large cluster takes minutes.
+    skips_zones = has_zones and not chosen and len(snapshot.pods) > MOST_PODS_FOR_ZONES
+    shown = {"always", "zones"} if has_zones and not skips_zones else {"always"}
     run = [n for n, kind in KINDS.items() if (n in chosen if chosen else kind.shown in shown)]
     judged_by = run if chosen else DECIDING
     if release is None:
@@ -178,6 +182,7 @@ def _judged(
         *request_findings(target.workload for target in judgement.setup.judged),
         *reservation_findings(snapshot),
         *out_of_view_findings(snapshot),
+        *([ZoneLossNotRun(len(snapshot.pods)).finding()] if skips_zones else ()),
     ]
     report = fit_report(judgement, judged_by, findings, coverage=snapshot.coverage, explain=explain)
     if max_replicas is None:
