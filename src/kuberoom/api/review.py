@@ -53,7 +53,7 @@ def write_review(
     prometheus: Prometheus | None = None,
     namespace: str | None = None,
     policy: str | None = None,
-    compare: PathLike | None = None,
+    compare: PathLike | Sequence[PathLike] | None = None,
     prices: PathLike | Sequence[PathLike] = (),
     config: PathLike | None = None,
     explain: bool = False,
@@ -63,7 +63,7 @@ def write_review(
 
     Usage comes from the CSV file `usage`, from `prometheus` or from a snapshot, or is left out.
     A cluster whose path is a review's folder is replayed with that review's settings and flags,
-    except those given here. `compare` is an earlier review's folder or `report.json`. With
+    except those given here. `compare` names earlier reviews: folders or `report.json`. With
     `prices`, which are paths or addresses of price lists, it also says where the money goes.
 
     The folder is written whole or not at all, and only an earlier review's files are replaced.
@@ -78,8 +78,7 @@ def write_review(
     text, settings = _settings(config, replayed)
     check_usage_flags(cluster, prometheus, usage)
     settings = with_sizing_flags(settings, prometheus, run.policy)
-    earlier_file = compare or _kept(replayed, evidence.EARLIER)
-    earlier = None if earlier_file is None else evidence.read_earlier(earlier_file)
+    earlier = evidence.read_earlier(as_paths(compare or _kept(replayed, evidence.EARLIER) or ()))
     rows = _price_rows(prices, settings, config, replayed)
     _check_apart(output_dir, cluster)
     check_folder(output_dir, (*REPORTS, *evidence.EVIDENCE))
@@ -108,7 +107,7 @@ def write_review(
                 files[evidence.PRICES] = evidence.encode_prices(rows)
             priced = prices_of(rows, settings.prices)
             report = _review(snapshot, run, read.selector, settings, priced)
-            if earlier is not None:
+            if earlier:
                 files[evidence.EARLIER] = evidence.encode_earlier(earlier)
                 report = replace(report, comparison=compare_reviews(earlier, report))
             progress("Reviewing", 1, 2)

@@ -9,15 +9,8 @@ from kuberoom.analysis.budget.report import Conclusion
 from kuberoom.model.report import Record
 from kuberoom.model.resources import Amounts, Resources, unknown_amounts
 from kuberoom.model.settings import format_duration
-from kuberoom.review.report import (
-    Comparison,
-    Mention,
-    Named,
-    ReviewedCluster,
-    ReviewReport,
-    Shift,
-    Window,
-)
+from kuberoom.review.comparison import Comparison, Mention, Shift
+from kuberoom.review.report import Named, ReviewedCluster, ReviewReport, Window
 
 _NEED_USAGE = {"over-requested", "under-requested", "cpu-throttled"}
 

@@ -3,12 +3,13 @@
 from typing import Any, ClassVar, Literal
 
 from kuberoom.analysis.budget.history import Series
-from kuberoom.analysis.budget.report import BudgetReport, Check, Conclusion
+from kuberoom.analysis.budget.report import BudgetReport, Check
 from kuberoom.analysis.cost.report import Cost
 from kuberoom.analysis.rightsize.report import Patch
 from kuberoom.model.report import Finding, Record, Report, Verdict
 from kuberoom.model.resources import Amounts
 from kuberoom.model.workload import WorkloadKey
+from kuberoom.review.comparison import Comparison
 
 FORMAT_VERSION = 1
 
@@ -164,32 +165,6 @@ class Wave(Record, frozen=True):
     change: Amounts
     findings: tuple[Finding, ...]
     reservations: tuple[PoolReservation, ...] = ()
-
-
-class Shift(Record, frozen=True):
-    """A figure in the earlier review and in this one. None is a workload that one of them lacks."""
-
-    name: str
-    earlier: Amounts | None
-    now: Amounts | None
-
-
-class Mention(Record, frozen=True):
-    code: str
-    subject: str
-
-
-class Comparison(Record, frozen=True):
-    """`caveats` say why the two may not be alike. `applied` are earlier proposals now in force."""
-
-    taken_at: str
-    conclusion: Conclusion
-    caveats: tuple[str, ...]
-    figures: tuple[Shift, ...]
-    workloads: tuple[Shift, ...]
-    applied: tuple[str, ...]
-    new_findings: tuple[Mention, ...]
-    gone_findings: tuple[Mention, ...]
 
 
 class ReviewReport(Report, frozen=True, kw_only=True):

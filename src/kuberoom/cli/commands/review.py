@@ -21,9 +21,10 @@ from kuberoom.load.prometheus import Prometheus
 )
 @click.option(
     "--compare",
+    multiple=True,
     type=click.Path(),
     metavar="PATH",
-    help="An earlier review's folder or report.json, to show what has changed.",
+    help="An earlier review's folder or report.json, to show what has changed. Repeatable.",
 )
 @options.cluster_options
 @options.namespace_option
@@ -35,7 +36,7 @@ from kuberoom.load.prometheus import Prometheus
 @options.output_options
 def review(
     output_dir: str,
-    compare: str | None,
+    compare: tuple[str, ...],
     cluster: Cluster,
     namespace: str | None,
     prometheus: Prometheus,

@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeVar
 import msgspec
 
 from kuberoom.errors import InputError
-from kuberoom.formats.files import PathLike, read_text
+from kuberoom.formats.files import read_text
 from kuberoom.formats.folders import REVIEW_SNAPSHOT
 from kuberoom.formats.review.exchange import Exchange
 from kuberoom.formats.settings import located_cause
@@ -112,10 +112,11 @@ def encode_earlier(earlier: Earlier) -> bytes:
     return _document(ReviewReport.kind, msgspec.to_builtins(earlier)) + b"\n"
 
 
-def read_earlier(path: PathLike) -> Earlier:
-    """From a review's folder, or from its `report.json` under any name."""
-    file = Path(path, "report.json") if Path(path).is_dir() else Path(path)
-    return _read(file, ReviewReport.kind, Earlier)
+def read_earlier(paths: Sequence[str]) -> Earlier | None:
+    """The latest of these, each a review's folder or its `report.json` under any name."""
+    files = (Path(path, "report.json") if Path(path).is_dir() else Path(path) for path in paths)
+    reviews = (_read(file, ReviewReport.kind, Earlier) for file in files)
+    return max(reviews, key=lambda review: review.target.taken_at, default=None)
 
 
 def _document(kind: str, fields: dict[str, object]) -> bytes:

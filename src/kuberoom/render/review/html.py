@@ -20,7 +20,7 @@ from kuberoom.model.settings import format_duration
 from kuberoom.quantity import describe, format_amount
 from kuberoom.render.page import printable
 from kuberoom.render.pages import cost
-from kuberoom.render.review import charts, page, patches, verdict, words
+from kuberoom.render.review import charts, comparison, page, patches, verdict, words
 from kuberoom.review.report import Action, Owner, ReviewReport, WorkloadRow
 
 # A browser slows down on more, and report.md and report.json have every row.
@@ -126,6 +126,7 @@ def _environment() -> jinja2.Environment:
         MOST_ROWS=MOST_ROWS,
         charts=charts,
         money=cost,
+        since=comparison,
         page=page,
         patches=patches,
         words=words,

@@ -9,9 +9,9 @@ from kuberoom.render.markdown import block_markdown, escape, findings_markdown
 from kuberoom.render.page import Bar, Block, Cell, Code, Column, Table, Text
 from kuberoom.render.pages.budget import amount_cells, amount_columns, budget_blocks, lines_table
 from kuberoom.render.pages.cost import cost_blocks
-from kuberoom.render.review import page, verdict, words
+from kuberoom.render.review import comparison, page, verdict, words
 from kuberoom.render.review.patches import drop_in
-from kuberoom.review.report import Comparison, Owner, ReviewReport
+from kuberoom.review.report import Owner, ReviewReport
 
 # Markdown that is ready, or a block to lay out.
 Part = str | Block
@@ -36,7 +36,10 @@ def _parts(report: ReviewReport) -> Iterator[Part]:
     yield "## Target, sources and method"
     yield Table([Column("what"), Column("value")], words.facts(report))
     if report.comparison:
-        yield from _comparison(report.comparison)
+        yield "## Since the earlier review"
+        yield from comparison.comparison_blocks(report.comparison)
+        yield from comparison.detail_blocks(report.comparison)
+        yield _bullets(comparison.listed(report.comparison))
     yield "## From capacity to room"
     yield _waterfall(report)
     yield "" if budget.complete else "A line is partly unknown, so the room is an upper bound."
@@ -78,19 +81,6 @@ def _card(report: ReviewReport) -> Iterator[Part]:
         if lines:
             yield Text(heading, "strong")
             yield _bullets(lines)
-
-
-def _comparison(comparison: Comparison) -> Iterator[Part]:
-    yield "## Since the earlier review"
-    yield from page.comparison_blocks(comparison)
-    yield page.shifts_table(comparison.workloads, "requests of")
-    yield _bullets(
-        [
-            *(f"Applied: {name}" for name in comparison.applied),
-            *(f"Gone: {m.code}, {m.subject}" for m in comparison.gone_findings),
-            *(f"New: {m.code}, {m.subject}" for m in comparison.new_findings),
-        ]
-    )
 
 
 def _waterfall(report: ReviewReport) -> Table:

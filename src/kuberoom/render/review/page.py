@@ -12,15 +12,10 @@ from kuberoom.render.page import VERDICT_TONES, Block, Cell, Column, Page, Table
 from kuberoom.render.pages.budget import amount_cells, amount_columns, lines_table
 from kuberoom.render.pages.cost import cost_blocks
 from kuberoom.render.review import words
-from kuberoom.review.report import Comparison, ReviewFinding, ReviewReport, Shift, Wave
+from kuberoom.render.review.comparison import comparison_blocks
+from kuberoom.review.report import ReviewFinding, ReviewReport, Wave
 
 _LARGEST_FINDINGS = 8
-_CONCLUDED = {
-    "holds": "held",
-    "conditional": "held only on conditions",
-    "does-not-hold": "did not hold",
-    "unknown": "could not be judged",
-}
 
 
 def review_page(report: ReviewReport, folder: str) -> Page:
@@ -80,30 +75,6 @@ def ownership(report: ReviewReport) -> Iterator[str]:
         if owner.name is None:
             names = dict.fromkeys(f"{a.namespace}/{a.name}" for a in owner.proposals)
             yield f"Proposals but no owner: {some(names, 10)}."
-
-
-def comparison_summary(comparison: Comparison) -> str:
-    return (
-        f"In the review of {comparison.taken_at[:10] or 'an unrecorded date'}, the budget "
-        f"{_CONCLUDED[comparison.conclusion]}. Since then: "
-        f"{plural(len(comparison.applied), 'proposal')} applied, "
-        f"{plural(len(comparison.gone_findings), 'finding')} gone and "
-        f"{len(comparison.new_findings):,} new."
-    )
-
-
-def comparison_blocks(comparison: Comparison) -> Iterator[Block]:
-    yield Text(comparison_summary(comparison))
-    yield from (Text(caveat, "warn") for caveat in comparison.caveats)
-    yield shifts_table(comparison.figures, "figure")
-
-
-def shifts_table(shifts: Sequence[Shift], heading: str) -> Table:
-    def cells(amounts: Amounts | None) -> list[Cell]:
-        return amount_cells(amounts) if amounts else ["absent"] * len(RESOURCES)
-
-    rows = [[shift.name, *cells(shift.earlier), *cells(shift.now)] for shift in shifts]
-    return Table([Column(heading), *amount_columns("was"), *amount_columns("now")], rows)
 
 
 def _records(report: ReviewReport) -> Iterator[dict[str, object]]:
