@@ -75,7 +75,7 @@ def test_the_example_says_each_thing_once():
     kuberoom("review", "--cluster", EXAMPLE, "--output-dir", "out")
 
     card, _, rest = Path("out/report.html").read_text().partition("</header>")
-    assert card.count("take turns") == 1
+    assert card.count("must not happen at the same time") == 1
     assert rest.count("<summary>Use was not measured") == 1
 
 

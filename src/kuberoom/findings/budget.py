@@ -62,7 +62,7 @@ class UnboundedLine(Fact, frozen=True):
     def words(self) -> Words:
         return Words(
             self.workload,
-            "Its autoscaler has no ceiling, so each residual is an upper bound.",
+            "Its autoscaler has no ceiling, so less may be free than is shown.",
             "Set a maximum scale, or propose one under [budget.ceilings].",
         )
 
@@ -107,7 +107,7 @@ class NodesLeftOut(InUnits, frozen=True):
         return Words(
             some(self.nodes),
             f"{message} Those pods request {units.both(self.requested)}.",
-            "Before a drain, declare a line for the pods that will move.",
+            "Before a drain, add a [[budget.item]] for the pods that will move.",
         )
 
 
@@ -116,7 +116,7 @@ class OneNamespace(Fact, frozen=True):
     namespace: str
 
     def words(self) -> Words:
-        message = "Of other namespaces only the pods were read, so their events are not counted."
+        message = "Of other namespaces only the pods were read, so their peaks are not counted."
         return Words(self.namespace, message, "Leave out -n.")
 
 
@@ -126,7 +126,7 @@ class NoLines(Fact, frozen=True):
     def words(self) -> Words:
         return Words(
             "budget",
-            "With --node nothing is derived, and the settings declare no line.",
+            "With --node there are no workloads to count, and the settings declare no line.",
             "Add [[budget.item]] lines to kuberoom.toml, or name a cluster.",
         )
 
@@ -136,7 +136,7 @@ class CountedTwice(Fact, frozen=True):
     line: str
 
     def words(self) -> Words:
-        message = "A derived line has the same name, and both are counted."
+        message = "A line of this name already comes from the cluster, and both are counted."
         return Words(self.line, message, f'Add replaces = "{self.line.lower()}", or rename it.')
 
 
@@ -169,9 +169,9 @@ class UnbudgetedUse(Fact, frozen=True):
     def words(self) -> Words:
         return Words(
             plural(len(self.workloads), "workload"),
-            f"A CPU or memory request is missing from {some(self.workloads)}, so no line holds "
-            "that use.",
-            "Set requests; with usage, the proposal does.",
+            f"A CPU or memory request is missing from {some(self.workloads)}, so the budget "
+            "does not count that use.",
+            "Set requests. Given usage, kuberoom rightsize proposes them.",
         )
 
 
@@ -183,7 +183,7 @@ class SurgeInWaves(Fact, frozen=True):
 
     def words(self) -> Words:
         message = (
-            f"The largest surge is not shown to fit ({self.placement}), so that "
+            f"The extra pods of the largest rollout may not all fit ({self.placement}), so that "
             "release may finish only in waves, with fewer pods available."
         )
         return Words("surge", message, "Add room for the surge.")

@@ -12,6 +12,7 @@ from kuberoom.quantity import Units
 ConditionCode = Literal[
     "serialized-events", "capped-autoscalers", "accepted-decreases", "pool-growth"
 ]
+_PEAKS = {"surge": "a rollout", "autoscaler": "a scale-out", "cronjobs": "jobs"}
 
 
 class ConditionFact(InUnits, frozen=True, kw_only=True):
@@ -38,9 +39,9 @@ class AcceptedDecreases(ConditionFact, frozen=True):
         effect = short.clause(units) if short else "some pods find no node"
         return Words(
             "condition",
-            f"The proposed decreases are accepted. {'Today' if today else 'Otherwise'} {effect}"
-            f"{' with every event at once' * only_at_once}.",
-            "Have their owners apply them before any increase.",
+            f"Requests must be lowered as proposed. {'Today' if today else 'Otherwise'} {effect}"
+            f"{' with all peaks at once' * only_at_once}.",
+            "Apply the decreases before any increase.",
         )
 
 
@@ -61,7 +62,7 @@ class CappedAutoscalers(ConditionFact, frozen=True):
     def words(self, units: Units = Units.KUBERNETES) -> Words:
         return Words(
             "condition",
-            f"Autoscalers are capped: {caps_text(self.caps)}.",
+            f"Autoscalers must be capped: {caps_text(self.caps)}.",
             "Set those ceilings on the autoscalers."
             if self.met
             else "Set them on the autoscalers, or propose them under [budget.ceilings].",
@@ -90,8 +91,8 @@ class SerializedEvents(ConditionFact, frozen=True):
     placement: str = ""
 
     def words(self, units: Units = Units.KUBERNETES) -> Words:
-        events = "; ".join(some(names, 6) for names in self.groups)
+        peaks = "; ".join(some((_PEAKS.get(n, n) for n in names), 6) for names in self.groups)
         unplaced = f"their pods do not all find nodes ({self.placement})"
         cause = self.short.clause(units) if self.short else unplaced
-        message = f"Events take turns: {events}. All at once, {cause}."
-        return Words("condition", message, "Keep these events apart, or add capacity.")
+        message = f"These must not happen at the same time: {peaks}. Together, {cause}."
+        return Words("condition", message, "Run them at different times, or add capacity.")

@@ -31,7 +31,7 @@ class Short(InUnits, frozen=True):
 
     def clause(self, units: Units) -> str:
         """For use inside a sentence about the budget."""
-        return f"{self.subject if self.pool else 'it'} is {units.short(self.amount)}"
+        return f"{self.subject if self.pool else 'the cluster'} is {units.short(self.amount)}"
 
 
 def _unless_as_reported(at_worst: Resources, units: Units) -> str:
@@ -64,7 +64,7 @@ class RequestsExceedAllocatable(Short, frozen=True):
 
     def words(self, units: Units = Units.KUBERNETES) -> Words:
         message = (
-            "With one event of each group at a time, requests exceed allocatable by "
+            "Even with one peak at a time, requests exceed allocatable by "
             f"{units.both(self.refused)}, so the scheduler will refuse pods."
         )
         if self.amount != self.at_worst:
@@ -82,8 +82,8 @@ class MachineShort(Short, frozen=True):
     above_requests: bool = False
 
     def words(self, units: Units = Units.KUBERNETES) -> Words:
-        why = "the nodes share a machine" if self.shared else "of what is used outside them"
-        loss = f"because {why}, they cannot all get what they request"
+        why = "the nodes share a machine" if self.shared else "the host uses part of the nodes"
+        loss = f"they cannot all get what they request, because {why}"
         if self.above_requests:
             loss = "when scaled out they use more than they request, and cannot all get it"
         message = (
@@ -101,7 +101,7 @@ class RoomOutOfReach(Short, frozen=True):
     tainted_pools: Sequence[str]
 
     def clause(self, units: Units) -> str:
-        return f"it is {units.short(self.amount)} on untainted nodes"
+        return f"the cluster is {units.short(self.amount)} on untainted nodes"
 
     def words(self, units: Units = Units.KUBERNETES) -> Words:
         return Words(

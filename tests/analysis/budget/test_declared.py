@@ -92,7 +92,9 @@ def test_decreases_are_a_condition_only_where_the_budget_rests_on_them(first, se
 def test_a_proposal_that_breaks_the_budget_is_named_as_the_cause():
     run = declared(item("a", "1", proposed={"cpu": "5"}))
 
-    assert run.json["summary"] == "The proposed budget does not hold: it is 1000m CPU short."
+    assert run.json["summary"] == (
+        "With the proposed changes, not everything fits: the cluster is 1000m CPU short."
+    )
 
 
 @pytest.mark.parametrize(("pods", "code"), [(1, 1), (2, 0)])

@@ -24,7 +24,7 @@ def test_it_holds_after_the_pool_grows_and_caps_nothing():
     assert (budget["verdict"], budget["ceilings"], budget["remedies"]) == ("pass", [], [])
     assert [condition["kind"] for condition in budget["conditions"]] == ["pool-growth"]
     assert budget["summary"].endswith(
-        "holds after the node autoscaler adds 3 more nodes in general."
+        "Everything fits after the node autoscaler adds 3 more nodes in general."
     )
 
 

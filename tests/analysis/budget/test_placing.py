@@ -128,7 +128,7 @@ def test_ceilings_promise_nothing_while_the_host_is_unknown():
     run = budget(node("a"), *scaling(), host="")
 
     assert (run.code, run.json["conclusion"], ceilings(run)) == (1, "does-not-hold", {"web": 13})
-    assert "may hold" in run.json["summary"]
+    assert "may fit" in run.json["summary"]
 
 
 @pytest.mark.parametrize(

@@ -65,7 +65,7 @@ def conditions(holding: Holding, ceilings: Sequence[Ceiling]) -> Iterator[Condit
     if holding.nodes_added:
         yield PoolsGrow(holding.nodes_added)
     if not holding.holds_at_once:
-        groups = _shared_groups(holding.ledger.cluster)
+        groups = shared_groups(holding.ledger.cluster)
         if holding.short_at_once:
             yield SerializedEvents(groups, holding.short_at_once[0].fact)
         else:
@@ -88,7 +88,7 @@ def _loss(holding: Holding, other: Holding) -> Loss | None:
     return None
 
 
-def _shared_groups(sheet: Sheet) -> list[list[str]]:
+def shared_groups(sheet: Sheet) -> list[list[str]]:
     groups: dict[str, list[str]] = {}
     for line in sheet.lines:
         if line.group:
@@ -125,7 +125,7 @@ def remedies(
         yield from _placement_remedies(holding)
     else:
         certain = [shortage for shortage in holding.short_at_once if shortage.is_certain]
-        yield from _capacity(holding.ledger, certain, "For every event to fit at once, add", units)
+        yield from _capacity(holding.ledger, certain, "For all peaks to fit at once, add", units)
 
 
 def _corrections(
@@ -138,8 +138,8 @@ def _corrections(
     narrows = any(shortage.amount.only(*freed) for shortage in holding.failures)
     needed = any(isinstance(condition, AcceptedDecreases) for condition in conditions)
     if needed or (narrows and holding.without_decreases()):
-        net = f": events included, the whole proposal frees {units.both(freed)}" if freed else ""
-        yield Remedy("correct-requests", f"Correct requests as proposed{net}.", freed.amounts())
+        net = f", which frees {units.both(freed)}, peaks included" if freed else ""
+        yield Remedy("correct-requests", f"Change the requests as proposed{net}.", freed.amounts())
 
 
 def _capacity(
@@ -155,7 +155,7 @@ def _capacity(
         nodes = _as_nodes(ledger, ledger.nodes(pool or None), amount)
         description = f"{opening} {units.both(amount)}{where}{nodes}."
         if opening == "Add" and ledger.derives and not ledger.used and pool == list(needs)[-1]:
-            description += " Usage was not measured, so it is open whether lower requests would do."
+            description += " Usage was not measured, so lower requests may be enough instead."
         yield Remedy("add-capacity", description, amount.amounts())
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from kuberoom.analysis.budget.demand import Charge, Demand, charged
 from kuberoom.analysis.budget.host import host_use, reserved
 from kuberoom.analysis.budget.ledger import Ledger, add_up
-from kuberoom.analysis.budget.report import Line, Use
+from kuberoom.analysis.budget.report import PEAKS, Line, Use
 from kuberoom.analysis.budget.settings import HOST, STEADY
 from kuberoom.model.report import Derivation, Step, plural, some
 from kuberoom.model.resources import Resources
@@ -23,14 +23,14 @@ def explanations(ledger: Ledger, use: Use | None) -> Iterator[Derivation]:
                 steps = tuple(_demand_steps(ledger, ledger.proposed, line.name))
                 yield Derivation(f"{line.name}, as proposed", line.proposed, steps)
     if ledger.has_proposal:
-        yield from _residuals(ledger, "current residual", proposed=False)
-    yield from _residuals(ledger, "residual", proposed=True)
+        yield from _residuals(ledger, "free today", proposed=False)
+    yield from _residuals(ledger, "free", proposed=True)
     if use:
         outside = (line for line in ledger.cluster.lines if line.counts == "use")
         steps = (
             Step("allocatable", ledger.pools.supply(ledger.pools.nodes, surely=False).amounts()),
             Step("minus what is used outside pods", add_up(outside).serialized),
-            Step("minus the pods' mean use in their busiest step", use.pods, "measured"),
+            Step("minus the pods' use at their busiest", use.pods, "measured"),
         )
         yield Derivation("left for the machines", use.residual, steps)
 
@@ -78,10 +78,11 @@ def _residuals(ledger: Ledger, name: str, *, proposed: bool) -> Iterator[Derivat
             return Step(f"minus {line.name}", amounts, line.basis)
         return Step(f"minus what is known of {line.name}", amounts)
 
-    yield Derivation(f"{name}, concurrent", residual.concurrent, (start, *map(minus, sheet.lines)))
+    every = (start, *map(minus, sheet.lines))
+    yield Derivation(f"{name}, {PEAKS['concurrent']}", residual.concurrent, every)
     steps = [start, *(minus(line) for line in sheet.lines if not line.group)]
     for group in dict.fromkeys(line.group for line in sheet.lines if line.group):
         members = [line for line in sheet.lines if line.group == group]
-        label = f"minus the worst of {some((line.name for line in members), len(members))}"
+        label = f"minus the largest of {some((line.name for line in members), len(members))}"
         steps.append(Step(label, add_up(members, proposed=proposed).serialized))
-    yield Derivation(f"{name}, serialized", residual.serialized, tuple(steps))
+    yield Derivation(f"{name}, {PEAKS['serialized']}", residual.serialized, tuple(steps))

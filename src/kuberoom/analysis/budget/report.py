@@ -11,6 +11,9 @@ from kuberoom.model.resources import Amounts
 
 Conclusion = Literal["holds", "conditional", "does-not-hold", "unknown"]
 
+# The two totals in words, by their names in JSON and CSV.
+PEAKS = {"concurrent": "all peaks at once", "serialized": "one peak at a time"}
+
 
 class Line(Record, frozen=True):
     """Unless `complete`, part of it is unknown, and the amounts are the known part or None."""

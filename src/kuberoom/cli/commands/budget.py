@@ -20,7 +20,7 @@ policy_option = click.option(
 )
 
 
-@click.command(short_help="Does it all still add up when events coincide?")
+@click.command(short_help="Is there room when rollouts, scale-outs and jobs coincide?")
 @options.fleet_options
 @options.namespace_option
 @prometheus_options
@@ -37,7 +37,7 @@ def budget(
     config: str | None,
     output: Output,
 ) -> None:
-    """Add up steady requests, the host's use, a release, scale-outs, jobs and declared lines.
+    """Add up requests at rest, the host's use, a rollout, scale-outs, jobs and your own lines.
 
     With usage, every line is also worked out under the requests that rightsize proposes. With
     --node, the lines declared in kuberoom.toml are the whole budget.

@@ -6,7 +6,7 @@ from itertools import chain
 from msgspec import UnsetType
 
 from kuberoom.analysis.budget.ledger import lack
-from kuberoom.analysis.budget.report import BudgetReport, Line, Sheet, Totals
+from kuberoom.analysis.budget.report import PEAKS, BudgetReport, Line, Sheet, Totals
 from kuberoom.analysis.budget.settings import RESOURCES
 from kuberoom.model.report import some
 from kuberoom.model.resources import Amounts
@@ -16,8 +16,6 @@ from kuberoom.render.page import VERDICT_TONES, Block, Cell, Column, Page, Table
 
 Budget = BudgetReport | Sheet
 
-# By their names in JSON and CSV.
-_TOTALS = {"concurrent": "all peaks at once", "serialized": "one peak at a time"}
 _EVERY_ROW = 10**6
 _MOST_POOLS_IN_FULL = 3
 
@@ -34,9 +32,7 @@ def budget_blocks(report: BudgetReport) -> Iterator[Block]:
         declared = [{line.name for line in b.lines if not line.derived} for b in report.pools]
         own = (line.name for line in report.lines if not line.derived)
         if unshared := [name for name in own if not any(name in names for names in declared)]:
-            yield Text(
-                f"Only in the cluster's figures, for want of a pool: {some(unshared)}.", "dim"
-            )
+            yield Text(f"Counted for the cluster, but in no pool: {some(unshared)}.", "dim")
         short = [pool for pool in report.pools if lack(pool.residual.serialized)]
         yield from (lines_table(pool, f"Pool {pool.name}") for pool in short[:_MOST_POOLS_IN_FULL])
     yield placement_table(report)
@@ -77,14 +73,14 @@ def lines_table(budget: Budget, title: str = "") -> Table:
 
     rows: list[list[Cell]] = [_line_row(line, both) for line in budget.lines]
     rows.insert(0, ["allocatable", *amount_cells(budget.allocatable) * (1 + both), *[""] * 4])
-    for total in _TOTALS:
+    for total in PEAKS:
         amounts = sides(budget.current_total, budget.total, total)
         cells = [cell for side in amounts for cell in amount_cells(side, budget.complete)]
-        rows.append([f"total, {_TOTALS[total]}", *cells, *[""] * 4])
-    for total in _TOTALS:
+        rows.append([f"total, {PEAKS[total]}", *cells, *[""] * 4])
+    for total in PEAKS:
         amounts = sides(budget.current_residual, budget.residual, total)
         cells = [cell for side in amounts for cell in residual_cells(side, budget.complete)]
-        rows.append([Text(f"free, {_TOTALS[total]}", "strong"), *cells, *[""] * 4])
+        rows.append([Text(f"free, {PEAKS[total]}", "strong"), *cells, *[""] * 4])
     return Table([Column("line"), *figures, Column("group"), *notes], rows, title, most=_EVERY_ROW)
 
 
@@ -99,9 +95,9 @@ def limits_table(report: BudgetReport) -> Table:
     rows: list[list[Cell]] = []
     known = all(line.complete for line in report.lines if line.counts == "requests")
     if report.scheduler_residual != report.residual or report.use or known != report.complete:
-        for total in _TOTALS:
+        for total in PEAKS:
             left = getattr(report.scheduler_residual, total)
-            label = f"the scheduler: requests alone, {_TOTALS[total]}"
+            label = f"the scheduler: requests alone, {PEAKS[total]}"
             rows.append([label, *residual_cells(left, known)])
     if use := report.use:
         label = "the machines: host and pods' use at its busiest"
@@ -115,18 +111,18 @@ def pools_table(pools: Sequence[Sheet]) -> Table:
     rows: list[list[Cell]] = []
     for pool in pools:
         sides = [side for side in (pool.current_residual, pool.residual) if side]
-        for total in _TOTALS:
+        for total in PEAKS:
             cells = (residual_cells(getattr(side, total), pool.complete) for side in sides)
-            rows.append([pool.name, _TOTALS[total], *chain.from_iterable(cells)])
+            rows.append([pool.name, PEAKS[total], *chain.from_iterable(cells)])
     return Table([Column("pool"), Column("free"), *figures], rows)
 
 
 def placement_table(report: BudgetReport) -> Table:
     rows: list[list[Cell]] = [
-        [name, Text(check.verdict, VERDICT_TONES[check.verdict]), check.summary]
+        [PEAKS.get(name, name), Text(check.verdict, VERDICT_TONES[check.verdict]), check.summary]
         for name, check in report.placement.items()
     ]
-    return Table([Column("placing"), Column("verdict"), Column("why")], rows)
+    return Table([Column("pods placed"), Column("verdict"), Column("why")], rows)
 
 
 def _records(report: BudgetReport) -> Iterator[dict[str, object]]:
@@ -141,7 +137,7 @@ def _records(report: BudgetReport) -> Iterator[dict[str, object]]:
             ("total", budget.current_total, budget.total),
             ("residual", budget.current_residual, budget.residual),
         ):
-            for total in _TOTALS:
+            for total in PEAKS:
                 sides = getattr(now or new, total), getattr(new, total)
                 rows.append((f"{name}, {total}", "", budget.complete, *sides))
         for name, group, complete, current, proposed in rows:
