@@ -1,7 +1,7 @@
 """`check_budget`."""
 
 from kuberoom.analysis.budget.report import BudgetReport
-from kuberoom.analysis.budget.verdict import budget_report
+from kuberoom.analysis.budget.verdict import judge_budget
 from kuberoom.analysis.rightsize.proposal import Proposal
 from kuberoom.findings.inputs import TooLittleUsage
 from kuberoom.formats.settings import load_settings
@@ -12,6 +12,7 @@ from kuberoom.load.collector import collector_paused
 from kuberoom.load.flags import with_sizing_flags
 from kuberoom.load.inputs import Cluster, PathLike
 from kuberoom.load.namespace import require_namespace
+from kuberoom.load.pools import with_fixed_nodes
 from kuberoom.load.prometheus import Prometheus
 from kuberoom.load.usage import load_usage
 from kuberoom.model.progress import Progress, silent
@@ -25,6 +26,7 @@ def check_budget(
     prometheus: Prometheus | None = None,
     namespace: str | None = None,
     policy: str | None = None,
+    fixed_nodes: bool = False,
     config: PathLike | None = None,
     explain: bool = False,
     progress: Progress = silent,
@@ -33,7 +35,8 @@ def check_budget(
 
     Lines are derived from the cluster and declared in the settings; on declared nodes, only
     declared. With usage, from the CSV file `usage`, from `prometheus` or from a snapshot, every
-    line is also worked out under the requests that `rightsize` proposes with `policy`.
+    line is also worked out under the requests that `rightsize` proposes with `policy`. With
+    `fixed_nodes` no autoscaler adds nodes.
     """
     cluster, prometheus = cluster or Cluster(), prometheus or Prometheus()
     settings = load_settings(config)
@@ -42,6 +45,7 @@ def check_budget(
     snapshot = load_cluster(
         cluster, namespace, settings=settings, progress=progress, scope=WITH_KUBELETS
     )
+    snapshot = with_fixed_nodes(snapshot) if fixed_nodes else snapshot
     require_nodes(snapshot, cluster)
     require_namespace(snapshot, namespace)
     measured = load_usage(
@@ -58,7 +62,7 @@ def check_budget(
         ledger = ledger_of(snapshot, measured, proposal, settings)
         findings = [*measured.findings, *_unsized(proposal)] if measured and proposal else []
         findings += proposal.risks if proposal else ()
-        return budget_report(ledger, findings, namespace=namespace, explain=explain)
+        return judge_budget(ledger, findings, namespace=namespace, explain=explain).report
 
 
 def _unsized(proposal: Proposal) -> list[Finding]:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from kuberoom.analysis.budget.verdict import budget_report
+from kuberoom.analysis.budget.verdict import judge_budget
 from kuberoom.analysis.rightsize.policies import chosen_policy
 from kuberoom.analysis.rightsize.usage import encode_usage
 from kuberoom.clients.download import is_address, shown_address
@@ -31,6 +31,7 @@ from kuberoom.load.flags import with_sizing_flags
 from kuberoom.load.inputs import Cluster, PathLike, as_paths
 from kuberoom.load.namespace import require_namespace
 from kuberoom.load.pool_reservations import pool_reservations
+from kuberoom.load.pools import with_fixed_nodes
 from kuberoom.load.prices import load_rows, prices_of
 from kuberoom.load.prometheus import Prometheus
 from kuberoom.load.usage import load_usage
@@ -55,6 +56,7 @@ def write_review(
     policy: str | None = None,
     compare: PathLike | Sequence[PathLike] | None = None,
     prices: PathLike | Sequence[PathLike] = (),
+    fixed_nodes: bool = False,
     config: PathLike | None = None,
     explain: bool = False,
     progress: Progress = silent,
@@ -65,6 +67,7 @@ def write_review(
     A cluster whose path is a review's folder is replayed with that review's settings and flags,
     except those given here. `compare` names earlier reviews: folders or `report.json`. With
     `prices`, which are paths or addresses of price lists, it also says where the money goes.
+    With `fixed_nodes` no autoscaler adds nodes.
 
     The folder is written whole or not at all, and only an earlier review's files are replaced.
     """
@@ -73,6 +76,7 @@ def write_review(
         raise InputError("--node sizes have no workloads to review; `kuberoom budget` takes them")
     replayed = evidence.replayed(as_paths(cluster.paths))
     run = _run(cluster, replayed, namespace, policy)
+    run = replace(run, fixed_nodes=True) if fixed_nodes else run
     if snapshot_file := _kept(replayed, REVIEW_SNAPSHOT):
         cluster = dataclasses.replace(cluster, paths=[snapshot_file])
     text, settings = _settings(config, replayed)
@@ -125,8 +129,11 @@ def _run(
     source = ", ".join(dict.fromkeys(names)) or "the live cluster"
     file = _kept(replayed, evidence.RUN)
     first = evidence.read_run(file) if file else evidence.Run(source)
-    return evidence.Run(
-        first.source, namespace or first.namespace, policy or first.policy, cluster.vm or first.vm
+    return replace(
+        first,
+        namespace=namespace or first.namespace,
+        policy=policy or first.policy,
+        vm=cluster.vm or first.vm,
     )
 
 
@@ -227,7 +234,8 @@ def _reloaded(content: bytes, run: evidence.Run, settings: Settings) -> Snapshot
         file = Path(folder, "snapshot.json.gz")
         write_file(file, content, lambda _: False)
         cluster = Cluster(paths=[file], vm=run.vm)
-        return load_cluster(cluster, run.namespace, settings=settings, scope=WITH_KUBELETS)
+        snapshot = load_cluster(cluster, run.namespace, settings=settings, scope=WITH_KUBELETS)
+    return with_fixed_nodes(snapshot) if run.fixed_nodes else snapshot
 
 
 def _review(
@@ -236,7 +244,7 @@ def _review(
     usage = load_usage(None, None, snapshot, settings=settings)
     proposal = proposal_for(snapshot, usage, settings, run.namespace)
     ledger = ledger_of(snapshot, usage, proposal, settings)
-    budget = budget_report(ledger, namespace=run.namespace, explain=True, units=Units.PLAIN)
+    budget = judge_budget(ledger, namespace=run.namespace, explain=True, units=Units.PLAIN).report
     inputs = ReviewInputs(ledger, usage, proposal, settings.review, run.namespace)
     reservations, unknowns = pool_reservations(inputs, settings)
     cost = None

@@ -73,6 +73,9 @@ config_option = click.option(
     "--config", type=click.Path(), metavar="FILE", help="Settings, instead of ./kuberoom.toml."
 )
 
+fixed_nodes_option = click.option(
+    "--fixed-nodes", is_flag=True, help="Let no node autoscaler add nodes."
+)
 namespace_option = click.option(
     "-n",
     "--namespace",

@@ -52,3 +52,15 @@ def test_a_review_says_that_the_pool_grows():
     for page in (*Path("review").glob("*.md"), *Path("review").glob("*.html")):
         assert "3 more nodes in general" in page.read_text(encoding="utf-8")
     assert "3 more nodes in general" in " ".join(run.out.split())
+
+
+def test_with_fixed_nodes_the_pool_does_not_grow_and_a_replay_remembers_that():
+    flags = (*cluster(node_pool()), "--fixed-nodes")
+    budget = kuberoom_json("budget", *flags).json
+    first = kuberoom_json("review", *flags, "--output-dir", "review").json
+
+    # Each of the two nodes holds one pod. Five pods of 3 CPU lack 7, which two nodes have.
+    assert (budget["verdict"], budget["ceilings"][0]["proposed"]) == ("fail", 2)
+    assert budget["remedies"][-1]["nodes"] == {"general-0": 2}
+    assert first["budget"]["ceilings"] == budget["ceilings"]
+    assert kuberoom_json("review", "--cluster", "review", "--output-dir", "again").json == first

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from kuberoom import Cluster
 from kuberoom.analysis.budget.ledger import Ledger, Measured
 from kuberoom.analysis.budget.settings import BudgetSettings
-from kuberoom.analysis.budget.verdict import budget_report
+from kuberoom.analysis.budget.verdict import judge_budget
 from kuberoom.formats.settings import load_settings
 from kuberoom.load.cluster import load_cluster
 from kuberoom.model.resources import Resources
@@ -131,9 +131,9 @@ def test_an_autoscaler_without_a_ceiling_is_unknown_until_one_is_proposed(ceilin
     measured = Measured(hosts={"a": Resources(cpu=0, memory=0)})
     snapshot = replace(snapshot, workloads=(endless,))
 
-    report = budget_report(
+    report = judge_budget(
         Ledger(snapshot, measured, BudgetSettings(ceilings=ceilings), settings.jobs)
-    )
+    ).report
 
     assert (report.verdict, report.lines[3].proposed["cpu"]) == (verdict, cpu)
 

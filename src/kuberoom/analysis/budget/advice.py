@@ -153,22 +153,23 @@ def _capacity(
     for pool, amount in needs.items():
         where = f" to pool {pool}" if pool else " more, in any pool" if len(needs) > 1 else ""
         nodes = _as_nodes(ledger, ledger.nodes(pool or None), amount)
-        description = f"{opening} {units.both(amount)}{where}{nodes}."
+        like = "".join(f": at least {plural(n, 'node')} like {name}" for name, n in nodes.items())
+        if ledger.snapshot.machines:
+            like = ", by enlarging the shared machine or with nodes on another"
+        description = f"{opening} {units.both(amount)}{where}{like}."
         if opening == "Add" and ledger.derives and not ledger.used and pool == list(needs)[-1]:
             description += " Usage was not measured, so lower requests may be enough instead."
-        yield Remedy("add-capacity", description, amount.amounts())
+        yield Remedy("add-capacity", description, amount.amounts(), nodes)
 
 
-def _as_nodes(ledger: Ledger, nodes: Sequence[Node], short: Resources) -> str:
+def _as_nodes(ledger: Ledger, nodes: Sequence[Node], short: Resources) -> dict[str, int]:
     """A lower bound, since a new node also brings its daemons."""
-    if ledger.snapshot.machines:
-        return ", by enlarging the shared machine or with nodes on another"
     usable = [node for node in nodes if all(node.allocatable.amount(name) for name in short)]
-    if not usable:
-        return ""
+    if ledger.snapshot.machines or not usable:
+        return {}
     model = max(usable, key=lambda n: (not n.taints, n.allocatable.cpu, n.allocatable.memory))
     count = max(divide_up(amount, model.allocatable[name]) for name, amount in short.items())
-    return f": at least {plural(count, 'node')} like {model.name}"
+    return {model.name: count}
 
 
 def _placement_remedies(holding: Holding) -> Iterator[Remedy]:
@@ -179,4 +180,4 @@ def _placement_remedies(holding: Holding) -> Iterator[Remedy]:
         if copies := [r for r in found if r.kind == "add-nodes" and node.name in r.changes]:
             count, description = max((r.changes[node.name], r.description) for r in copies)
             amounts = node.allocatable.only("cpu", "memory") * count
-            yield Remedy("add-capacity", description, amounts.amounts())
+            yield Remedy("add-capacity", description, amounts.amounts(), {node.name: count})

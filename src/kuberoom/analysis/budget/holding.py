@@ -1,7 +1,7 @@
 """How far one ledger holds: with every event at once, with events in turn, or not at all."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -37,13 +37,20 @@ class _Grown(NamedTuple):
 class Holding:
     """Each part is worked out when first asked for, since placing pods is the costly one."""
 
-    def __init__(self, ledger: Ledger, namespace: str | None, *, remedies: bool = True) -> None:
-        self.ledger, self._namespace, self._remedies = ledger, namespace, remedies
+    def __init__(
+        self,
+        ledger: Ledger,
+        namespace: str | None,
+        *,
+        remedies: bool = True,
+        also: Sequence[str] = (),
+    ) -> None:
+        self.ledger, self._namespace, self._remedies, self._also = ledger, namespace, remedies, also
         self.use = measured_use(ledger)
 
     @cached_property
     def placing(self) -> Placing:
-        return Placing(self.ledger, self._namespace, remedies=self._remedies)
+        return Placing(self.ledger, self._namespace, remedies=self._remedies, also=self._also)
 
     @cached_property
     def shortages(self) -> list[Shortage]:

@@ -53,9 +53,17 @@ class Placing:
     """`outcomes` are those of `fit` under the proposal, then those of the events together.
 
     `in_waves` says why the largest surge finds no nodes even alone, so that it waits for old pods.
+    The scenarios in `also` have no say in the budget, and their outcomes are in `others`.
     """
 
-    def __init__(self, ledger: Ledger, namespace: str | None, *, remedies: bool = True) -> None:
+    def __init__(
+        self,
+        ledger: Ledger,
+        namespace: str | None,
+        *,
+        remedies: bool = True,
+        also: Sequence[str] = (),
+    ) -> None:
         self._ledger, snapshot = ledger, ledger.snapshot
         declared = dict(_declared_workloads(ledger))
         judged = {STEADY, *ledger.derived} if ledger.derives else set()
@@ -63,12 +71,13 @@ class Placing:
         judgement = judge(
             replace(snapshot, workloads=(*ledger.current.workloads, *declared)),
             _release(ledger, namespace),
-            scenarios,
+            [*scenarios, *also],
             ledger.jobs,
             namespace=namespace,
             remedies_for=scenarios if remedies and is_small(ledger) else (),
         )
         self.outcomes, self.remedies = dict(judgement.outcomes), judgement.remedies
+        self.others = {name: self.outcomes.pop(name) for name in also}
         self.in_waves: Outcome | None = None
         self._setup, self.start = judgement.setup, judgement.setup.state
         self._workloads = {t.workload.key: t.workload for t in self._setup.members}

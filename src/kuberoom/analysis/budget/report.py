@@ -93,11 +93,14 @@ class Ceiling(Record, frozen=True):
 
 
 class Remedy(Record, frozen=True):
+    """`nodes` maps a node to how many more like it would give the `amounts`."""
+
     kind: Literal[
         "correct-requests", "cap-autoscalers", "add-capacity", "change-strategy", "raise-ceiling"
     ]
     description: str
     amounts: Amounts | None = None
+    nodes: dict[str, int] = {}
 
 
 class BudgetReport(Report, frozen=True, kw_only=True):

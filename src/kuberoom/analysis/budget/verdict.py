@@ -1,6 +1,7 @@
 """From a ledger to the verdict on it."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -17,15 +18,25 @@ from kuberoom.model.report import Finding, by_severity
 from kuberoom.quantity import Units
 
 
-def budget_report(
+class JudgedBudget(NamedTuple):
+    """`cured` is `holding` under the ceilings that were searched for, if there are any."""
+
+    report: BudgetReport
+    holding: Holding
+    cured: Holding
+
+
+def judge_budget(
     ledger: Ledger,
     findings: Iterable[Finding] = (),
     *,
     namespace: str | None = None,
     explain: bool = False,
     units: Units = Units.KUBERNETES,
-) -> BudgetReport:
-    sheet, holding = ledger.cluster, Holding(ledger, namespace)
+    also: Sequence[str] = (),
+) -> JudgedBudget:
+    """The scenarios in `also` are run on the same pods, and have no say in the verdict."""
+    sheet, holding = ledger.cluster, Holding(ledger, namespace, also=also)
     searched, cured = advice.cure_by_ceilings(holding)
     by_workload = {c.workload: c for c in (*advice.declared_ceilings(ledger), *searched)}
     ceilings = tuple(by_workload.values())
@@ -34,7 +45,7 @@ def budget_report(
     remedies = tuple(advice.remedies(holding, needed, searched, units))
     short = (shortage.fact.finding_in(units) for shortage in holding.shortages)
     fix = " ".join(remedy.description for remedy in remedies)
-    return BudgetReport(
+    report = BudgetReport(
         verdict=holding.verdict,
         findings=by_severity(
             [
@@ -65,6 +76,7 @@ def budget_report(
         ceilings=ceilings,
         pools=tuple(ledger.by_pool.values()),
     )
+    return JudgedBudget(report, holding, cured)
 
 
 def _conclusion(holding: Holding, cured: Holding, conditions: Sequence[Condition]) -> Conclusion:

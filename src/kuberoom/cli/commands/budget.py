@@ -26,6 +26,7 @@ policy_option = click.option(
 @prometheus_options
 @usage_option
 @policy_option
+@options.fixed_nodes_option
 @options.config_option
 @options.output_options
 def budget(
@@ -34,6 +35,7 @@ def budget(
     prometheus: Prometheus,
     usage: str | None,
     policy: str | None,
+    fixed_nodes: bool,
     config: str | None,
     output: Output,
 ) -> None:
@@ -64,6 +66,7 @@ def budget(
             prometheus=prometheus,
             namespace=namespace,
             policy=policy,
+            fixed_nodes=fixed_nodes,
             config=config,
             explain=output.explain,
             progress=progress,

@@ -37,7 +37,7 @@ from kuberoom.model.scenarios import SCENARIOS
     metavar="SIZE",
     help="Try with more nodes: a size as for --node, or like=NODE[,count=3]. Repeatable.",
 )
-@click.option("--fixed-nodes", is_flag=True, help="Let no node autoscaler add nodes.")
+@options.fixed_nodes_option
 @click.option(
     "--server-dry-run",
     is_flag=True,

@@ -32,6 +32,7 @@ from kuberoom.load.prometheus import Prometheus
 @usage_option
 @policy_option
 @prices_option
+@options.fixed_nodes_option
 @options.config_option
 @options.output_options
 def review(
@@ -43,6 +44,7 @@ def review(
     usage: str | None,
     policy: str | None,
     prices: tuple[str, ...],
+    fixed_nodes: bool,
     config: str | None,
     output: Output,
 ) -> None:
@@ -70,6 +72,7 @@ def review(
             policy=policy,
             compare=compare,
             prices=prices,
+            fixed_nodes=fixed_nodes,
             config=config,
             explain=output.explain,
             progress=progress,

@@ -43,6 +43,7 @@ class Run(Record, frozen=True):
     namespace: str | None = None
     policy: str | None = None
     vm: str | None = None
+    fixed_nodes: bool = False
 
 
 class _Prices(Record, frozen=True):
