@@ -137,7 +137,7 @@ def rightsize(
         cost, request_cost = None, None
         if priced:
             cost, request_cost, unpriced = proposal_cost(
-                snapshot, release, proposal, measured, priced, settings, namespace
+                snapshot, release, proposal, measured, priced, settings, namespace, progress
             )
             noted += unpriced
         report = RightsizeReport(

@@ -18,6 +18,7 @@ from kuberoom.load.budget import history_of
 from kuberoom.model.cluster import Node, Release, Snapshot
 from kuberoom.model.policies import Policies
 from kuberoom.model.prices import Prices
+from kuberoom.model.progress import Progress, silent
 from kuberoom.model.report import Finding
 from kuberoom.model.resources import Amounts
 from kuberoom.review.owners import owner_of
@@ -76,6 +77,7 @@ def with_savings(
     proposed: Release | None,
     settings: Settings,
     rooms: tuple[Amounts | None, Amounts | None] = (None, None),
+    progress: Progress = silent,
 ) -> tuple[Cost, list[Finding]]:
     """`rooms` are the most that a budget can spare, today and once `proposed` is applied."""
     from kuberoom.analysis.cost.saving import saving_of
@@ -84,11 +86,11 @@ def with_savings(
         return cost, []
     if settings.drain.no_disruption_budgets:
         snapshot = with_all_budgets_listed(snapshot)
-    today, doubts = saving_of(snapshot, None, cost.nodes, settings.jobs, rooms[0])
+    today, doubts = saving_of(snapshot, None, cost.nodes, settings.jobs, rooms[0], progress)
     if proposed is None:
-        return replace(cost, saving=today), doubts
-    after, more = saving_of(snapshot, proposed, cost.nodes, settings.jobs, rooms[1])
-    return replace(cost, saving=today, proposed_saving=after), doubts or more
+        return replace(cost, saving=today), list(doubts)
+    after, more = saving_of(snapshot, proposed, cost.nodes, settings.jobs, rooms[1], progress)
+    return replace(cost, saving=today, proposed_saving=after), list(doubts or more)
 
 
 def proposed_release(
@@ -111,6 +113,7 @@ def proposal_cost(
     prices: Prices,
     settings: Settings,
     namespace: str | None,
+    progress: Progress,
 ) -> tuple[Cost | None, RequestCost, list[Finding]]:
     """What the nodes cost and can save, and what the sized requests are worth before and after."""
     changed = {change.current.key: change.proposed for change in proposal.changes}
@@ -122,5 +125,5 @@ def proposal_cost(
         return None, requests, findings
     cost, unpriced = cluster_cost(snapshot, prices, settings, namespace, usage)
     proposed = proposed_release(snapshot, release, proposal)
-    cost, doubts = with_savings(cost, snapshot, proposed, settings)
+    cost, doubts = with_savings(cost, snapshot, proposed, settings, progress=progress)
     return cost, requests, [*findings, *unpriced, *doubts]

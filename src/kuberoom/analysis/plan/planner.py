@@ -1,6 +1,5 @@
 """A plan from start to end: what can be placed, what can be mended, and what each step costs."""
 
-from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
@@ -14,6 +13,7 @@ from kuberoom.analysis.plan.market import Fleet, Market
 from kuberoom.analysis.plan.offers import PLACEHOLDER_ZONES, Offer, offers_for, zones_for
 from kuberoom.analysis.plan.options import PlanOptions
 from kuberoom.analysis.plan.pools import planned_pools
+from kuberoom.analysis.plan.remaining import Guarantees
 from kuberoom.analysis.plan.removal import removable_nodes
 from kuberoom.analysis.plan.report import PlannedScenario, PlanReport, RemovableNode
 from kuberoom.analysis.plan.search import Search, generous
@@ -29,14 +29,11 @@ from kuberoom.model.progress import Progress
 from kuberoom.model.report import Derivation, Finding, Step, by_severity, worst_verdict
 from kuberoom.model.scenarios import SCENARIOS
 from kuberoom.model.workload import WorkloadKey
-from kuberoom.scenarios.drain import eviction_unknowns, with_all_budgets_listed
+from kuberoom.scenarios.drain import with_all_budgets_listed
 from kuberoom.scenarios.judge import judge
 from kuberoom.scenarios.outcome import Outcome
 from kuberoom.scenarios.question import Disruptions
 from kuberoom.scenarios.settings import JobSettings
-from kuberoom.scenarios.unknowns import placement_unknowns
-from kuberoom.simulator.driver import Simulation
-from kuberoom.simulator.state.setup import Setup
 
 _USUAL = ("steady", "rollout", "jobs", "node-loss", "drain")
 
@@ -59,14 +56,18 @@ def plan(snapshot: Snapshot, release: Release | None, question: PlanQuestion) ->
         return report
     cost = bill(snapshot.nodes, question.prices or Prices())
     unpriced = price_findings(snapshot.nodes, cost) if question.prices else ()
-    removable, doubts = planner.removable(snapshot, release, cost.nodes)
+    guarantees = Guarantees(planner.checks, question.jobs, question.disruptions)
+    removal = removable_nodes(snapshot, release, cost.nodes, guarantees, question.progress)
     return replace(
         report,
         current_price_hour=cost.price_hour,
         current_nodes=len(snapshot.nodes),
         unpriced=cost.unpriced if question.prices else (),
-        removable=tuple(removable),
-        findings=by_severity([*report.findings, *unpriced, *doubts]),
+        removable=tuple(
+            RemovableNode(name, cost.nodes[name], keeps_scenarios=at < removal.spare)
+            for at, name in enumerate(removal.nodes)
+        ),
+        findings=by_severity([*report.findings, *unpriced, *removal.findings]),
     )
 
 
@@ -95,6 +96,10 @@ class _Planner:
         self._is_whole = not stuck
         self._aside: dict[str, Outcome] = {}
         self._checks = self._mendable()
+
+    @property
+    def checks(self) -> Sequence[str]:
+        return self._checks
 
     def _use(self, demand: Demand, offers: Sequence[Offer]) -> None:
         question = self._question
@@ -256,35 +261,6 @@ class _Planner:
                 cpu, memory = map(int, self._market.room[:2, column])
                 subject = f"Room beside the DaemonSets on one {kind.name} of {role.name}"
                 yield Derivation(subject, {"cpu": cpu, "memory": memory}, steps)
-
-    def removable(
-        self, snapshot: Snapshot, release: Release | None, prices: Mapping[str, float | None]
-    ) -> tuple[list[RemovableNode], list[Finding]]:
-        """None is claimed that the input leaves in doubt."""
-        setup = Setup(replace(snapshot, pools=()), release)
-        reasons = [
-            *snapshot.unknowns,
-            *(release.unknowns if release else ()),
-            *placement_unknowns(setup),
-            *eviction_unknowns(snapshot, setup),
-        ]
-        reasons = [reason for reason in reasons if "drain" in reason.scenarios]
-        others = {node.name: node for node in self._demand.others}
-        sure = [n for n in others if not any(r.nodes is None or n in r.nodes for r in reasons)]
-        simulation = Simulation(setup, prove=False)
-        if release and stuck_pods(simulation, 0):
-            return [], []
-        names = removable_nodes(simulation, sure, prices, self._question.progress)
-
-        def breaks_a_scenario(count: int) -> bool:
-            gone = set(names[:count])
-            left = [node for name, node in others.items() if name not in gone]
-            return bool(self._checks and self._trials.failure(left, self._checks))
-
-        safe = bisect_left(range(1, len(names) + 1), True, key=breaks_a_scenario)
-        found = [RemovableNode(name, prices[name], at < safe) for at, name in enumerate(names)]
-        in_doubt = len(sure) < len(others)
-        return found, [facts.RemovalUnknown(reasons[0].finding).finding()] if in_doubt else []
 
 
 def _rank(scenario: str) -> int:

@@ -141,6 +141,14 @@ class ClusterState:
         fork._layers = (_Layer({}), *self._layers[not self._layers[0].spots :])
         return fork
 
+    def merged(self) -> ClusterState:
+        """A fork with its earlier changes in one layer, so that forks of forks stay quick."""
+        fork, spots = self.fork(), dict[PodClass, dict[int, int]]()
+        for layer in reversed(self._layers[:-1]):
+            spots |= layer.spots
+        fork._layers = (_Layer({}), _Layer(spots), self._layers[-1])
+        return fork
+
     def add_nodes(self, nodes: Sequence[Node]) -> Mask:
         """List these nodes after the others, and return their mask. They start with no pods."""
         count, known = len(nodes), len(self.table.nodes)
