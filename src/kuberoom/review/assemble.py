@@ -63,6 +63,7 @@ def review_report(
         timeline=Timeline(history.start, history.step, summed(used)) if history and used else None,
         workloads=tuple(inputs.rows.values()),
         nodes=inputs.node_rows(),
+        pod_groups=inputs.node_pods.groups,
         owners=owners,
         owners_without_ticket=tuple(o.name for o in owners if o.name and not o.ticket),
         waves=waves,

@@ -13,6 +13,7 @@ from kuberoom.kube.build.nodes import requested_by_node
 from kuberoom.model.pod import Pod
 from kuberoom.model.resources import NOTHING, Amounts, Resources, unknown_amounts
 from kuberoom.model.workload import Workload, WorkloadKey
+from kuberoom.review.node_pods import NodePods, node_pods
 from kuberoom.review.owners import owner_of
 from kuberoom.review.report import NodeRow, WorkloadRow
 from kuberoom.review.settings import ReviewSettings
@@ -68,6 +69,10 @@ class ReviewInputs:
         return requested_by_node(self.snapshot)
 
     @cached_property
+    def node_pods(self) -> NodePods:
+        return node_pods(self.snapshot)
+
+    @cached_property
     def rows(self) -> dict[WorkloadKey, WorkloadRow]:
         """The resident workloads' requests add up to the budget's steady line."""
         current, proposed = _at_rest(self.ledger.current), _at_rest(self.ledger.proposed)
@@ -109,6 +114,7 @@ class ReviewInputs:
                 self.requested[node.name].only(*_NODE_RESOURCES).amounts("pods")
                 if self.knows_pods
                 else unknown_amounts("pods"),
+                self.node_pods.counts[node.name],
             )
             for node in self.snapshot.nodes
         )

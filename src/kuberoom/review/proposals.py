@@ -10,6 +10,7 @@ from kuberoom.analysis.rightsize.report import Patch
 from kuberoom.model.resources import Resources
 from kuberoom.model.workload import Workload
 from kuberoom.quantity import format_quantity
+from kuberoom.review import reasons
 from kuberoom.review.inputs import ReviewInputs
 from kuberoom.review.report import Action, Edit, Owner, Wave
 
@@ -44,11 +45,14 @@ def by_owner(
 def _resizing(inputs: ReviewInputs, change: Change, wave: int) -> Action:
     key = change.current.key
     moved = inputs.requests_change(change.proposed).amounts()
-    return Action(*key, wave, inputs.rows[key].pods, moved, tuple(_edits(change)), change.patches)
+    edits = tuple(_edits(change))
+    notes = tuple(note for advice in change.containers for note in reasons.container_notes(advice))
+    return Action(*key, wave, inputs.rows[key].pods, moved, edits, change.patches, notes)
 
 
 def _edits(change: Change) -> Iterator[Edit]:
     before = {container.name: container for container in change.current.pod.containers}
+    advice = {one.container: one for one in change.containers}
     for new in change.proposed.pod.containers:
         old = before[new.name]
         for field, was, now in (
@@ -57,10 +61,15 @@ def _edits(change: Change) -> Iterator[Edit]:
         ):
             for name in sorted(name for name in now if was.get(name) != now[name]):
                 current = format_quantity(name, was[name]) if name in was else None
-                yield Edit(new.name, f"{field}.{name}", current, format_quantity(name, now[name]))
+                proposed = format_quantity(name, now[name])
+                reason = reasons.FOR_LIMIT
+                if field == "requests":
+                    reason = reasons.for_request(advice[new.name], name, now[name])
+                yield Edit(new.name, f"{field}.{name}", current, proposed, reason)
     for target in change.targets:
         field = f"autoscaler's {target.resource} target"
-        yield Edit(target.container, field, f"{target.current}%", f"{target.proposed}%")
+        percents = f"{target.current}%", f"{target.proposed}%"
+        yield Edit(target.container, field, *percents, reasons.FOR_TARGET)
 
 
 def _capping(inputs: ReviewInputs, workload: Workload, ceiling: Ceiling, wave: int) -> Action:
@@ -73,7 +82,8 @@ def _capping(inputs: ReviewInputs, workload: Workload, ceiling: Ceiling, wave: i
         )
         patches.append(Patch(ceiling.kind, ceiling.namespace, ceiling.name, "json", forward, back))
     current = None if ceiling.current is None else str(ceiling.current)
-    edit = Edit("", "autoscaler's ceiling", current, str(ceiling.proposed))
+    reason = reasons.for_ceiling(ceiling)
+    edit = Edit("", "autoscaler's ceiling", current, str(ceiling.proposed), reason)
     pods = inputs.rows[workload.key].pods
     change = inputs.ceiling_change(workload, ceiling.proposed)
     return Action(*workload.key, wave, pods, change.amounts(), (edit,), tuple(patches))

@@ -107,13 +107,20 @@ class WorkloadRow(Named, frozen=True):
     used: Series | None
 
 
+class PodGroup(Named, frozen=True):
+    """The pods of one workload that each have these requests."""
+
+    requests: Amounts
+
+
 class NodeRow(Record, frozen=True):
-    """A node that takes no pods is in no pool."""
+    """A node that takes no pods is in no pool. `pods` are counts, by index into `pod_groups`."""
 
     name: str
     pool: str | None
     allocatable: Amounts
     requested: Amounts
+    pods: dict[int, int] = {}
 
 
 class Edit(Record, frozen=True):
@@ -123,16 +130,21 @@ class Edit(Record, frozen=True):
     field: str
     current: str | None
     proposed: str
+    reason: str = ""
 
 
 class Action(Named, frozen=True):
-    """A proposal for one workload. With no `patches`, it has to be made by hand."""
+    """A proposal for one workload. With no `patches`, it has to be made by hand.
+
+    `notes` say what overruled the policy's figures.
+    """
 
     wave: int
     pods: int
     change: Amounts
     edits: tuple[Edit, ...]
     patches: tuple[Patch, ...]
+    notes: tuple[str, ...] = ()
 
 
 class Owner(Record, frozen=True):
@@ -185,6 +197,7 @@ class ReviewReport(Report, frozen=True, kw_only=True):
     timeline: Timeline | None
     workloads: tuple[WorkloadRow, ...]
     nodes: tuple[NodeRow, ...]
+    pod_groups: tuple[PodGroup, ...] = ()
     owners: tuple[Owner, ...]
     owners_without_ticket: tuple[str, ...]
     waves: tuple[Wave, ...]

@@ -42,6 +42,14 @@ def test_in_html(visit):
     assert "\\x1b[2J\\u202e\\n# heading" in page.locator("#owners tbody b").inner_text()
     page.locator("#map i").first.hover()
     assert page.locator(".readout b").inner_text() == f"{MARKUP}0"
+    page.locator("#map i").first.click()
+    assert page.locator("dialog h2").inner_text() == f"{MARKUP}0"
+    assert page.locator("dialog tbody b").inner_text() == MARKUP
+    assert "\\x1b[2J\\u202e\\n# heading" in page.locator("dialog tbody small").inner_text()
+    page.keyboard.press("Escape")
+    page.locator("#workloads tbody b button").click()
+    assert page.get_by_role("dialog").locator("h2").inner_text() == f"{MARKUP}/{MARKUP}"
+    assert page.locator("img, a[href^='//']").count() == 0
     command = shlex.split(page.locator("#actions pre").first.text_content())
     assert command[2:4] == [f"deployment/{MARKUP}", f"--namespace={MARKUP}"]
     assert json.loads(command[-1])["spec"]["template"]["spec"]["containers"][0]["name"] == MARKUP

@@ -3,16 +3,21 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import groupby
-from math import floor, log10
+from math import ceil, floor, log10
 from typing import NamedTuple
 
 from kuberoom.analysis.budget.history import Points
-from kuberoom.quantity import GI, MI, TI
+from kuberoom.quantity import GI, MI, TI, divide_up
 from kuberoom.render.page import Bar
-from kuberoom.review.report import NodeRow, Stage, WorkloadRow
+from kuberoom.render.review.words import moment
+from kuberoom.review.report import NodeRow, Stage, Timeline, WorkloadRow
 
 _HEADROOM = 1.08
 _LEVELS_OF_FULLNESS = (0.25, 0.5, 0.7, 0.85, 1)
+_HOUR, _DAY = 3600, 86400
+_DATE_STEPS = (60, 300, 900, 1800, _HOUR, 3 * _HOUR, 6 * _HOUR, 12 * _HOUR, _DAY)
+# More would run into each other on a phone.
+_MOST_DATES = 4
 
 
 class Span(NamedTuple):
@@ -84,6 +89,23 @@ def ticks(name: str, top: float) -> list[int]:
     power = 10.0 ** floor(log10(rough))
     step = max(1, round(unit * next(n * power for n in (1, 2, 5, 10) if n * power >= rough)))
     return list(range(step, int(top) + 1, step))
+
+
+def dates(timeline: Timeline) -> list[tuple[float, str]]:
+    """Where to mark round times in UTC, and their labels. At least one gives the date."""
+    start, span = timeline.start, timeline.step * len(timeline.used.cpu)
+    least = span / _MOST_DATES
+    step = next((one for one in _DATE_STEPS if one >= least), ceil(least / _DAY) * _DAY)
+    unit = min(step, _DAY)
+    times = range(divide_up(start, unit) * unit, start + span, step)
+
+    def label(time: int) -> str:
+        if time % _DAY == 0:
+            return moment(time, "%d %b")
+        is_only_date = time == times[0] and all(other % _DAY for other in times)
+        return moment(time, "%d %b %H:%M" if is_only_date else "%H:%M")
+
+    return [(part(time - start, span), label(time)) for time in times]
 
 
 def largest(rows: Sequence[WorkloadRow], name: str, count: int) -> tuple[list[WorkloadRow], int]:

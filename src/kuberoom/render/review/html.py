@@ -20,12 +20,14 @@ from kuberoom.model.settings import format_duration
 from kuberoom.quantity import describe, format_amount
 from kuberoom.render.page import printable
 from kuberoom.render.pages import cost
-from kuberoom.render.review import charts, comparison, page, patches, verdict, words
+from kuberoom.render.review import charts, comparison, details, page, patches, verdict, words
 from kuberoom.review.report import Action, Owner, ReviewReport, WorkloadRow
 
 # A browser slows down on more, and report.md and report.json have every row.
 MOST_ROWS = 1000
 _MOST_STEPS = 20
+_STYLES = ("page.css", "media.css")
+_SCRIPTS = ("tables.js", "nodes.js", "charts.js", "page.js")
 
 
 class _Load(NamedTuple):
@@ -38,20 +40,23 @@ class _Load(NamedTuple):
 
 
 def review_html(report: ReviewReport, derivations: Sequence[Derivation]) -> str:
-    style, script = _asset("page.css"), _asset("page.js")
+    style, script = ("\n".join(map(_asset, names)) for names in (_STYLES, _SCRIPTS))
     supply = report.budget.allocatable
 
     def weight(row: WorkloadRow) -> float:
         sides = (row.requested, row.demand)
         return max(_share(side, supply) for side in sides)
 
+    workloads, actions = sorted(report.workloads, key=weight, reverse=True), _actions(report)
+    listed = {row.key for row in workloads[:MOST_ROWS]} | {action.key for _, action in actions}
     template = _environment().get_template("page.html")
     return template.render(
         report=report,
         budget=report.budget,
         load=_load(report.workloads),
-        workloads=sorted(report.workloads, key=weight, reverse=True),
-        actions=_actions(report),
+        workloads=workloads,
+        charted=[row for row in workloads if row.key in listed],
+        actions=actions,
         derivations=derivations,
         style=Markup(style),
         script=Markup(script),
@@ -120,11 +125,13 @@ def _environment() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     environment.filters.update(prose=_with_code)
     environment.globals.update(
         RESOURCES=RESOURCES,
         MOST_ROWS=MOST_ROWS,
         charts=charts,
+        details=details,
         money=cost,
         since=comparison,
         page=page,
