@@ -112,8 +112,9 @@ def write_review(
             priced = prices_of(rows, settings.prices)
             report = _review(snapshot, run, read.selector, settings, priced)
             if earlier:
-                files[evidence.EARLIER] = evidence.encode_earlier(earlier)
-                report = replace(report, comparison=compare_reviews(earlier, report))
+                comparison, last = compare_reviews(earlier, report, snapshot)
+                files[evidence.EARLIER] = evidence.encode_earlier(last)
+                report = replace(report, comparison=comparison)
             progress("Reviewing", 1, 2)
             plain = replace(report, explanations=())
             files |= report_files(plain, report.explanations)

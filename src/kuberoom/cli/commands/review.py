@@ -24,7 +24,7 @@ from kuberoom.load.prometheus import Prometheus
     multiple=True,
     type=click.Path(),
     metavar="PATH",
-    help="An earlier review's folder or report.json, to show what has changed. Repeatable.",
+    help="An earlier review's folder or report.json, to show changes and the trend. Repeatable.",
 )
 @options.cluster_options
 @options.namespace_option

@@ -15,7 +15,7 @@ from kuberoom.formats.review.exchange import Exchange
 from kuberoom.formats.settings import located_cause
 from kuberoom.model.prices import MachineType
 from kuberoom.model.report import API_VERSION, Record
-from kuberoom.review.compare import Earlier
+from kuberoom.review.earlier import Earlier
 from kuberoom.review.report import FORMAT_VERSION, ReviewReport
 
 SETTINGS = "evidence/kuberoom.toml"
@@ -113,11 +113,10 @@ def encode_earlier(earlier: Earlier) -> bytes:
     return _document(ReviewReport.kind, msgspec.to_builtins(earlier)) + b"\n"
 
 
-def read_earlier(paths: Sequence[str]) -> Earlier | None:
-    """The latest of these, each a review's folder or its `report.json` under any name."""
+def read_earlier(paths: Sequence[str]) -> list[Earlier]:
+    """Each from a review's folder, or from its `report.json` under any name."""
     files = (Path(path, "report.json") if Path(path).is_dir() else Path(path) for path in paths)
-    reviews = (_read(file, ReviewReport.kind, Earlier) for file in files)
-    return max(reviews, key=lambda review: review.target.taken_at, default=None)
+    return [_read(file, ReviewReport.kind, Earlier) for file in files]
 
 
 def _document(kind: str, fields: dict[str, object]) -> bytes:

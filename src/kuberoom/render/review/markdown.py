@@ -39,7 +39,6 @@ def _parts(report: ReviewReport) -> Iterator[Part]:
         yield "## Since the earlier review"
         yield from comparison.comparison_blocks(report.comparison)
         yield from comparison.detail_blocks(report.comparison)
-        yield _bullets(comparison.listed(report.comparison))
     yield "## From capacity to room"
     yield _waterfall(report)
     yield "" if budget.complete else "A line is partly unknown, so the room is an upper bound."
