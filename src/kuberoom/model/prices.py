@@ -70,8 +70,3 @@ def in_cents(total: float, weights: Mapping[_Key, float]) -> dict[_Key, int]:
     for key in sorted(exact, key=lambda k: parts[k] - exact[k])[: cents - sum(parts.values())]:
         parts[key] += 1
     return parts
-
-
-def money(amount: float) -> str:
-    """In the currency of the price list, which it does not name."""
-    return f"{amount:,.0f}" if abs(amount) >= 1000 else f"{amount:,.2f}"

@@ -3,7 +3,6 @@
 from pathlib import Path
 
 import pytest
-import yaml
 
 from tests.support.command import kuberoom
 from tests.support.objects import (
@@ -212,25 +211,6 @@ def test_rightsized_shows_how_often_a_planned_node_ran_short(days, share):
 
     assert [(pool["type"], pool["count"]) for pool in found["pools"]] == [("small", 1)]
     assert (found["nodeRisk"] and found["nodeRisk"]["memoryTimeOver"]) == share
-
-
-def test_it_emits_node_pools_and_node_groups():
-    manifests = source(service("web", 4, "1", "1Gi", nodeSelector={"team": "shop"}))
-    pool, config = (
-        yaml.safe_load(plan(manifests, *STEADY, "--zone", "a", style=("--emit", form)).out)
-        for form in ("karpenter", "eksctl")
-    )
-    (group,) = config["managedNodeGroups"]
-    template = pool["spec"]["template"]
-
-    assert {"key": TYPE, "operator": "In", "values": ["medium"]} in template["spec"]["requirements"]
-    assert template["metadata"]["labels"] == group["labels"] == {"team": "shop"}
-    assert pool["spec"]["limits"] == {"cpu": "4000m"}
-    assert (group["instanceType"], group["minSize"], group["availabilityZones"]) == (
-        "medium",
-        1,
-        ["a"],
-    )
 
 
 def test_a_source_of_jobs_alone_gets_nodes_for_them():

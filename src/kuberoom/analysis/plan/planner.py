@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from kuberoom.analysis.nodes.bill import bill, price_findings
 from kuberoom.analysis.plan.demand import Demand, demand_of, machines_of
+from kuberoom.analysis.plan.for_sale import why_none_is_offered, without_burstable
 from kuberoom.analysis.plan.machine_types import present_type
 from kuberoom.analysis.plan.market import Fleet, Market
 from kuberoom.analysis.plan.offers import PLACEHOLDER_ZONES, Offer, offers_for, zones_for
@@ -77,12 +78,11 @@ class _Planner:
         if all(node.hypothetical for node in snapshot.nodes):
             snapshot = with_all_budgets_listed(snapshot)
         demand = demand_of(snapshot, release)
-        offers = offers_for(demand, question.prices, options)
+        today = [*demand.kept, *demand.others]
+        offers = offers_for(demand, without_burstable(question.prices, today, options), options)
         if not (offers or demand.kept):
-            raise InputError(
-                "there is no type to plan with: none has a size and a price, suits the nodes' "
-                "architecture and region, and is within --type and the limits on size"
-            )
+            cause = why_none_is_offered(today, question.prices, options)
+            raise InputError(f"there is no type to plan with: {cause}")
         zones = zones_for(demand, options)
         wanted = question.scenarios or (*_USUAL, *["zone-loss"] * (len(zones) > 1))
         self._wanted = sorted({"steady", *wanted}, key=_rank)

@@ -12,10 +12,13 @@ from kuberoom.analysis.plan.market import Fleet, Market
 from kuberoom.analysis.plan.offers import is_of_role, selected_labels
 from kuberoom.analysis.plan.report import PlannedPool
 from kuberoom.kube.rules.pools import pool_name
-from kuberoom.kube.rules.prices import price_hour
+from kuberoom.kube.rules.prices import listed_type, price_hour, region_name
+from kuberoom.kube.rules.upgrades import platform_of
 from kuberoom.kube.rules.zones import zone_name
 from kuberoom.model.cluster import Node
 from kuberoom.model.prices import Prices
+
+_CLOUDS = {"EKS": "aws", "GKE": "gcp", "AKS": "azure"}
 
 
 def planned_pools(
@@ -47,6 +50,7 @@ def _pool(
     name: str, kind: str, node: Node, selected: Collection[str], prices: Prices | None
 ) -> PlannedPool:
     price = price_hour(node, prices) if prices else None
+    row = listed_type(prices, kind, region_name(node)) if prices else None
     return PlannedPool(
         name,
         kind,
@@ -60,4 +64,5 @@ def _pool(
         {key: value for key, value in sorted(node.labels.items()) if key in selected},
         tuple(map(str, node.taints)),
         node.basis,
+        (row and row.cloud) or _CLOUDS.get(platform_of(node)),
     )

@@ -166,6 +166,8 @@ class _Drains:
                 if run.refused or is_worse or any(run.victims(only_new=True)):
                     return []
                 run.state.remove_nodes(state.table.mask([node]))
+                # Every later run would go through them, and they were all from a node that is gone.
+                run.state.evictions = state.evictions
                 after.append(run.state)
             return after
         return []

@@ -10,6 +10,7 @@ class PlannedPool(Record, frozen=True):
     """`count` is its minimum, and `max_count` what `autoscale` needs, if that is known.
 
     `size`, `allocatable` and `price_hour` are one node's. A `kept` pool is today's, and stays.
+    Its `cloud` is known from the price list, or from the labels of today's nodes.
     """
 
     name: str
@@ -25,6 +26,7 @@ class PlannedPool(Record, frozen=True):
     labels: dict[str, str]
     taints: tuple[str, ...]
     basis: Basis
+    cloud: str | None
     kept: bool = False
 
 

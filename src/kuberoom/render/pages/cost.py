@@ -71,7 +71,10 @@ def cost_tables(cost: Cost) -> Iterator[Table]:
         return [name, *map(in_full, amounts), least + in_full(total)]
 
     def table(group: str, rows: list[list[Cell]]) -> Table:
-        columns = [Column(group), *(Column(t, right=True) for t in (*parts.values(), "a month"))]
+        columns = [
+            Column(group),
+            *(Column(t, right=True) for t in (*parts.values(), "cost a month")),
+        ]
         total = row(Text("total", "strong"), split, cost.price_month, _least(cost.unpriced))
         return Table(columns, rows, total=total, most=_ROWS_SHOWN)
 
@@ -108,7 +111,7 @@ def request_cost_blocks(
     for group, shares in (("namespace", cost.by_namespace), ("owner", cost.by_owner)):
         if tables and len(shares) > 1:
             yield Table(
-                [Column(group), Column("a month", right=True)],
+                [Column(group), Column("worth a month", right=True)],
                 [[share.name or _NO_OWNER, in_full(share.total)] for share in shares],
                 total=[Text("total", "strong"), total],
                 most=_ROWS_SHOWN,

@@ -1,13 +1,18 @@
 """The page for `plan`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from kuberoom.analysis.plan.report import PlannedPool, PlannedScenario, PlanReport
-from kuberoom.model.prices import money, monthly
+from kuberoom.findings.plan import NoPoolSuits
+from kuberoom.model.prices import monthly
 from kuberoom.model.report import plural
-from kuberoom.quantity import describe_amount, format_amount
+from kuberoom.quantity import COLUMN_UNITS, describe_amount, in_column
 from kuberoom.render.data import flattened
 from kuberoom.render.page import VERDICT_TONES, Block, Cell, Column, Page, Table, Text
+from kuberoom.render.pages.cost import in_full
+
+_SIZES = ("cpu", "memory")
+_NO = Text("no", "warn")
 
 
 def plan_page(report: PlanReport) -> Page:
@@ -15,6 +20,7 @@ def plan_page(report: PlanReport) -> Page:
         {"name": pool.name, "type": pool.type, "zone": pool.zone, "count": pool.count}
         | {"max_count": pool.max_count, "price_hour": pool.price_hour}
         | flattened("allocatable", pool.allocatable)
+        | {"spot": pool.spot, "arch": pool.arch, "kept": pool.kept}
         for pool in report.pools
     )
     blocks = [*_removable(report), _pools(report), _scenarios(report), *_notes(report)]
@@ -22,47 +28,59 @@ def plan_page(report: PlanReport) -> Page:
 
 
 def _month(price_hour: float | None, count: int = 1) -> str:
-    return "-" if price_hour is None else money(monthly(price_hour * count))
+    return in_full(None if price_hour is None else monthly(price_hour * count))
 
 
 def _headline(report: PlanReport) -> str:
-    price, today, nodes = report.price_hour, report.current_price_hour, report.node_count
-    if price is None:
-        now = f"; there are {report.current_nodes:,} today" if report.current_nodes else ""
-        return f"The plan has {plural(nodes, 'node')}{now}."
-    least = "at least " * any(pool.price_hour is None for pool in report.pools)
-    text = f"The plan has {plural(nodes, 'node')} for {least}{_month(price)} a month"
-    if today is None:
-        return f"{text}."
+    price, today = report.price_hour, report.current_price_hour
+    text = f"The plan has {plural(report.node_count, 'node')}"
+    if price is not None:
+        text += f" for {_least(report)}{_month(price)} a month"
+    if left_out := sum(finding.code == NoPoolSuits.code for finding in report.findings):
+        return f"{text}, but leaves out pods of {plural(left_out, 'workload')}."
+    if price is None or today is None:
+        now = f"; the cluster has {report.current_nodes:,} today" if report.current_nodes else ""
+        return f"{text}{now}."
     if report.unpriced:
-        return f"{text}; today's cost at least {_month(today)}."
-    if monthly(price) == monthly(today):
-        return f"{text}, the same as today."
-    change = "less" if price < today else "more"
-    return f"{text}, {_month(abs(today - price))} {change} than today's {_month(today)}."
+        return f"{text}. Today's nodes cost at least {_month(today)}."
+    return f"{text}, {_change(today, price)} today's {_month(today)}."
+
+
+def _change(before: float, after: float) -> str:
+    """From prices an hour, so that the amounts a month add up as they are shown."""
+    saved = round(monthly(before) - monthly(after), 2)
+    if not saved:
+        return "the same as"
+    return f"{in_full(abs(saved))} {'less' if saved > 0 else 'more'} than"
+
+
+def _least(report: PlanReport) -> str:
+    return "at least " * any(pool.price_hour is None for pool in report.pools)
 
 
 def _removable(report: PlanReport) -> Iterator[Block]:
-    if report.removable:
-        yield Table(
-            [
-                Column("node"),
-                Column("saves a month", right=True, wide=report.price_hour is None),
-                Column("the scenarios then"),
-            ],
-            [
-                [
-                    node.name,
-                    _month(node.price_hour),
-                    "still pass" if node.keeps_scenarios else Text("do not all pass", "warn"),
-                ]
-                for node in report.removable
-            ],
-            "Nodes that can be drained and removed today, in this order",
-            most=15,
-        )
-    elif report.current_nodes:
-        yield Text("No node was found that can be removed today.")
+    if not report.removable:
+        if report.current_nodes:
+            yield Text("No node was found that can be removed today.")
+        return
+    spare = [node.price_hour for node in report.removable if node.keeps_scenarios]
+    text = f"{plural(len(spare), 'node')} can be removed today with the scenarios still passing"
+    if saved := sum(filter(None, spare)):
+        text += f", which saves {'at least ' * (None in spare)}{_month(saved)} a month"
+    yield Text(f"{text}." if spare else "Removing any node would make a scenario stop passing.")
+    yield Table(
+        [
+            Column("node"),
+            Column("cost a month", right=True, wide=report.current_price_hour is None),
+            Column("scenarios still pass"),
+        ],
+        [
+            [node.name, _month(node.price_hour), "yes" if node.keeps_scenarios else _NO]
+            for node in report.removable
+        ],
+        "Nodes that can be drained and removed, in this order",
+        most=15,
+    )
 
 
 def _pools(report: PlanReport) -> Table:
@@ -70,18 +88,25 @@ def _pools(report: PlanReport) -> Table:
         return [
             f"{pool.name} (kept)" if pool.kept else pool.name,
             pool.type,
-            pool.zone or "",
-            *(format_amount(name, pool.allocatable[name]) for name in ("cpu", "memory")),
+            pool.zone or "-",
+            *(in_column(name, pool.allocatable[name]) for name in _SIZES),
             f"{pool.count:,}",
-            "?" if pool.max_count is None else f"{pool.max_count:,}",
+            count([pool]),
             _month(pool.price_hour, pool.count),
         ]
 
+    def count(pools: Sequence[PlannedPool]) -> str:
+        counts = [pool.max_count for pool in pools]
+        return "unknown" if None in counts else f"{sum(filter(None, counts)):,}"
+
     columns = [Column("pool"), Column("type"), Column("zone", wide=True)]
-    columns += [Column(title, right=True, wide=True) for title in ("cpu", "memory")]
-    columns += [Column(title, right=True) for title in ("min", "max")]
-    columns.append(Column("a month", right=True, wide=report.price_hour is None))
-    return Table(columns, list(map(row, report.pools)), "The pools of the plan")
+    columns += [Column(f"allocatable {COLUMN_UNITS[n]}", right=True, wide=True) for n in _SIZES]
+    columns += [Column(title, right=True) for title in ("min nodes", "max nodes")]
+    columns.append(Column("cost a month", right=True, wide=report.price_hour is None))
+    total: list[Cell] = [Text("total", "strong"), *[""] * 4, f"{report.node_count:,}"]
+    total += [count(report.pools), _least(report) + _month(report.price_hour)]
+    rows = list(map(row, report.pools))
+    return Table(columns, rows, "The pools of the plan", total if len(rows) > 1 else None)
 
 
 def _scenarios(report: PlanReport) -> Table:
@@ -90,7 +115,7 @@ def _scenarios(report: PlanReport) -> Table:
             return "set aside"
         return str(one.adds_nodes) if one.adds_hour is None else _month(one.adds_hour)
 
-    title = "adds nodes" if report.price_hour is None else "adds a month"
+    title = "added nodes" if report.price_hour is None else "added cost a month"
     return Table(
         [
             Column("scenario"),
@@ -102,6 +127,7 @@ def _scenarios(report: PlanReport) -> Table:
             [name, Text(one.verdict, VERDICT_TONES[one.verdict]), adds(one), one.summary]
             for name, one in report.scenarios.items()
         ],
+        "What each scenario adds to those above it",
     )
 
 
@@ -109,11 +135,10 @@ def _notes(report: PlanReport) -> Iterator[Text]:
     price, before = report.price_hour, report.present_requests_price_hour
     if price is not None and before is not None:
         today = report.current_price_hour
-        pools = "" if today is None or report.unpriced else f", and saves {_month(today - before)}"
-        yield Text(
-            f"With the present requests the plan costs {_month(before)} a month{pools}. The "
-            f"proposed requests save {_month(before - price)} more."
-        )
+        text = f"With the present requests the plan costs {_month(before)} a month"
+        if today is not None and not report.unpriced:
+            text += f", {_change(today, before)} today's"
+        yield Text(f"{text}. With the proposed ones it costs {_change(before, price)} that.")
     elif report.present_requests_nodes is not None:
         yield Text(
             f"With the present requests it has {plural(report.present_requests_nodes, 'node')}."
@@ -126,7 +151,9 @@ def _notes(report: PlanReport) -> Iterator[Text]:
             f"pods, and short of CPU {risk.cpu_time_over or 0:.3%}."
         )
     if report.gap is not None:
-        bound = (
-            f"{_month(report.lower_bound)} a month" if price else f"{report.lower_bound:,.0f} nodes"
+        least = report.lower_bound
+        bound = f"{_month(least)} a month" if price else plural(round(least), "node")
+        above = f"is {report.gap:.1%} above that" if report.gap else "reaches that"
+        yield Text(
+            f"No packing needs less than {bound} (the lower bound). The plan {above}.", "dim"
         )
-        yield Text(f"The lower bound is {bound}, and the plan is {report.gap:.0%} above it.", "dim")
