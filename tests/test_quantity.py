@@ -104,7 +104,12 @@ def test_any_text_is_refused_or_has_the_sign_it_shows(text):
     ("resource", "amount", "shown"),
     [
         ("cpu", 1570, "1570m"),
-        ("cpu", 250_500, "250.5"),
+        ("cpu", 9999, "9999m"),
+        ("cpu", 10_000, "10 cores"),
+        ("cpu", 75_400, "75.4 cores"),
+        ("cpu", -17_988, "-17.99 cores"),
+        ("memory", 60286 * MI, "58.87Gi"),
+        ("cpu", 250_500, "250.5 cores"),
         ("memory", 8060 * 2**20, "8060Mi"),
         ("memory", 2**30 + 1, "1024.0Mi"),
         ("memory", 1, "1B"),

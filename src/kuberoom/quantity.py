@@ -5,6 +5,7 @@ An *amount* is what the scheduler counts in: millicores for CPU, whole units for
 
 import re
 from collections.abc import Iterable, Mapping
+from decimal import Decimal
 from enum import Enum, auto
 from fractions import Fraction
 from functools import lru_cache
@@ -21,6 +22,7 @@ COLUMN_UNITS = {"cpu": "cores", "memory": "GiB", "pods": ""}
 ATTACHMENTS, FREE_VOLUMES = "volumeattachments:", "persistentvolumes:"
 
 _NANOS = 10**9
+_CORES = " cores"
 _FIRST = {"cpu": 0, "memory": 1, "pods": 2}
 _SCALES = {"cpu": 1000, "memory": GI}
 _BINARY = {"Ei": 2**60, "Pi": 2**50, "Ti": TI, "Gi": GI, "Mi": MI, "Ki": KI}
@@ -133,27 +135,41 @@ def format_quantity(resource: str, amount: int) -> str:
     return str(amount)
 
 
-def format_amount(resource: str, amount: int | None) -> str:
-    """Text for people: millicores and Mi at the size of a node, larger units beyond it.
+def is_large(resource: str, amount: int) -> bool:
+    """Whether it would take five digits in millicores or Mi."""
+    unit = 1 if resource == "cpu" else MI if is_bytes(resource) else None
+    return unit is not None and abs(amount) >= 10_000 * unit
 
-    A figure with a decimal point is rounded; any other is exact.
+
+def format_amount(resource: str, amount: int | None) -> str:
+    """Text for people: millicores and Mi, or cores and Gi where it is large.
+
+    A figure with a decimal point may be rounded; any other is exact.
     """
+    if amount is None or not is_large(resource, amount):
+        return in_small_units(resource, amount)
+    unit, suffix = (TI, "Ti") if abs(amount) >= 64 * TI else (GI, "Gi")
+    if resource == "cpu":
+        unit, suffix = 1000, _CORES
+    has_two_digits = abs(amount) < 100 * unit and amount * 10 % unit
+    return _scaled(amount, unit, suffix, 2 if has_two_digits else 1)
+
+
+def in_small_units(resource: str, amount: int | None) -> str:
+    """Millicores and Mi at any size, as they are written in a manifest."""
     if amount is None:
         return "unknown"
-    size = abs(amount)
-    if resource == "cpu" and size:
-        return f"{amount}m" if size < 100_000 else _scaled(amount, 1000, "")
-    if not size or not is_bytes(resource):
+    if resource == "cpu" and amount:
+        return f"{amount}m"
+    if not amount or not is_bytes(resource):
         return str(amount)
-    if size < MI:
-        return f"{amount // KI}Ki" if size % KI == 0 else f"{amount}B"
-    if size < 64 * GI:
-        return _scaled(amount, MI, "Mi")
-    return _scaled(amount, GI, "Gi") if size < 64 * TI else _scaled(amount, TI, "Ti")
+    if abs(amount) < MI:
+        return f"{amount // KI}Ki" if amount % KI == 0 else f"{amount}B"
+    return _scaled(amount, MI, "Mi", 1)
 
 
-def _scaled(amount: int, unit: int, suffix: str) -> str:
-    return f"{amount / unit:.1f}{suffix}" if amount % unit else f"{amount // unit}{suffix}"
+def _scaled(amount: int, unit: int, suffix: str, digits: int) -> str:
+    return f"{amount / unit:.{digits}f}{suffix}" if amount % unit else f"{amount // unit}{suffix}"
 
 
 def signed(name: str, amount: int | None) -> str:
@@ -165,6 +181,8 @@ def exact_amount(resource: str, amount: int) -> str:
     short = format_amount(resource, amount)
     if "." not in short:
         return short
+    if resource == "cpu":
+        return f"{Decimal(amount) / 1000}{_CORES}"
     exact = format_quantity(resource, amount)
     return f"{exact}B" if exact.isdigit() else exact
 
@@ -178,18 +196,20 @@ def in_order(names: Iterable[str]) -> list[str]:
     return sorted(names, key=lambda name: (_FIRST.get(name, len(_FIRST)), name))
 
 
-def describe_amount(name: str, amount: int | None) -> str:
-    """As in "250m CPU", "64Mi memory" or "3 pods"."""
+def describe_amount(name: str, amount: int | None, *, exact: bool = False) -> str:
+    """As in "250m CPU", "64Mi memory" or "3 pods". `exact` is for a figure to be copied."""
     label = {"cpu": "CPU", "pods": "pod" if amount == 1 else "pods"}.get(name, name)
     if name.startswith((ATTACHMENTS, FREE_VOLUMES)):
         many, owner = "s" * (amount != 1), name.partition(":")[2]
         kind = f"volume{many} of class" if name.startswith(FREE_VOLUMES) else f"attachment{many} of"
         label = f"{kind} {owner}" if owner else f"volume{many} with no class"
-    return f"{format_amount(name, amount)} {label}"
+    figure = exact_amount(name, amount) if exact and amount else format_amount(name, amount)
+    return f"{figure.removesuffix(_CORES)} {label}"
 
 
-def describe(amounts: Mapping[str, int | None]) -> str:
-    return ", ".join(describe_amount(n, amounts[n]) for n in in_order(amounts)) or "nothing"
+def describe(amounts: Mapping[str, int | None], *, exact: bool = False) -> str:
+    parts = (describe_amount(name, amounts[name], exact=exact) for name in in_order(amounts))
+    return ", ".join(parts) or "nothing"
 
 
 def both(amounts: Mapping[str, int | None]) -> str:
@@ -242,7 +262,7 @@ def rounded_pair(amounts: Mapping[str, int | None], *, sign: bool = False) -> st
 
 
 class Units(Enum):
-    """How a sentence gives amounts: in millicores and Mi, or in cores and GiB for any reader."""
+    """How a sentence gives amounts: in Kubernetes' notation, or in cores and GiB for any reader."""
 
     KUBERNETES = auto()
     PLAIN = auto()

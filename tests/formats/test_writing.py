@@ -96,7 +96,7 @@ def test_a_file_that_cannot_be_given_back_to_its_owner_is_overwritten_in_place(m
 
 def test_an_edit_does_not_undo_a_change_made_since_the_file_was_read():
     Path("a").write_text("saved meanwhile")
-    with pytest.raises(KuberoomError, match="a: it is left alone"):
+    with pytest.raises(KuberoomError, match="a: not overwritten"):
         write_file("a", "edited", as_read({Path("a"): b"old"}))
     assert tree() == {Path("a"): b"saved meanwhile"}
 
@@ -116,7 +116,7 @@ def test_patches_do_not_replace_a_users_file(inputs, name):
     Path("out/patches", name).write_text("mine: true\n")
     before, result = tree(), kuberoom(*RIGHTSIZE)
     assert (result.code, tree()) == (2, before)
-    assert f"{name}: it is left alone" in result.err
+    assert f"{name}: not overwritten" in result.err
 
 
 def test_patches_replace_their_own_files_until_one_is_edited(inputs):

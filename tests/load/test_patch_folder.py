@@ -89,7 +89,8 @@ def test_an_unused_patch_is_replaced_and_that_of_a_workload_out_of_view_is_kept(
 
 
 @pytest.mark.parametrize(
-    ("edit", "cause"), [(lambda _: "[]", "were edited"), (lambda t: f"# mine\n{t}", "left alone")]
+    ("edit", "cause"),
+    [(lambda _: "[]", "were edited"), (lambda t: f"# mine\n{t}", "not overwritten")],
 )
 def test_an_edited_patch_is_not_replaced(edit, cause):
     base(deployment("api", pod_spec("1", "1Gi")))

@@ -27,6 +27,8 @@ from kuberoom.kube.build.catalog import Catalog
 from kuberoom.kube.build.listing import ADMISSION, EVERYTHING, Scope
 from kuberoom.kube.build.nodes import read_nodes
 from kuberoom.kube.build.storage import read_storage
+from kuberoom.kube.rules.labels_shown import label_keys, shown_labels, workload_labels
+from kuberoom.kube.rules.references import named_workloads
 from kuberoom.load.collector import collector_paused
 from kuberoom.load.inputs import Cluster, HelmOptions, PathLike, as_paths
 from kuberoom.load.locations import with_locations
@@ -41,7 +43,7 @@ from kuberoom.model.prices import Prices
 from kuberoom.model.progress import Progress, silent
 from kuberoom.model.report import by_severity
 from kuberoom.model.resources import Resources, parse_resources
-from kuberoom.model.workload import Workload
+from kuberoom.model.workload import Workload, WorkloadKey
 from kuberoom.quantity import Scalar, parse_supply
 from kuberoom.review.owners import owner_of
 
@@ -60,6 +62,8 @@ def compute_footprint(
     reserve: str | Mapping[str, Scalar] | None = None,
     prices: PathLike | Sequence[PathLike] = (),
     by: str | None = None,
+    workloads: str | Sequence[str] = (),
+    labels: str | Sequence[str] = (),
     config: PathLike | None = None,
     explain: bool = False,
     progress: Progress = silent,
@@ -75,9 +79,12 @@ def compute_footprint(
     steady requests above `reserve`, such as "cpu=1,memory=3Gi".
     With `prices`, which are paths or addresses of price lists, it also gives money a month.
     `by` also sums the workloads by "namespace", "owner" or a label.
+    `workloads`, as in "deploy/api", are the only ones to count, and `labels` the keys of labels
+    to show for each.
     Raises InputError for bad input.
     """
     paths, patterns, old_paths = as_paths(sources), as_paths(profiles), as_paths(against)
+    _check_names(as_paths(workloads), bool(paths or cluster), bool(baseline or old_paths))
     _check_usage(paths, old_paths, helm, cluster, update and baseline is None)
     settings = load_settings(config)
     priced = load_prices(prices, settings, config)
@@ -120,12 +127,13 @@ def compute_footprint(
                 loads_of(release, snapshot.nodes, settings.jobs), snapshot, namespace
             )
         }
+    loads = _narrowed(loads, workloads, settings)
     if version:
         yardsticks = yardsticks._replace(against=(version.name, _loads(old, snapshot, settings)))
     report = footprint_report(
         loads, yardsticks, named=bool(files), installed=not paths, explain=explain
     )
-    if priced and snapshot and not paths:
+    if priced and snapshot and not (paths or workloads):
         report = _with_cluster_cost(report, snapshot, priced, settings, namespace)
     elif priced:
         name = report.largest_profile or NO_PROFILE
@@ -139,6 +147,7 @@ def compute_footprint(
         same = SameValues(version.name, list(dict.fromkeys(version.borrowed))).finding()
         report = replace(report, findings=(*report.findings, same))
     report = _grouped(report, by, loads, None if paths else snapshot, settings)
+    report = _labelled(report, label_keys(labels), loads)
     return with_locations(report, ((new[name], loads[name].release) for name in new))
 
 
@@ -165,6 +174,37 @@ def _with_request_cost(
     return replace(report, request_cost=cost, findings=by_severity([*report.findings, *unpriced]))
 
 
+def _narrowed(
+    profiles: Mapping[str, Loads], names: str | Sequence[str], settings: Settings
+) -> dict[str, Loads]:
+    if not names:
+        return dict(profiles)
+    keys = named_workloads(names, (w for one in profiles.values() for w in one.release.workloads))
+    narrowed = {}
+    for name, loads in profiles.items():
+        kept = tuple(workload for workload in loads.release.workloads if workload.key in keys)
+        narrowed[name] = loads_of(
+            replace(loads.release, workloads=kept), loads.nodes, settings.jobs
+        )
+    return narrowed
+
+
+def _labelled(
+    report: FootprintReport, keys: Sequence[str], profiles: Mapping[str, Loads]
+) -> FootprintReport:
+    if not keys:
+        return report
+    if report.by is not None:
+        raise InputError("--by shows groups, so it cannot go with -L")
+    release = profiles[report.largest_profile or NO_PROFILE].release
+    labels = {w.key: shown_labels(w, release.policies, keys) for w in release.workloads}
+    rows = (
+        replace(w, labels=labels[WorkloadKey(w.kind, w.namespace, w.name)])
+        for w in report.workloads
+    )
+    return replace(report, workloads=tuple(rows))
+
+
 def _grouped(
     report: FootprintReport,
     by: str | None,
@@ -178,8 +218,7 @@ def _grouped(
     policies = loads.release.policies
 
     def labels(workload: Workload) -> Mapping[str, str]:
-        inherited = policies.namespace_labels.get(workload.key.namespace, {})
-        return {**inherited, **workload.pod_labels, **workload.labels}
+        return workload_labels(workload, policies)
 
     def name_of(workload: Workload) -> str:
         if by == "owner":
@@ -195,6 +234,14 @@ def _grouped(
         pods = installed.pods if installed and installed.coverage.pods_known else None
         groups = with_quotas(groups, loads, pods, settings.jobs)
     return replace(report, by=by, groups=groups)
+
+
+def _check_names(names: Sequence[str], has_input: bool, is_compared: bool) -> None:
+    """A mistyped path can look like a workload's name, so the message says how it was read."""
+    if names and (is_compared or not has_input):
+        rule = "cannot go with --baseline or --against"
+        rule = rule if is_compared else "needs a SOURCE, --cluster or --context"
+        raise InputError(f"{names[0]}: no such file, and as a workload's name it {rule}")
 
 
 def _check_usage(

@@ -12,6 +12,7 @@ from kuberoom.findings.listings import UseUnknown
 from kuberoom.formats.settings import load_settings
 from kuberoom.kube.build.findings import request_findings
 from kuberoom.kube.build.listing import NODES_AND_PODS
+from kuberoom.kube.rules.labels_shown import label_keys
 from kuberoom.load.chosen_nodes import chosen_nodes
 from kuberoom.load.cluster import load_cluster, require_nodes
 from kuberoom.load.collector import collector_paused
@@ -64,8 +65,7 @@ def list_nodes(
     cluster, settings = cluster or Cluster(), load_settings(config)
     if use and not cluster.is_live:
         raise InputError("--use needs a live cluster, not --cluster or --node")
-    keys = [key.strip() for text in as_paths(labels) for key in text.split(",")]
-    view = View(by, keys, sort_by, pods or containers, containers, namespace)
+    view = View(by, label_keys(labels), sort_by, pods or containers, containers, namespace)
     priced = load_prices(prices, settings, config)
     with collector_paused():
         snapshot = load_cluster(

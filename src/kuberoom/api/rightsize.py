@@ -21,6 +21,7 @@ from kuberoom.findings.proposal import NoPatch, NothingWritten, NotInFiles, NotW
 from kuberoom.formats.settings import Settings, load_settings
 from kuberoom.formats.usage_csv import read_traces
 from kuberoom.formats.writing import as_read, write_files
+from kuberoom.kube.rules.labels_shown import label_keys
 from kuberoom.load.cluster import load_cluster
 from kuberoom.load.cost import proposal_cost
 from kuberoom.load.flags import with_sizing_flags
@@ -54,6 +55,8 @@ def rightsize(
     write: bool = False,
     write_values: PathLike | None = None,
     prices: PathLike | Sequence[PathLike] = (),
+    workloads: str | Sequence[str] = (),
+    labels: str | Sequence[str] = (),
     config: PathLike | None = None,
     explain: bool = False,
     progress: Progress = silent,
@@ -70,6 +73,8 @@ def rightsize(
     is applied to a cluster.
 
     With `prices`, which are paths or addresses of price lists, it also says what can be saved.
+    `workloads`, as in "deploy/api", are the only ones to size, and `labels` the keys of labels to
+    show for each.
     """
     prometheus, paths = prometheus or Prometheus(), as_paths(sources)
     settings = with_sizing_flags(load_settings(config), prometheus, policy, memory_limits)
@@ -115,6 +120,8 @@ def rightsize(
             settings.rightsize,
             release=release,
             namespace=namespace,
+            names=workloads,
+            labels=label_keys(labels),
             explain=explain,
         )
         fit = check_proposal(snapshot, release, proposal, settings.jobs)

@@ -2,7 +2,8 @@
 
 import functools
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any
 
 import click
@@ -60,12 +61,19 @@ _OUTPUT_OPTIONS: dict[str, Decorator] = {
     "strict": click.option("--strict", is_flag=True, help="Fail on warnings."),
 }
 output_options = option_group("output", Output, **_OUTPUT_OPTIONS)
-list_output_options = option_group(
+_NO_HEADERS = click.option(
+    "--no-headers", is_flag=True, help="Print only the rows of the main table, for a script."
+)
+list_output_options = option_group("output", Output, **_OUTPUT_OPTIONS, no_headers=_NO_HEADERS)
+sorted_output_options = option_group(
     "output",
     Output,
     **_OUTPUT_OPTIONS,
-    no_headers=click.option(
-        "--no-headers", is_flag=True, help="Print only the rows of the first table."
+    no_headers=_NO_HEADERS,
+    sort_by=click.option(
+        "--sort-by",
+        metavar="COLUMN",
+        help="Sort the main table by name or another column, the largest figure first.",
     ),
 )
 
@@ -92,9 +100,27 @@ namespace_options = option_group(
         "--all-namespaces",
         "everywhere",
         is_flag=True,
-        help="As without -n, which it overrides.",
+        help="Every namespace, which is the default. It overrides -n.",
     ),
 )
+
+labels_option = click.option(
+    "-L",
+    "--label-columns",
+    "labels",
+    multiple=True,
+    metavar="KEYS",
+    help="Show these labels as columns. Repeatable.",
+)
+
+
+def sources_and_workloads(arguments: Sequence[str]) -> tuple[list[str], list[str]]:
+    """`deploy/api` names a workload, as for kubectl, unless there is a folder called `deploy`."""
+    from kuberoom.kube.rules.references import looks_like_reference
+
+    names = [a for a in arguments if looks_like_reference(a) and not Path(a.split("/")[0]).exists()]
+    return [argument for argument in arguments if argument not in names], names
+
 
 profile_option = click.option(
     "--profile",
@@ -150,14 +176,19 @@ helm_options = option_group(
         "--kube-version", metavar="VERSION", help="Render charts for this, not the cluster's."
     ),
     api_versions=_repeatable(
-        "--api-versions", "api_versions", "API", "An API for charts to see, besides the cluster's."
+        "--api-versions", "api_versions", "API", "An API version to add to charts' Capabilities."
     ),
-    charts=_pairs("--chart", "charts", "NAME=PATH", "Where a chart from elsewhere is."),
+    charts=_pairs(
+        "--chart", "charts", "NAME=PATH", "A local copy of a chart that SOURCE refers to."
+    ),
     repos=_pairs("--repo", "repos", "URL=PATH", "Where a Git repository is checked out."),
     pull=click.option("--pull", is_flag=True, help="Let helm fetch the charts that are missing."),
     variables=_pairs("--var", "variables", "NAME=VALUE", "A value for ${NAME} in manifests."),
     environments=_repeatable(
-        "--environment", "environments", "NAME", "The destination or helmfile environment meant."
+        "--environment",
+        "environments",
+        "NAME",
+        "Only this Argo CD destination or helmfile environment.",
     ),
 )
 

@@ -32,10 +32,15 @@ class Output:
     explain: bool
     strict: bool
     no_headers: bool = False
+    sort_by: str | None = None
 
     def __post_init__(self) -> None:
         if self.no_headers and self.style not in {"table", "wide"}:
             raise click.UsageError(f"--no-headers is for -o table and -o wide, not {self.style}")
+        if self.sort_by is not None and self.style not in {"table", "wide", "markdown"}:
+            raise click.UsageError(
+                f"--sort-by is for -o table, wide and markdown, not {self.style}"
+            )
         if context := click.get_current_context(silent=True):
             context.meta[_STYLE] = self.style
 
@@ -56,19 +61,20 @@ class Output:
                 raise
             abandon(sys.stdout)
             cause = getattr(error, "strerror", None) or repr(error)
+            cause = str(error) if isinstance(error, KuberoomError) else cause
             complain(f"the files were written, but the report cannot be printed: {cause}")
         raise click.exceptions.Exit(EXIT_CODES[judged.verdict])
 
     def _text(self, report: Report, lay_out: Callable[[], Page], failed_strict: bool) -> str:
         from msgspec.structs import replace
 
-        from kuberoom.render import annotations, data, markdown, terminal
+        from kuberoom.render import annotations, data, markdown, sorting, terminal
         from kuberoom.render.page import accepted_blocks
 
         if self.style in {"json", "yaml"}:
             write = data.json_text if self.style == "json" else data.yaml_text
             return write(data.report_data(report))
-        page = lay_out()
+        page = lay_out() if self.sort_by is None else sorting.sorted_page(lay_out(), self.sort_by)
         page = replace(page, blocks=[*page.blocks, *accepted_blocks(report.accepted)])
         if failed_strict:
             page = replace(

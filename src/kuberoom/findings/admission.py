@@ -147,7 +147,7 @@ class SchedulerRefuses(Fact, frozen=True):
     def words(self) -> Words:
         return Words(
             str(self.workload),
-            f"We find a node for it, but the scheduler marked {plural(self.pods, 'pod')} "
+            f"kuberoom finds a node for it, but the scheduler marked {plural(self.pods, 'pod')} "
             f'Unschedulable: "{self.said}".',
             "Remove the cause that the scheduler names. If that was just done, run this again.",
         )
@@ -158,7 +158,7 @@ class ControllerRefused(Fact, frozen=True):
     workload: WorkloadKey
 
     def words(self) -> Words:
-        message = "We would admit its pods, but its controller reports that it cannot create them."
+        message = "Nothing in the input refuses its pods, yet its controller cannot create them."
         remedy = "Read its ReplicaFailure condition with kubectl, or use --server-dry-run."
         return Words(str(self.workload), message, remedy)
 

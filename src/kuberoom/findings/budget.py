@@ -89,7 +89,7 @@ class HostReadOnce(Fact, frozen=True):
     def words(self) -> Words:
         return Words(
             some(self.nodes),
-            "The host line rests on one reading of the kubelet, which may miss its peak.",
+            "The host line is based on one reading of the kubelet, which may miss its peak.",
             "With Prometheus it is the peak of the whole window.",
         )
 

@@ -110,7 +110,7 @@ class PodsCannotRun(Fact, frozen=True):
             self.workload,
             f"{plural(self.pods, 'pod')}, {age}, cannot run ({some(self.reasons)}). "
             f"The scheduler still keeps {both(self.held.amounts())} for that.",
-            "Mend the image or the crash, or scale it to zero.",
+            "Repair the image or the crash, or scale it to zero.",
         )
 
 

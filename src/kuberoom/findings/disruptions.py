@@ -128,14 +128,16 @@ class BlockedInOneOrder(NamedTuple):
     blocks: BudgetBlocks
 
     def __str__(self) -> str:
-        return f"In one order, {self.blocks.brief()} on {some(self.blocks.nodes)}."
+        return (
+            f"If pods move in an unlucky order, {self.blocks.brief()} on {some(self.blocks.nodes)}."
+        )
 
 
 class FailsInSomeOrders(NamedTuple):
     cause: Cause
 
     def __str__(self) -> str:
-        return f"In one order it fails: {self.cause.words().message}"
+        return f"In an unlucky order it fails: {self.cause.words().message}"
 
 
 class NoNodeInAnyOrder(Obstacle, frozen=True):

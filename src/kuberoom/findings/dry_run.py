@@ -26,7 +26,7 @@ class WebhookFails(Fact, frozen=True):
 
     def words(self) -> Words:
         message = f'No pod can be created while a webhook fails: "{self.said}".'
-        return Words(str(self.workload), message, "Mend the webhook, and run this again.")
+        return Words(str(self.workload), message, "Repair the webhook, and run this again.")
 
 
 class DryRunForbidden(Fact, frozen=True):
@@ -67,7 +67,7 @@ class NoTemplate(Fact, frozen=True):
     workload: WorkloadKey
 
     def words(self) -> Words:
-        message = f"Its whole pod template is not at hand, {_WITHOUT}."
+        message = f"The input lacks its full pod template, {_WITHOUT}."
         return Words(
-            str(self.workload), message, "Give its Deployment or the like as SOURCE, in YAML."
+            str(self.workload), message, "Give its controller's manifest as SOURCE, in YAML."
         )

@@ -94,7 +94,7 @@ class EnvelopeUncertain(Fact, frozen=True):
     def words(self) -> Words:
         return Words(
             some(f"Node/{node}" for node in self.nodes),
-            "That holds only if the nodes are capped. If not, their machine has "
+            "That assumes that the nodes' memory is capped. If not, their machine has "
             f"{self.left_if_uncapped} for the job.",
             "Give the machine's size with --vm.",
         )
@@ -125,7 +125,7 @@ class NodesSkipped(Fact, frozen=True):
             "cluster",
             f"Left out as cordoned or not ready: {plural(len(self.nodes), 'node')} "
             f"({some(self.nodes)}).",
-            "Uncordon or mend them to have them counted.",
+            "Uncordon or repair them to have them counted.",
         )
 
 

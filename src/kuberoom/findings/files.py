@@ -31,7 +31,7 @@ class FilesSkipped(Fact, frozen=True):
     def words(self) -> Words:
         names = some((file.path for file in self.files), most=2)
         message = f"Skipped {plural(len(self.files), 'file')}: {names}."
-        return Words(self.side, message, "None is needed. --explain lists each with its reason.")
+        return Words(self.side, message, "Nothing to do. --explain lists each with its reason.")
 
     def finding(self, severity: Severity | None = None) -> Finding:
         files = tuple(f"{file.path}: {_WHY_SKIPPED[file.why]}" for file in self.files)

@@ -77,7 +77,7 @@ class InstallHook(Fact, frozen=True):
     def words(self) -> Words:
         return Words(
             self.workload,
-            "It runs at install and not in an upgrade, so no total, quota or baseline holds it.",
+            "It runs at install and not in an upgrade, so no total, quota or baseline counts it.",
             "Leave room for it in a first install.",
         )
 
@@ -163,8 +163,8 @@ class BaselineNotUpdated(Fact, frozen=True):
     def words(self) -> Words:
         return Words(
             self.source,
-            "Nothing was written, since a lower bound is no ceiling.",
-            "Settle the findings that make the totals a lower bound, then run --update again.",
+            "Nothing was written, because some pods could not be counted.",
+            "Resolve the findings that make the totals a lower bound, then run --update again.",
         )
 
 
@@ -294,6 +294,6 @@ class SameValues(Fact, frozen=True):
     def words(self) -> Words:
         return Words(
             self.source,
-            f"It has no copy of its own of {some(self.files)}, so a change there does not show.",
+            f"The old version has no copy of {some(self.files)}, so a change there does not show.",
             "If the values are kept in Git, compare with --against git:REF.",
         )

@@ -45,7 +45,7 @@ class NoAnswer(Fact, frozen=True):
     error: str
 
     def words(self) -> Words:
-        return Words("", self.error, "Once that is mended, ask it alone with --context.")
+        return Words("", self.error, "Once that is fixed, check it alone with --context.")
 
 
 class NoSeries(Fact, frozen=True):

@@ -28,7 +28,7 @@ class BlockLagging(Fact, frozen=True):
     def words(self) -> Words:
         return Words(
             some(self.behind),
-            f"Out of step with {some(self.current)}: the installers would size nodes differently.",
+            f"It differs from {some(self.current)}: the installers would size nodes differently.",
             _REMEDY,
         )
 

@@ -214,7 +214,7 @@ class FlagsNotRead(Fact, frozen=True):
     def words(self) -> Words:
         return Words(
             some(f"--{flag}" for flag in self.flags),
-            "Not among the flags that decide allocatable, and not checked.",
+            "It does not affect allocatable, so it was not checked.",
             "Nothing to do.",
         )
 

@@ -176,6 +176,6 @@ class VmUnused(Fact, frozen=True):
     def words(self) -> Words:
         return Words(
             "--vm",
-            "Each node has a boot ID of its own, so none shares a machine and --vm bounds nothing.",
+            "Each node has a boot ID of its own, so none shares a machine and --vm has no effect.",
             "Leave it out.",
         )

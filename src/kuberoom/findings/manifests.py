@@ -51,6 +51,6 @@ class NewerField(UnknownField, frozen=True):
     def words(self) -> Words:
         return Words(
             self.place,
-            f"We do not know, and so ignore, the field {self.what()}",
+            f"kuberoom does not know, and so ignores, the field {self.what()}",
             "If it is newer than this kuberoom, upgrade kuberoom. Otherwise correct or remove it.",
         )

@@ -44,7 +44,7 @@ class DevicesNotCounted(Fact, frozen=True):
     def words(self) -> Words:
         return Words(
             some(self.resources),
-            "It fits only with devices from a DeviceClass, and we do not count those.",
+            "It fits only with devices from a DeviceClass, which kuberoom does not count.",
             "Compare the requests with the free devices in kubectl get resourceslices.",
         )
 

@@ -100,7 +100,7 @@ class Unschedulable(Obstacle, frozen=True):
             )
         else:
             remedy = RELAX
-        why = self.why or "its constraints admit no more"
+        why = self.why or "its placement rules allow no more pods"
         message = f"{'Its pod has no node' if self.pods == 1 else count}: {why}."
         return Words(str(self.workload), message, remedy)
 
@@ -215,7 +215,7 @@ _UNKNOWN: dict[UnknownCause, tuple[str, str]] = {
         "Add the pods as objects: kubectl get pods -A -o json.",
     ),
     "proof-timed-out": (
-        "the scheduler's way of placing failed, and the search for a proof ran out of time",
+        "the simulated scheduler left a pod out, and the search for a packing ran out of time",
         "Leave more room, or judge fewer workloads at a time.",
     ),
     "unknown-strategy": (
@@ -257,7 +257,7 @@ class NoNodeInOneOrder(NamedTuple):
     why: Rejection
 
     def __str__(self) -> str:
-        return f"In one order it has no node: {self.why}."
+        return f"In an unlucky order it has no node: {self.why}."
 
 
 class FitsOnlyOnceRestarted(NamedTuple):

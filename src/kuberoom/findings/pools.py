@@ -14,7 +14,7 @@ from kuberoom.quantity import format_quantity
 _SIZES = 'sizes = ["cpu=4,memory=16Gi"]'
 # By what is lacking: what is so, the setting to give, and another way to find out.
 _UNKNOWN = {
-    "size": ("can grow, but into what nodes is not known", _SIZES, ""),
+    "size": ("can grow, but the size of its new nodes is not known", _SIZES, ""),
     "ceiling": (
         "can grow, but its NodePool is not in the input",
         "max_nodes = 10",
@@ -113,7 +113,7 @@ class GrowthUnknown(Cause, frozen=True):
     def brief(self) -> str:
         name, lacks = self.group.pool, self.group.unknown and self.group.unknown.lacks
         if lacks == "pool":
-            return f"the node group {name} can grow, but which pool it is cannot be told"
+            return f"the node group {name} can grow, but it is not known which pool that is"
         if lacks == "status":
             return "the status ConfigMap of cluster-autoscaler is in a form that is not known"
         return f"pool {name} {_UNKNOWN[lacks or 'size'][0]}"

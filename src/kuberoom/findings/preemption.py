@@ -80,6 +80,6 @@ class PlaceholdersPending(Fact, frozen=True):
         return Words(
             some(map(str, self.workloads)),
             f"There is no node for {plural(self.pods, 'pod')} of negative priority. Such pods "
-            "are meant to give way, so this fails nothing.",
+            "are meant to give way, so the verdict is not affected.",
             "If they have to run, add room or give them a priority of 0 or more.",
         )

@@ -34,7 +34,7 @@ class NotWritten(Fact, frozen=True):
 
     def words(self) -> Words:
         subject, why, remedy = self.no_patch.words()
-        return Words(subject, f"It is left as it is. {why}", remedy)
+        return Words(subject, f"It was not changed. {why}", remedy)
 
 
 class NotInFiles(Fact, frozen=True):
@@ -45,7 +45,7 @@ class NotInFiles(Fact, frozen=True):
     def words(self) -> Words:
         return Words(
             self.workload,
-            f"It is left as it is: {self.missing} must change too, and is not in these files.",
+            f"It was not changed: {self.missing} must change too, and is not in these files.",
             "Add its file to SOURCE, or use --patches.",
         )
 
@@ -78,7 +78,7 @@ class ProposalRefused(Fact, frozen=True):
     def words(self) -> Words:
         return Words(
             self.workload,
-            "It is left as it is, since the API server would refuse the pod: "
+            "It was not changed, since the API server would refuse the pod: "
             f"{'; '.join(self.refusals)}.",
             "Change that limit, or set an override.",
         )
@@ -135,7 +135,7 @@ class HpaTarget(Fact, frozen=True):
                 f"Its target stays at {self.current}%, so with the new requests it scales at {at}.",
                 "Check that it should scale at that use.",
             )
-        nearest = "the nearest to its trigger, and it scales"
+        nearest = "the closest possible, and it then scales"
         scales = "so that it still scales" if self.trigger_kept else nearest
         return Words(
             self.autoscaler,

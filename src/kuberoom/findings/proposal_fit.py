@@ -12,7 +12,7 @@ class FitUnchecked(Fact, frozen=True):
     severity = "info"
 
     def words(self) -> Words:
-        message = "No nodes are in view, so whether it fits was not checked."
+        message = "The input has no nodes, so whether it fits was not checked."
         remedy = "Name a cluster that has nodes, or give their size with --node."
         return Words("the proposal", message, remedy)
 

@@ -52,7 +52,7 @@ class SourcesMissing(NotRead, frozen=True):
         whose = f"The pods of {some(self.apps)}" if several else "Its pods"
         return Words(
             plural(len(self.apps), "app") if several else self.path,
-            f"{whose} are not all counted, {_LOWER_BOUND}. Not on this machine: "
+            f"{whose} are not all counted, {_LOWER_BOUND}. Not found locally: "
             f"{'; '.join(map(str, self.missing))}.",
             how_to_supply(self.missing) + _how_to_ignore(self.path) * self.is_app,
         )
@@ -68,7 +68,7 @@ class NotRendered(NotRead, frozen=True):
         return Words(
             self.path,
             f"It could not be rendered in full, {_LOWER_BOUND}: {self.cause.rstrip('.')}.",
-            "Mend that, or render it yourself and give the output in its place."
+            "Correct that, or render it yourself and give the output in its place."
             + _how_to_ignore(self.path) * self.is_app,
         )
 

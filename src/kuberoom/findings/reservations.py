@@ -54,7 +54,7 @@ class PlatformNotChosen(Fact, frozen=True):
     def words(self) -> Words:
         return Words(
             "platform",
-            f"There are several ({some(self.platforms, 10)}), and none stands in for another.",
+            f"There are several ({some(self.platforms, 10)}), and each needs its own reservation.",
             "Choose one with --platform.",
         )
 
@@ -122,7 +122,7 @@ class NodeTypeAssumed(Fact, frozen=True):
         how = "Set reserve.node_type to" if self.in_review else "State it with --node-type"
         return Words(
             f"pool {self.platform}" if self.in_review else self.platform,
-            f"Nothing settles what the nodes are. They are taken to be {taken}.",
+            f"The input does not show what the nodes are. They are taken to be {taken}.",
             f"{how} container, capped or machine.",
         )
 
@@ -160,7 +160,11 @@ class FewSamplesInRecord(Fact, frozen=True):
     needed: int
 
     def words(self) -> Words:
-        use = "so only its memory counts" if self.samples < self.needed else "which is thin"
+        use = (
+            "so only its memory counts"
+            if self.samples < self.needed
+            else "which is few for a reliable figure"
+        )
         return Words(
             self.source,
             f"It has {plural(self.samples, 'usable load sample')}, {use}.",
@@ -305,7 +309,7 @@ class AlreadyWithheld(Fact, frozen=True):
             f"Node/{self.node}",
             f"It already withholds {describe(self.withheld)}. If that stays beside the new "
             f"reservation, its pods request {describe(self.excess)} too much.",
-            "Its /configz settles it: allow `get` on nodes/proxy, or add configz-NODE.json.",
+            "Its /configz would tell: allow `get` on nodes/proxy, or add configz-NODE.json.",
         )
 
 

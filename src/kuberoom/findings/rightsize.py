@@ -70,7 +70,7 @@ class ShortHistory(Fact, frozen=True):
         cause = (
             "which miss most of a day's load" if self.provisional else "under half of the window"
         )
-        message = f"Its advice rests on {format_duration(self.seconds)} of samples, {cause}."
+        message = f"Its advice is based on {format_duration(self.seconds)} of samples, {cause}."
         return Words(self.container, message, "Size it again on more history.")
 
 
@@ -115,7 +115,7 @@ class OomKilled(Fact, frozen=True):
             self.container,
             "It was OOM-killed, so it needed more than was measured, and its memory is not lowered."
             + (f" Its limit is {format_amount('memory', self.limit)}." if self.limit else ""),
-            "Raise its memory limit or mend the leak, then size it again on new history.",
+            "Raise its memory limit or fix the leak, then size it again on new history.",
         )
 
 
@@ -204,6 +204,6 @@ class UsageOfOthers(Fact, frozen=True):
     def words(self) -> Words:
         return Words(
             self.source,
-            f"It has usage of {some(self.series)}, but of no workload in view.",
+            f"It has usage data for {some(self.series)}, but for no workload in the input.",
             "Check that both are of one cluster. For manifests, check -n and --release.",
         )

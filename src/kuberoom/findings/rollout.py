@@ -70,7 +70,7 @@ class StuckInOneOrder(NamedTuple):
     why: NoRoom
 
     def __str__(self) -> str:
-        return f"In one order its upgrade gets stuck: {_clause(self.why)}."
+        return f"In an unlucky order its upgrade gets stuck: {_clause(self.why)}."
 
 
 class SlowedByQuota(Fact, frozen=True):

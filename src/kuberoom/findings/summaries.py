@@ -9,7 +9,7 @@ from kuberoom.model.report import Finding, Verdict, plural, some
 
 NOTHING_WAITS = "no pod is waiting for a node"
 STEADY_FAILS = "the steady state does not fit"
-STEADY_IN_DOUBT = "the steady state is in doubt"
+STEADY_IN_DOUBT = "it is unknown whether the steady state fits"
 NODES_UNKNOWN = "the nodes are not known"
 # A node, a zone or a pool, and why it does not pass.
 WITHOUT, DRAINING, UPGRADING = "without {}: {}", "on {}, {}", "in {}, {}"
@@ -69,8 +69,8 @@ def pools_upgraded(pools: int, extra: int) -> str:
 
 def how_many(kind: str, verdict: Verdict, alike: int, of: int) -> str:
     """`alike` of the nodes, zones or pools have the worst verdict."""
-    state = "in doubt" if verdict == "unknown" else "fails" if alike == 1 else "fail"
-    return f" ({alike:,} of {plural(of, kind)} {state})" if of > 1 else ""
+    state = "is undecided" if verdict == "unknown" else "fails"
+    return f" (the check {state} for {alike:,} of {plural(of, kind)})" if of > 1 else ""
 
 
 def fits_as_far_as_known(unknown: Finding) -> str:

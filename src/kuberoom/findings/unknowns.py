@@ -12,7 +12,9 @@ class NotModelled(Fact, frozen=True):
 
     def words(self) -> Words:
         remedy = "Judge the other workloads without it, and try this one on a cluster."
-        return Words(str(self.workload), f"We cannot tell where it goes: {self.feature}.", remedy)
+        return Words(
+            str(self.workload), f"kuberoom cannot tell where it goes: {self.feature}.", remedy
+        )
 
 
 class NamespaceLabelsUnknown(Fact, frozen=True):
@@ -101,7 +103,7 @@ class SecondInstall(Fact, frozen=True):
     def words(self) -> Words:
         return Words(
             str(self.workload),
-            f"It is judged as new, beside {some(map(str, self.twins))}.",
+            f"It is counted as a new install, in addition to {some(map(str, self.twins))}.",
             "To judge an upgrade, give the -n and --release that it was installed with.",
         )
 
@@ -125,7 +127,7 @@ class AssumedUtc(Fact, frozen=True):
     severity = "info"
 
     def words(self) -> Words:
-        message = "Those without a timeZone are assumed to run on UTC."
+        message = "CronJobs without a timeZone are assumed to run on UTC."
         return Words("CronJobs", message, "Set spec.timeZone.")
 
 

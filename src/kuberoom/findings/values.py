@@ -51,9 +51,9 @@ class AppNotEdited(Fact, frozen=True):
         why = {
             "no-file": "It is generated, or no file holds it under this name.",
             "shared-base": f"{self.file} is also part of {self.other}.",
-            "unproved": f"With {self.file} edited, SOURCE does not give just the proposal.",
+            "unproved": f"With {self.file} edited, SOURCE would differ from the proposal.",
             "secret": "A whole list would be copied, and it may come from a Secret.",
         }[self.cause]
         return Words(
-            self.app, f"It is left as it is. {why}", f"Set these values: {', '.join(self.values)}."
+            self.app, f"It was not changed. {why}", f"Set these values: {', '.join(self.values)}."
         )

@@ -50,8 +50,8 @@ def check_replaceable(path: Path, may_replace: MayReplace) -> None:
             raise InputError(f"{path}: cannot be written: it is not a regular file")
         if size and not may_replace(path):
             raise InputError(
-                f"{path}: it is left alone, since this command did not write it or it has changed "
-                "since; choose another name, or move it away"
+                f"{path}: not overwritten, because this command did not write it, or it was edited "
+                "afterwards; choose another name, or move it away"
             )
 
 

@@ -9,12 +9,14 @@ from kuberoom.render.page import (
     Block,
     Cell,
     Code,
+    Fields,
     Page,
     Table,
     Text,
     derivation_lines,
     printable,
 )
+from kuberoom.render.units import in_one_unit
 
 _ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", "@": "&#64;"}
 _MARKUP = re.compile(r"[\\`*_\[\]|~$&<>@]|:(?=//)|(?<=www)\.|^[#+-](?=[ #])")
@@ -62,11 +64,13 @@ def block_markdown(block: Block) -> str:
     if isinstance(block, Table) and not block.rows:
         return ""
     title = f"**{escape(block.title)}**\n\n" if block.title else ""
+    if isinstance(block, Fields):
+        return title + "\n".join(f"- *{label}:* {escape(text)}" for label, text in block.fields)
     if isinstance(block, Code):
         fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", block.text))])
         lines = "\n".join(map(printable, block.text.splitlines()))
         return f"{title}{fence}{block.language}\n{lines}\n{fence}"
-    return title + "\n".join(_table(block))
+    return title + "\n".join(_table(in_one_unit(block)))
 
 
 def _table(table: Table) -> Iterator[str]:
@@ -85,5 +89,6 @@ def _cell(cell: Cell) -> str:
         return cell.percent
     if isinstance(cell, str):
         return escape(cell)
+    assert isinstance(cell, Text), "in_one_unit has written the figures"
     emphasis = "**" if cell.text and cell.tone in {"strong", "bad"} else ""
     return f"{emphasis}{escape(cell.text)}{emphasis}"

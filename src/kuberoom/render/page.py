@@ -43,15 +43,30 @@ class Bar(Struct, frozen=True):
         return f"{max(whole, 101) if self.share > 1 else whole}%"
 
 
-Cell = str | Text | Bar
+class Figure(Struct, frozen=True):
+    """A table cell with an amount of the resource `name`. The table as a whole decides its unit."""
+
+    name: str
+    amount: int | None
+    tone: Tone = "plain"
+    signed: bool = False
+    before: str = ""
+    after: str = ""
+
+
+Cell = str | Text | Bar | Figure
 
 
 class Column(Struct, frozen=True):
-    """A `wide` column is left out of the default table."""
+    """A `wide` column is left out of the default table.
+
+    The figures of an `exact` one are to be copied, and stay in millicores and Mi at any size.
+    """
 
     title: str
     right: bool = False
     wide: bool = False
+    exact: bool = False
 
 
 class Table(Struct, frozen=True):
@@ -72,7 +87,14 @@ class Code(Struct, frozen=True):
     title: str = ""
 
 
-Block = Text | Table | Code
+class Fields(Struct, frozen=True):
+    """Sentences under a title, each after its label."""
+
+    title: str
+    fields: Sequence[tuple[str, str]]
+
+
+Block = Text | Table | Code | Fields
 
 
 class Page(Struct, frozen=True):
@@ -81,6 +103,8 @@ class Page(Struct, frozen=True):
     The report's findings and explanations are added by the writers. The default table leaves out
     info findings whose codes are `summarised`, since the blocks already give their gist. It
     names the warnings whose codes are `folded` in one line, since they are about other things.
+
+    `listing` is the table that `--sort-by` orders and `--no-headers` prints.
     """
 
     headline: str
@@ -88,6 +112,7 @@ class Page(Struct, frozen=True):
     records: Iterable[Mapping[str, object]] = ()
     summarised: frozenset[str] = frozenset()
     folded: frozenset[str] = frozenset()
+    listing: Table | None = None
 
 
 def accepted_blocks(accepted: Iterable[AcceptedFinding]) -> Iterator[Text]:

@@ -16,6 +16,7 @@ from kuberoom.render.page import (
     Block,
     Cell,
     Code,
+    Fields,
     Page,
     Table,
     Text,
@@ -24,6 +25,7 @@ from kuberoom.render.page import (
     grouped,
     printable,
 )
+from kuberoom.render.units import in_one_unit
 
 _COLOURS = {"good": "green", "warn": "yellow", "bad": "red"}
 _SEVERITY_TONES: dict[str, Tone] = {"error": "bad", "warning": "warn", "info": "dim"}
@@ -58,11 +60,12 @@ class Terminal(Struct, frozen=True):
         return "\n\n".join(filter(None, ("\n".join(part) for part in parts))) + "\n"
 
     def rows(self, page: Page) -> str:
-        """For scripts: every row of the first table, each on one line, and nothing else."""
-        tables = [block for block in page.blocks if isinstance(block, Table) and block.rows]
-        whole = [replace(table, total=None, most=len(table.rows)) for table in tables[:1]]
-        unbounded = replace(self, width=sys.maxsize)
-        return "".join(f"{line}\n" for table in whole for line in [*unbounded._table(table)][1:])
+        """For scripts: every row of the page's listing, each on one line, and nothing else."""
+        if page.listing is None or not page.listing.rows:
+            return ""
+        whole = replace(page.listing, total=None, most=len(page.listing.rows))
+        _, *lines = replace(self, width=sys.maxsize)._table(in_one_unit(whole, headings=False))
+        return "".join(f"{line}\n" for line in lines)
 
     def _paint(self, text: str, tone: Tone) -> str:
         if not self.fancy or tone == "plain":
@@ -120,8 +123,12 @@ class Terminal(Struct, frozen=True):
         yield from (self._paint(line, "strong") for line in self._wrap(block.title))
         if isinstance(block, Code):
             yield from (printable(line).rstrip() for line in block.text.splitlines())
+        elif isinstance(block, Fields):
+            indent = max(len(label) for label, _ in block.fields) + len("  : ")
+            for label, text in block.fields:
+                yield from self._wrap(text, f"  {label}:".ljust(indent), " " * indent)
         else:
-            yield from self._table(block)
+            yield from self._table(in_one_unit(block))
 
     def _table(self, table: Table) -> Iterator[str]:
         kept = [i for i, column in enumerate(table.columns) if self.wide or not column.wide]
@@ -137,6 +144,7 @@ class Terminal(Struct, frozen=True):
                 for n, i in enumerate(kept)
                 if not right[n] and not any(isinstance(row[i], Bar) for row in body)
             ]
+            self._fold_headings(widths, cells, right)
             words = {n: [len(word) for row in cells for word in row[n].text.split()] for n in prose}
             self._squeeze(widths, {n: max([_NARROWEST_TEXT, *words[n]]) for n in prose})
         for row in cells[: len(body) + 1]:
@@ -146,9 +154,20 @@ class Terminal(Struct, frozen=True):
         if table.total:
             yield from self._row(cells[-1], widths, right)
 
+    def _overflows(self, widths: Sequence[int]) -> bool:
+        return sum(widths) + len(_GAP) * (len(widths) - 1) > self.width
+
+    def _fold_headings(self, widths: list[int], cells: list[list[Text]], right: list[bool]) -> None:
+        """In a table that is too wide, the unit of a column goes under its heading."""
+        if self._overflows(widths):
+            for n, (heading, *figures) in enumerate(zip(*cells, strict=True)):
+                title, _, unit = heading.text.partition(" (")
+                if right[n] and unit:
+                    widths[n] = max(len(title), len(unit) + 1, *(len(f.text) for f in figures))
+
     def _squeeze(self, widths: list[int], narrowest: Mapping[int, int]) -> None:
         """Narrow the widest text columns until the table fits. No word or figure is cut."""
-        while sum(widths) + len(_GAP) * (len(widths) - 1) > self.width:
+        while self._overflows(widths):
             loose = [n for n, least in narrowest.items() if widths[n] > least]
             if not loose:
                 return
@@ -170,6 +189,7 @@ class Terminal(Struct, frozen=True):
             return Text(printable(cell))
         if isinstance(cell, Text):
             return Text(printable(cell.text), cell.tone)
+        assert isinstance(cell, Bar), "in_one_unit has written the figures"
         if cell.share is None:
             return Text("-", "dim")
         filled = min(_BAR_CELLS, max(round(cell.share * _BAR_CELLS), cell.share > 0))

@@ -116,7 +116,7 @@ def test_the_table_fits_80_columns_and_starts_with_the_verdict(flags):
 
     assert lines[0].startswith("PASS")
     assert max(map(len, lines)) <= 80
-    assert "free, one peak at a time -2075m +2669Mi +90m +165Mi" in [
+    assert "free, one peak at a time -2075m +2.61 +90m +0.16" in [
         " ".join(x.split()) for x in lines
     ]
 

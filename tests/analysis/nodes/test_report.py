@@ -30,7 +30,7 @@ def rows(*args):
 def test_cordoned_and_tainted_room_is_not_called_free():
     states = nodes("-ojson").json["states"]
 
-    assert nodes().out.startswith("PASS  4 nodes, with 6400m CPU, 31744Mi memory free")
+    assert nodes().out.startswith("PASS  4 nodes, with 6400m CPU, 31Gi memory free")
     assert {name: group["free"]["cpu"] for name, group in states.items()} == {
         "open": 6400,
         "cordoned": 4000,
@@ -69,8 +69,9 @@ def test_gpus_and_labels_are_columns():
 
 def test_a_column_has_one_unit():
     assert [row[3] for row in rows("a", "b")] == ["3900m", "2500m"]
-    assert "FREE (CORES)" in nodes().out
-    assert rows()[0][3] == "3.90"
+    assert "(CORES)" in nodes().out
+    assert next(x for x in nodes().out.splitlines() if x.startswith("a ")).split()[3] == "3.90"
+    assert "10000000m" in {row[0]: row for row in rows()}["virtual"]
 
 
 def test_pods_and_containers_with_their_limits():

@@ -294,7 +294,7 @@ def test_an_override_below_the_trigger_moves_the_trigger_and_says_so(percent, ta
     ("request_now", "phrase"),
     [
         ("1", "to 100%, so that it still scales at 800m CPU a pod."),
-        ("1m", "to 1%, the nearest to its trigger, and it scales at 4m CPU a pod."),
+        ("1m", "to 1%, the closest possible, and it then scales at 4m CPU a pod."),
     ],
 )
 def test_the_finding_tells_where_the_autoscaler_will_scale(request_now, phrase):

@@ -28,9 +28,9 @@ def test_three_kind_nodes_on_a_16_cpu_host_have_16():
     run = nodes(KIND)
 
     assert total(run) == (16_000, 32 * GI)
-    assert "48000m CPU, 3x" in run.finding("shared-machine")["message"]
+    assert "48 CPU, 3x" in run.finding("shared-machine")["message"]
     assert [row["free"]["cpu"] for row in run.json["nodes"]] == [16_000] * 3
-    assert "at least 16000m CPU" in kuberoom("nodes", "--cluster", "cluster.json").out
+    assert "at least 16 CPU" in kuberoom("nodes", "--cluster", "cluster.json").out
 
 
 COMMANDS = (
@@ -55,7 +55,7 @@ def test_every_command_that_reads_a_cluster_reports_it(command):
 
     run = kuberoom_json(*command.split(), "--cluster", cluster)
 
-    assert "48000m CPU, 3x" in run.finding("shared-machine")["message"]
+    assert "48 CPU, 3x" in run.finding("shared-machine")["message"]
 
 
 def test_separate_machines_add_up():
@@ -90,7 +90,7 @@ def test_an_overcommitted_machine_is_reported():
     run = nodes([*KIND, *pods], *VM)
 
     assert total(run, "free")[0] == -2000
-    assert "18000m CPU" in run.finding("machine-overcommitted")["message"]
+    assert "18 CPU" in run.finding("machine-overcommitted")["message"]
 
 
 def test_reservations_that_divide_the_machine_leave_no_doubt():

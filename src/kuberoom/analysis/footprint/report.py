@@ -44,6 +44,7 @@ class WorkloadFootprint(Record, frozen=True):
     autoscaled: bool
     max_replicas: int | None
     chart: str | None
+    labels: dict[str, str | None] = {}
 
 
 class ProfileFootprint(Record, frozen=True):

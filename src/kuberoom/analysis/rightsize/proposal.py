@@ -27,11 +27,13 @@ from kuberoom.findings.proposal import (
     QosChange,
 )
 from kuberoom.findings.rightsize import EvictionRisk, SeriesUnmatched, UsageOfOthers
+from kuberoom.kube.rules.labels_shown import shown_labels
 from kuberoom.kube.rules.pod_resources import (
     deciding_init_containers,
     with_containers,
     with_injected,
 )
+from kuberoom.kube.rules.references import named_workloads
 from kuberoom.kube.rules.validation import refusals
 from kuberoom.model.cluster import Release, Snapshot
 from kuberoom.model.pod import Container, PodShape, exact_amounts
@@ -85,9 +87,11 @@ def propose(
     *,
     release: Release | None = None,
     namespace: str | None = None,
+    names: str | Sequence[str] = (),
+    labels: Sequence[str] = (),
     explain: bool = False,
 ) -> Proposal:
-    """Size the release's workloads, or with none the cluster's."""
+    """Size the release's workloads, or with none the cluster's; with `names`, only those."""
     adviser = Adviser(chosen_policy(settings), settings, usage.window)
     workloads = _installed(release, snapshot) if release else snapshot.workloads
     policies = (release or snapshot).policies
@@ -98,6 +102,10 @@ def propose(
     )
     groups = [list(cases_of(workload, found, policies)) for workload in chosen]
     strays = [Case(c) for c in (_still_there(unmatched, chosen) if workloads else unmatched)]
+    every_case = [case for cases in (*groups, strays) for case in cases]
+    if names:
+        asked = named_workloads(names, chosen)
+        groups, strays = [g for g, w in zip(groups, chosen, strict=True) if w.key in asked], []
     findings = [*usage.findings, *(_unmatched(strays) if workloads else ())]
     if chosen and not found and not strays:
         findings += _about_others(usage)
@@ -112,11 +120,13 @@ def propose(
             changes += [change] if change else []
             findings += cautions
     findings += eviction_risk(adviser, sized)
-    findings += unused_decisions(settings, [case for case, _ in sized])
+    findings += unused_decisions(settings, every_case)
     return Proposal(
         adviser.policy.name,
         tuple(chosen),
-        tuple(advice for _, advice in sized),
+        tuple(
+            replace(a, labels=shown_labels(case.workload, policies, labels)) for case, a in sized
+        ),
         tuple(changes),
         by_severity(findings),
         tuple(adviser.explain(*pair) for pair in sized) if explain else (),

@@ -35,6 +35,7 @@ class ContainerAdvice(Record, frozen=True):
     usage: Observed | None
     memory_limit: int | None = None
     notes: tuple[str, ...] = ()
+    labels: dict[str, str | None] = {}
 
     @property
     def subject(self) -> str:

@@ -22,13 +22,13 @@ policy_option = click.option(
 
 @click.command(short_help="Is there room when rollouts, scale-outs and jobs coincide?")
 @options.fleet_options
-@options.namespace_option
+@options.namespace_options
 @prometheus_options
 @usage_option
 @policy_option
 @options.fixed_nodes_option
 @options.config_option
-@options.output_options
+@options.list_output_options
 def budget(
     clusters: list[Cluster],
     namespace: str | None,

@@ -9,7 +9,9 @@ from kuberoom.load.inputs import Cluster, HelmOptions
 
 
 @click.command(short_help="What do these manifests request, and has that grown?")
-@click.argument("sources", metavar="[SOURCE]...", nargs=-1, type=click.Path(allow_dash=True))
+@click.argument(
+    "sources", metavar="[SOURCE | KIND/NAME]...", nargs=-1, type=click.Path(allow_dash=True)
+)
 @options.helm_options
 @options.profile_option
 @click.option(
@@ -31,11 +33,12 @@ from kuberoom.load.inputs import Cluster, HelmOptions
     metavar="namespace|owner|LABEL",
     help="Show totals for each group, and namespaces' quotas.",
 )
+@options.labels_option
 @options.namespace_options
 @options.cluster_options
 @prices_option
 @options.config_option
-@options.list_output_options
+@options.sorted_output_options
 def footprint(
     sources: tuple[str, ...],
     helm: HelmOptions,
@@ -45,6 +48,7 @@ def footprint(
     against: tuple[str, ...],
     reserve: str | None,
     by: str | None,
+    labels: tuple[str, ...],
     namespace: str | None,
     cluster: Cluster,
     prices: tuple[str, ...],
@@ -56,6 +60,7 @@ def footprint(
     SOURCE is a YAML or JSON file, a folder, - for standard input, a Helm chart, a Kustomize
     folder, or a Flux or Argo CD repository.
     No cluster is contacted unless one is named; with no SOURCE, its workloads are summed.
+    KIND/NAME, as in deploy/api, narrows it to that workload.
 
     \b
     Examples:
@@ -64,15 +69,18 @@ def footprint(
           --baseline footprint.toml --update
       kuberoom footprint ./chart --against chart-1.4.0.tgz -o markdown
       kuberoom footprint ./chart -f prod.yaml --against git:origin/main
-      kuberoom footprint --context production -n shop
+      kuberoom footprint --context production -n shop --sort-by memory -L team
       kuberoom footprint --context production --by namespace
     """
     from kuberoom.api.footprint import compute_footprint
     from kuberoom.render.pages.footprint import footprint_page
 
+    paths, workloads = options.sources_and_workloads(sources)
     with progress_bars() as progress:
         report = compute_footprint(
-            sources,
+            paths,
+            workloads=workloads,
+            labels=labels,
             helm=helm,
             profiles=profiles,
             namespace=namespace,

@@ -17,18 +17,11 @@ from kuberoom.load.inputs import Cluster
 @click.option(
     "--use", is_flag=True, help="Add what is in use now, from metrics-server or else the kubelets."
 )
-@click.option(
-    "-L",
-    "--label-columns",
-    "labels",
-    multiple=True,
-    metavar="KEYS",
-    help="Show these labels as columns. Repeatable.",
-)
+@options.labels_option
 @click.option(
     "--sort-by",
     metavar="FIELD",
-    help="name, pool, zone, type; cpu, memory or pods, the fullest first; or as in free.cpu.",
+    help="name, pool, zone or type; cpu, memory or pods (fullest first); or a figure: free.cpu.",
 )
 @options.fleet_options
 @options.namespace_options

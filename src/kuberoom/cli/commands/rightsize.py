@@ -11,7 +11,9 @@ from kuberoom.load.prometheus import Prometheus
 
 
 @click.command(short_help="What should each container request?")
-@click.argument("sources", metavar="[SOURCE]...", nargs=-1, type=click.Path(allow_dash=True))
+@click.argument(
+    "sources", metavar="[SOURCE | KIND/NAME]...", nargs=-1, type=click.Path(allow_dash=True)
+)
 @click.option(
     "--usage",
     type=click.Path(allow_dash=True),
@@ -39,11 +41,12 @@ from kuberoom.load.prometheus import Prometheus
     help="Write or update a chart's values file.",
 )
 @options.helm_options
-@options.namespace_option
+@options.labels_option
+@options.namespace_options
 @options.cluster_options
 @prices_option
 @options.config_option
-@options.output_options
+@options.sorted_output_options
 def rightsize(
     sources: tuple[str, ...],
     usage: str | None,
@@ -55,6 +58,7 @@ def rightsize(
     write: bool,
     write_values: str | None,
     helm: HelmOptions,
+    labels: tuple[str, ...],
     namespace: str | None,
     cluster: Cluster,
     prices: tuple[str, ...],
@@ -65,11 +69,12 @@ def rightsize(
 
     It sizes the workloads of SOURCE, or with none those of the cluster. Usage comes from --usage,
     the Prometheus that you name, a snapshot, or else a Prometheus found in the cluster. Nothing is
-    applied to the cluster.
+    applied to the cluster. KIND/NAME, as in deploy/api, narrows it to that workload.
 
     \b
     Examples:
       kuberoom rightsize -n shop
+      kuberoom rightsize deploy/api -n shop
       kuberoom rightsize --prometheus-url http://localhost:9090 --patches sizes
       kuberoom rightsize ./deploy --cluster snapshot.json --write
       kuberoom rightsize --usage usage.csv --backtest
@@ -77,9 +82,12 @@ def rightsize(
     from kuberoom.api.rightsize import rightsize as compute
     from kuberoom.render.pages.rightsize import rightsize_page
 
+    paths, workloads = options.sources_and_workloads(sources)
     with progress_bars() as progress:
         report = compute(
-            sources,
+            paths,
+            workloads=workloads,
+            labels=labels,
             usage=usage,
             prometheus=prometheus,
             cluster=cluster if cluster.is_named or usage is None else None,

@@ -13,7 +13,7 @@ from kuberoom.load.inputs import Cluster
 @options.namespace_options
 @options.fleet_options
 @options.config_option
-@options.output_options
+@options.sorted_output_options
 def why(
     names: tuple[str, ...],
     namespace: str | None,
@@ -21,7 +21,7 @@ def why(
     config: str | None,
     output: Output,
 ) -> None:
-    """Give the reason that decides for each waiting pod, and the smallest fix that places it.
+    """Give the main reason why each pod waits, and the smallest fix that places it.
 
     With no name, every namespace is looked at. It exits 1 if any pod cannot be placed.
 

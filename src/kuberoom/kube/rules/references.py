@@ -1,11 +1,11 @@
 """Workloads as people name them to kubectl: `api`, `deploy/api` or `Deployment/shop/api`."""
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from kuberoom.errors import InputError
 from kuberoom.model.report import some
-from kuberoom.model.workload import WorkloadKey
+from kuberoom.model.workload import Workload, WorkloadKey
 
 _SHORT_NAMES = {
     "cj": "cronjob",
@@ -16,6 +16,7 @@ _SHORT_NAMES = {
     "rs": "replicaset",
     "sts": "statefulset",
 }
+_KINDS = {*_SHORT_NAMES.values(), "job"}
 
 
 def referred_to(text: str, keys: Iterable[WorkloadKey], flag: str = "") -> list[WorkloadKey]:
@@ -36,6 +37,21 @@ def referred_to(text: str, keys: Iterable[WorkloadKey], flag: str = "") -> list[
     meant = some(str(key) for key in known if key.name in nearest)
     hint = f"; did you mean {meant}?" if meant else ""
     raise InputError(f"{flag}{': ' * bool(flag)}nothing in the input is called {text!r}{hint}")
+
+
+def looks_like_reference(text: str) -> bool:
+    """KIND/NAME or KIND/NAMESPACE/NAME of a built-in workload, and not a manifest's file name."""
+    kind, *rest = text.lower().split("/")
+    kinds = {*_SHORT_NAMES, *_KINDS, *(f"{name}s" for name in _KINDS)}
+    is_file = text.lower().endswith((".yaml", ".yml", ".json", ".gz", ".tgz"))
+    return kind.removesuffix(".apps") in kinds and len(rest) in {1, 2} and all(rest) and not is_file
+
+
+def named_workloads(texts: str | Sequence[str], workloads: Iterable[Workload]) -> set[WorkloadKey]:
+    """Those that any of the texts means, by their own name or by that of their manifest."""
+    keys = {name: w.key for w in workloads for name in (w.alias, w.key) if name}
+    given = [texts] if isinstance(texts, str) else texts
+    return {keys[name] for text in given for name in referred_to(text, keys)}
 
 
 def _is_kind(text: str, key: WorkloadKey) -> bool:

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from kuberoom.analysis.reserve.allocatable import AllocatableReport
 from kuberoom.model.resources import Amounts
-from kuberoom.quantity import describe, format_amount, format_quantity
+from kuberoom.quantity import describe, format_quantity
 from kuberoom.render.data import flattened
-from kuberoom.render.page import Block, Cell, Column, Page, Table, Text
+from kuberoom.render.page import Block, Cell, Column, Figure, Page, Table, Text, Tone
 
 
 def allocatable_page(report: AllocatableReport) -> Page:
@@ -44,12 +44,13 @@ def _waterfall(report: AllocatableReport) -> Table:
         taken = step not in {"capacity", "allocatable"}
         if step == "hugepages" and not any(amounts.values()):
             continue
-        figures = ["-" if taken and not amounts[n] else format_amount(n, amounts[n]) for n in names]
-        row: list[Cell] = [f"- {step}" if taken else step, *figures, report.basis.get(step, "")]
-        rows.append(row)
-    total: list[Cell] = [Text(str(cell), "strong") for cell in ["= allocatable", *rows.pop()[1:]]]
-    columns = [Column(""), *(Column(name, right=True) for name in names), Column("basis")]
-    return Table(columns, rows, total=total)
+        tone: Tone = "strong" if step == "allocatable" else "plain"
+        label = Text({"capacity": step, "allocatable": f"= {step}"}.get(step, f"- {step}"), tone)
+        row: list[Cell] = [label]
+        row += ("-" if taken and not amounts[n] else Figure(n, amounts[n], tone) for n in names)
+        rows.append([*row, report.basis.get(step, "")])
+    figures = (Column(name, right=True, exact=name in {"cpu", "memory"}) for name in names)
+    return Table([Column(""), *figures, Column("basis")], rows[:-1], total=rows[-1])
 
 
 def _details(report: AllocatableReport) -> Iterator[Block]:
@@ -69,15 +70,15 @@ def _comparison(report: AllocatableReport) -> Page:
     titles = ("res. cpu", "res. memory", "threshold", "alloc. cpu", "alloc. memory")
     columns = [
         Column("platform"),
-        *(Column(title, right=True) for title in titles),
+        *(Column(title, right=True, exact=True) for title in titles),
         Column("description", wide=True),
     ]
-    rows = [
+    rows: list[list[Cell]] = [
         [
             row.name,
-            *(format_amount(name, row.reserved[name]) for name in ("cpu", "memory")),
-            format_amount("memory", row.eviction_hard["memory"]),
-            *(format_amount(name, row.allocatable[name]) for name in ("cpu", "memory")),
+            *(Figure(name, row.reserved[name]) for name in ("cpu", "memory")),
+            Figure("memory", row.eviction_hard["memory"]),
+            *(Figure(name, row.allocatable[name]) for name in ("cpu", "memory")),
             row.title,
         ]
         for row in report.platforms

@@ -10,9 +10,8 @@ from kuberoom.analysis.budget.report import PEAKS, BudgetReport, Line, Sheet, To
 from kuberoom.analysis.budget.settings import RESOURCES
 from kuberoom.model.report import some
 from kuberoom.model.resources import Amounts
-from kuberoom.quantity import format_amount, signed
 from kuberoom.render.data import flattened
-from kuberoom.render.page import VERDICT_TONES, Block, Cell, Column, Page, Table, Text, Tone
+from kuberoom.render.page import VERDICT_TONES, Block, Cell, Column, Figure, Page, Table, Text, Tone
 
 Budget = BudgetReport | Sheet
 
@@ -21,7 +20,9 @@ _MOST_POOLS_IN_FULL = 3
 
 
 def budget_page(report: BudgetReport) -> Page:
-    return Page(report.summary, list(budget_blocks(report)), _records(report))
+    return Page(
+        report.summary, list(budget_blocks(report)), _records(report), listing=lines_table(report)
+    )
 
 
 def budget_blocks(report: BudgetReport) -> Iterator[Block]:
@@ -47,14 +48,14 @@ def residual_cells(amounts: Amounts, complete: bool = True) -> list[Cell]:
     return [
         Text("unknown", "warn")
         if (n := amounts[name]) is None
-        else Text("<=" * (not complete) + signed(name, n), "bad" if n < 0 else room)
+        else Figure(name, n, "bad" if n < 0 else room, signed=True, before="<=" * (not complete))
         for name in RESOURCES
     ]
 
 
 def amount_cells(amounts: Amounts, complete: bool = True) -> list[Cell]:
     return [
-        ">=" * (not complete and amounts[name] is not None) + format_amount(name, amounts[name])
+        Figure(name, amounts[name], before=">=" * (not complete and amounts[name] is not None))
         for name in RESOURCES
     ]
 
@@ -100,9 +101,9 @@ def limits_table(report: BudgetReport) -> Table:
             label = f"the scheduler: requests alone, {PEAKS[total]}"
             rows.append([label, *residual_cells(left, known)])
     if use := report.use:
-        label = "the machines: host and pods' use at its busiest"
+        label = "the machines: measured use at its busiest"
         rows.append([label, *residual_cells(use.residual, use.complete)])
-    return Table([Column("left for"), *amount_columns()], rows)
+    return Table([Column("free for"), *amount_columns()], rows)
 
 
 def pools_table(pools: Sequence[Sheet]) -> Table:

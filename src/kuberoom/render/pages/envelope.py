@@ -3,22 +3,23 @@
 from kuberoom.analysis.envelope.waterfall import EnvelopeReport
 from kuberoom.model.report import some
 from kuberoom.model.resources import Amounts
-from kuberoom.quantity import describe, format_amount
+from kuberoom.quantity import describe
 from kuberoom.render.data import flattened
-from kuberoom.render.page import Block, Cell, Column, Page, Table, Text, Tone
+from kuberoom.render.page import Block, Cell, Column, Figure, Page, Table, Text, Tone
 
 
 def envelope_page(report: EnvelopeReport) -> Page:
     def row(
         label: str, amounts: Amounts | None, basis: str = "", tone: Tone = "plain"
     ) -> list[Cell]:
-        figures = (format_amount(name, (amounts or {}).get(name, 0)) for name in report.envelope)
-        return [*(Text(text, tone) for text in (label, *figures)), Text(basis, "dim")]
+        figures = (Figure(name, (amounts or {}).get(name, 0), tone) for name in report.envelope)
+        return [Text(label, tone), *figures, Text(basis, "dim")]
 
     rows = [row(step.label, step.amounts, step.basis or "") for step in report.waterfall]
     rows += [row("the job", report.envelope, tone="strong"), row("its floor", report.floor)]
     columns = [Column(""), *(Column(name, right=True) for name in report.envelope), Column("basis")]
-    smallest = Text(f"The smallest machine that would do has {describe(report.smallest_machine)}.")
+    machine = describe(report.smallest_machine, exact=True)
+    smallest = Text(f"The smallest machine that would do has {machine}.")
     record = {
         **flattened("envelope", report.envelope),
         "viable": report.viable,
@@ -30,7 +31,7 @@ def envelope_page(report: EnvelopeReport) -> Page:
 
 
 def _headline(report: EnvelopeReport) -> str:
-    size = describe(report.envelope)
+    size = describe(report.envelope, exact=True)
     where = "every node" if report.anchor == "every" else some(report.nodes)
     place = f" on {where}" if report.nodes else ""
     if report.viable:

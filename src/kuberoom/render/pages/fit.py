@@ -7,8 +7,8 @@ from kuberoom.analysis.fit.report import FitReport, NodePlacement, ScenarioResul
 from kuberoom.findings.pools import after_growing
 from kuberoom.model.report import plural, some
 from kuberoom.model.scenarios import KINDS
-from kuberoom.quantity import describe, format_amount
-from kuberoom.render.page import VERDICT_TONES, Bar, Block, Cell, Column, Page, Table, Text
+from kuberoom.quantity import describe
+from kuberoom.render.page import VERDICT_TONES, Bar, Block, Cell, Column, Figure, Page, Table, Text
 
 _MAIN = ("cpu", "memory")
 _NODES_SHOWN = 12
@@ -94,7 +94,7 @@ def _blocks(report: FitReport) -> Iterator[Block]:
     yield Table([Column("scenario"), Column("verdict"), Column("why")], rows)
     if not all(result.judged for result in report.scenarios.values()):
         yield Text(
-            "Those in brackets do not decide the verdict; --scenario NAME looks closer.", "dim"
+            "Those in brackets do not decide the verdict; --scenario NAME gives details.", "dim"
         )
     if report.not_checked:
         yield Text(f"Not in the input, so not checked: {'; '.join(report.not_checked)}.", "dim")
@@ -136,12 +136,12 @@ def _targets(scenario: str, result: ScenarioResult) -> Table:
 
 
 def _totals(report: FitReport) -> Table:
-    columns = [Column("at rest"), Column("requests", right=True), Column("free", right=True)]
-    rows = [
-        [name, format_amount(name, report.requested[name]), format_amount(name, report.free[name])]
-        for name in (*_MAIN, "pods")
+    names = (*_MAIN, "pods")
+    rows: list[list[Cell]] = [
+        [label, *(Figure(name, amounts[name]) for name in names)]
+        for label, amounts in (("requested", report.requested), ("free", report.free))
     ]
-    return Table(columns, rows)
+    return Table([Column("at rest"), *(Column(name, right=True) for name in names)], rows)
 
 
 def _placement(report: FitReport) -> Table:
@@ -161,6 +161,6 @@ def _node_row(node: NodePlacement) -> list[Cell]:
     row: list[Cell] = [node.name]
     for name in _MAIN:
         used, size = node.requested[name] or 0, node.allocatable[name] or 0
-        row += [Bar(used, size), format_amount(name, size - used)]
+        row += [Bar(used, size), Figure(name, size - used)]
     names = (f"{pods} {name.rpartition('/')[2]}" for name, pods in node.placed.items())
     return [*row, str(sum(node.placed.values())), some(names, len(node.placed))]

@@ -17,7 +17,8 @@ def fleet_page(report: FleetReport, pages: Mapping[str, Page]) -> Page:
         for answer in report.clusters
     ]
     table = Table([Column("context"), Column("verdict"), Column("answer")], rows, most=len(rows))
-    return Page(f"{plural(len(rows), 'cluster')}: {tally}.", [table], _records(report, pages))
+    headline = f"{plural(len(rows), 'cluster')}: {tally}."
+    return Page(headline, [table], _records(report, pages), listing=table)
 
 
 def _records(report: FleetReport, pages: Mapping[str, Page]) -> Iterator[Mapping[str, object]]:

@@ -9,9 +9,10 @@ from kuberoom.findings.footprint import describe_shift, distance
 from kuberoom.model.changes import Shift
 from kuberoom.model.report import plural, some
 from kuberoom.model.resources import Amounts
-from kuberoom.quantity import describe_amount, exact_difference, format_amount
+from kuberoom.quantity import describe_amount, exact_difference
 from kuberoom.render.data import flattened
-from kuberoom.render.page import Bar, Block, Cell, Column, Page, Table, Text
+from kuberoom.render.labels import label_cells, label_columns, label_fields
+from kuberoom.render.page import Bar, Block, Cell, Column, Figure, Page, Table, Text
 from kuberoom.render.pages.cost import cost_blocks, request_cost_blocks
 from kuberoom.render.pages.footprint_gate import (
     changes_blocks,
@@ -20,7 +21,7 @@ from kuberoom.render.pages.footprint_gate import (
     resource_columns,
     storage_blocks,
 )
-from kuberoom.render.pages.footprint_groups import group_blocks, group_records
+from kuberoom.render.pages.footprint_groups import group_records, group_tables
 
 _MAIN = ("cpu", "memory")
 _WORKLOADS_SHOWN = 20
@@ -32,7 +33,9 @@ def footprint_page(report: FootprintReport) -> Page:
     )
     profiles = report.profiles or {NO_PROFILE: whole}
     comparison = report.against or report.baseline
-    blocks: list[Block] = list(group_blocks(report.by, report.groups)) if report.by else []
+    groups = list(group_tables(report.by, report.groups)) if report.by else []
+    workloads = list(_workload_tables(report, profiles[report.largest_profile or NO_PROFILE]))
+    blocks: list[Block] = [*groups]
     if comparison or not report.by:
         blocks += _scenario_blocks(report, profiles, comparison)
     if comparison:
@@ -42,7 +45,7 @@ def footprint_page(report: FootprintReport) -> Page:
     blocks.append(_charts_table(profiles, bool(report.profiles)))
     # A comparison is read for what changed, often in a pull request, so it stays short.
     if not (report.against or report.by) and (not report.baseline or report.baseline_updated):
-        blocks += _workload_tables(report, profiles[report.largest_profile or NO_PROFILE])
+        blocks += workloads
         blocks += needs_blocks(report)
         blocks += storage_blocks(report)
     blocks += cost_blocks(report.cost)
@@ -50,7 +53,8 @@ def footprint_page(report: FootprintReport) -> Page:
     records = (
         group_records(report.groups) if report.by else _records(profiles, bool(report.profiles))
     )
-    return Page(_headline(report), blocks, records)
+    listing = next((table for table in groups or workloads if table.rows), None)
+    return Page(_headline(report), blocks, records, listing=listing)
 
 
 def _headline(report: FootprintReport) -> str:
@@ -60,7 +64,9 @@ def _headline(report: FootprintReport) -> str:
     if report.profiles:
         who = f"the largest of {plural(len(report.profiles), 'profile')} requests"
     size = f"{cpu} and {memory} in {plural(steady['pods'] or 0, 'pod')}"
-    if report.lower_bound:
+    if report.lower_bound and not steady["pods"]:
+        answer = "Cannot tell what it requests at rest: none of its pods could be counted."
+    elif report.lower_bound:
         answer = f"At rest {who} at least {size}: a lower bound, as some pods cannot be counted."
     else:
         answer = f"At rest {who} {size}."
@@ -148,17 +154,16 @@ def _with_equal_totals(
 
 
 def _total(name: str, amount: int | None, shift: Shift | None) -> Cell:
-    text = format_amount(name, amount)
     if shift is None or amount is None or shift.before is None or shift.after is None:
-        return Text(text, "warn") if amount is None else text
+        return Figure(name, amount, "warn" if amount is None else "plain")
     difference = exact_difference(name, shift.after - shift.before)
-    return Text(f"{text} ({difference})", "bad" if shift.grew else "good")
+    return Figure(name, amount, "bad" if shift.grew else "good", after=f" ({difference})")
 
 
 def _limit(name: str, amount: int | None, partial: bool) -> Cell:
     if amount == 0:
         return Text("none", "dim")
-    return format_amount(name, amount) + ("+" if partial and amount else "")
+    return Figure(name, amount, after="+" if partial and amount else "")
 
 
 def _share(part: Amounts, whole: Amounts) -> Bar:
@@ -168,7 +173,7 @@ def _share(part: Amounts, whole: Amounts) -> Bar:
 
 
 def _figures(amounts: Amounts) -> list[Cell]:
-    return [f"{amounts['pods']:,}", *(format_amount(name, amounts[name]) for name in _MAIN)]
+    return [Figure(name, amounts[name]) for name in ("pods", *_MAIN)]
 
 
 _FIGURES = [Column(name, right=True) for name in ("pods", *_MAIN)]
@@ -188,18 +193,19 @@ def _charts_table(profiles: Mapping[str, ProfileFootprint], named: bool) -> Tabl
 
 def _workload_tables(report: FootprintReport, part: ProfileFootprint) -> Iterator[Table]:
     steady = part.scenarios["steady"]
-    ranked = sorted(part.workloads, key=lambda w: -(_share(w.total, steady).share or 0))
+    ranked = sorted(report.workloads, key=lambda w: -(_share(w.total, steady).share or 0))
     spread = len({w.namespace for w in ranked}) > 1
     each = [Column(f"{name} per pod", right=True, wide=True) for name in _MAIN]
 
     def cells(w: WorkloadFootprint) -> list[Cell]:
         name = "/".join([w.kind, *[w.namespace] * spread, w.name])
-        sizes = (format_amount(name, w.pod[name]) for name in _MAIN)
-        return [name, *sizes, *_figures(w.total)]
+        sizes = (Figure(name, w.pod[name]) for name in _MAIN)
+        return [name, *sizes, *_figures(w.total), *label_cells(w)]
 
     def table(title: str, workloads: Sequence[WorkloadFootprint], bars: bool) -> Table:
         notes = any(map(_note, workloads))
-        columns = [Column(title), *each, *_FIGURES] + [Column("share")] * bars
+        columns = [Column(title), *each, *_FIGURES, *label_columns(workloads)]
+        columns += [Column("share")] * bars
         rows = [
             [*cells(w), *[_share(w.total, steady)] * bars, *[Text(_note(w), "dim")] * notes]
             for w in workloads
@@ -234,4 +240,5 @@ def _records(profiles: Mapping[str, ProfileFootprint], named: bool) -> Iterator[
                 "chart": w.chart,
                 **flattened("pod", w.pod),
                 **flattened("total", w.total),
+                **label_fields(w),
             }

@@ -11,7 +11,7 @@ from kuberoom.findings.footprint import change_ends, distance
 from kuberoom.model.report import some
 from kuberoom.model.resources import Amounts
 from kuberoom.quantity import exact_amount, format_quantity, in_order
-from kuberoom.render.page import Bar, Block, Cell, Code, Column, Table, Text
+from kuberoom.render.page import Bar, Block, Cell, Code, Column, Figure, Table, Text
 
 _QUOTAS_SHOWN = 3
 
@@ -85,13 +85,13 @@ def _node_blocks(node: SmallestNode, lower_bound: bool) -> Iterator[Block]:
     names = resource_columns([node.to_upgrade_at_once])
     sizes = {
         "at rest": node.at_rest,
-        "to upgrade, in turn": node.to_upgrade,
-        "to upgrade at once": node.to_upgrade_at_once,
+        "to upgrade one by one": node.to_upgrade,
+        "to upgrade all at once": node.to_upgrade_at_once,
     }
     columns = [Column("smallest single node" + " (at least)" * lower_bound)]
     columns += [Column(name, right=True) for name in names]
-    rows = [
-        [label, *(exact_amount(name, amounts.get(name) or 0) for name in names)]
+    rows: list[list[Cell]] = [
+        [label, *(Figure(name, amounts.get(name) or 0) for name in names)]
         for label, amounts in sizes.items()
     ]
     yield Table(columns, rows)

@@ -6,22 +6,20 @@ from kuberoom.analysis.footprint.groups import GroupFootprint, QuotaTerm
 from kuberoom.kube.rules.quota import term_resource
 from kuberoom.quantity import format_quantity, in_order
 from kuberoom.render.data import flattened
-from kuberoom.render.page import Block, Cell, Column, Table, Text
-from kuberoom.render.units import Units
+from kuberoom.render.page import Cell, Column, Figure, Table, Text
 
 
-def group_blocks(by: str, groups: Mapping[str, GroupFootprint]) -> Iterator[Block]:
-    units = Units(a for group in groups.values() for a in (group.requested, group.limits))
+def group_tables(by: str, groups: Mapping[str, GroupFootprint]) -> Iterator[Table]:
     names = in_order({name for group in groups.values() for name in group.requested} - {"pods"})
     columns = [Column(by), Column("pods", right=True)]
-    columns += [Column(units.title(name, name), right=True) for name in names]
+    columns += [Column(name, right=True) for name in names]
     columns += [Column(f"{name} limits", right=True) for name in ("cpu", "memory")]
-    rows = [
+    rows: list[list[Cell]] = [
         [
             title,
-            f"{group.requested['pods']:,}",
-            *(units.text(name, group.requested.get(name, 0)) for name in names),
-            *(units.text(name, group.limits[name]) for name in ("cpu", "memory")),
+            Figure("pods", group.requested["pods"]),
+            *(Figure(name, group.requested.get(name, 0)) for name in names),
+            *(Figure(name, group.limits[name]) for name in ("cpu", "memory")),
         ]
         for title, group in groups.items()
     ]
@@ -32,7 +30,7 @@ def group_blocks(by: str, groups: Mapping[str, GroupFootprint]) -> Iterator[Bloc
     yield Table(
         [Column(by), Column("quota"), Column("entry"), *figures],
         [_quota_row(*pair) for pair in terms],
-        "Quotas, and what is needed to upgrade at full scale while jobs run",
+        "Quotas, and what an upgrade needs at full scale while jobs run",
     )
 
 

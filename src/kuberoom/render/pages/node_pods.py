@@ -5,8 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from kuberoom.analysis.nodes.pods import ContainerRoom, PodRoom
 from kuberoom.analysis.nodes.report import NodeRoom
 from kuberoom.render.data import flattened
-from kuberoom.render.page import Cell, Column, Table
-from kuberoom.render.units import Units
+from kuberoom.render.page import Cell, Column, Figure, Table
 
 _FIGURES = {"requested": "{}", "limits": "limit", "used": "used"}
 
@@ -26,14 +25,13 @@ def pods_table(nodes: Sequence[NodeRoom]) -> Table:
     if not entries:
         return Table([], [])
     titles, first = entries[0]
-    units = Units(amounts for _, room in entries for amounts in (room.requested, room.limits))
     shown = [(n, f) for n in ("cpu", "memory") for f in _FIGURES if getattr(first, f) is not None]
     columns = [Column(title) for title in titles]
-    columns += [Column(units.title(n, _FIGURES[f].format(n)), right=True) for n, f in shown]
+    columns += [Column(_FIGURES[f].format(n), right=True) for n, f in shown]
 
     def cell(room: PodRoom | ContainerRoom, name: str, figure: str) -> Cell:
         amount = getattr(room, figure)[name]
-        return "-" if amount == 0 and figure != "used" else units.text(name, amount)
+        return "-" if amount == 0 and figure != "used" else Figure(name, amount)
 
     rows = [[*names.values(), *(cell(room, *pair) for pair in shown)] for names, room in entries]
     return Table(columns, rows, most=len(rows))

@@ -5,12 +5,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from kuberoom.analysis.nodes.report import GroupRoom, NodeRoom, NodesReport, Totals
 from kuberoom.model.report import plural, some
 from kuberoom.model.resources import Amounts
-from kuberoom.quantity import describe, format_amount, in_order
+from kuberoom.quantity import describe, in_order
 from kuberoom.render.data import flattened
-from kuberoom.render.page import Bar, Block, Cell, Column, Page, Table, Text
+from kuberoom.render.labels import label_cells, label_columns, label_fields
+from kuberoom.render.page import Bar, Block, Cell, Column, Figure, Page, Table, Text
 from kuberoom.render.pages.cost import cost_blocks
 from kuberoom.render.pages.node_pods import pod_records, pods_table
-from kuberoom.render.units import Units
 
 _MAIN = ("cpu", "memory")
 _ROWS_SHOWN = 40
@@ -22,18 +22,20 @@ def nodes_page(report: NodesReport, *, is_sorted: bool = False) -> Page:
     nodes = list(report.nodes)
     if len(nodes) > _ROWS_SHOWN and not is_sorted:
         nodes.sort(key=_fullness, reverse=True)
-    blocks: list[Block] = [_nodes_table(report, nodes)]
+    tables = [_nodes_table(report, nodes)]
     records = _records(report, {node.name: node for node in report.nodes})
     if report.by:
-        blocks = [_groups_table(report, report.by, report.groups)]
+        tables = [_groups_table(report, report.by, report.groups)]
         records = _records(report, report.groups)
     elif any(node.pods is not None for node in nodes):
-        blocks, records = [pods_table(nodes), *blocks], pod_records(report.nodes)
+        tables, records = [pods_table(nodes), *tables], pod_records(report.nodes)
+    listing = next((table for table in tables if table.rows), None)
+    blocks: list[Block] = [*tables]
     if _has_room_apart(report) and len(nodes) > 1:
         states = sorted(report.states.items(), key=lambda pair: pair[0] != "open")
         blocks.append(_groups_table(report, "state", dict(states), shows_apart=False))
     blocks += [*_shared_note(report), *cost_blocks(report.cost)]
-    return Page(_headline(report), blocks, records)
+    return Page(_headline(report), blocks, records, listing=listing)
 
 
 def _has_room_apart(report: NodesReport) -> bool:
@@ -55,7 +57,7 @@ def _records(
         if isinstance(room, NodeRoom):
             record |= {"price_hour": report.cost.nodes[name]} if report.cost else {}
             record |= {key: getattr(room, key) or "" for key in ("state", *_PLACE)}
-            record |= {f"label_{key}": value or "" for key, value in room.labels.items()}
+            record |= label_fields(room)
         yield (
             record
             | flattened("limits", room.limits)
@@ -66,9 +68,8 @@ def _records(
 class _Figures:
     """The columns that nodes and groups of nodes share."""
 
-    def __init__(self, report: NodesReport, rooms: Sequence[NodeRoom | Totals]) -> None:
+    def __init__(self, report: NodesReport) -> None:
         total = report.total.allocatable
-        self.units = Units(room.allocatable for room in rooms)
         self._others = [name for name in in_order(total)[3:] if total[name]]
         self._has_use = any(node.used for node in report.nodes)
 
@@ -77,16 +78,16 @@ class _Figures:
             for figure in ("capacity", "allocatable", "requested", "limits"):
                 yield Column(f"{name} {figure}", right=True, wide=True)
             yield Column(name)
-            yield Column(self.units.title(name, "free"), right=True)
+            yield Column("free", right=True)
             yield from [Column("used", right=True)] * self._has_use
         yield Column("pods", right=True)
         for name in self._others:
             yield Column(f"{name} free", right=True, wide="gpu" not in name.lower())
 
     def cells(self, room: NodeRoom | Totals) -> Iterator[Cell]:
-        def stated(figure: str, name: str) -> str:
+        def stated(figure: str, name: str) -> Cell:
             amounts: Amounts | None = getattr(room, figure, None)
-            return self.units.text(name, amounts[name]) if amounts else ""
+            return Figure(name, amounts[name]) if amounts else ""
 
         for name in _MAIN:
             yield from (stated(f, name) for f in ("capacity", "allocatable", "requested", "limits"))
@@ -97,21 +98,21 @@ class _Figures:
         yield f"{'?' if used is None else used}/{room.allocatable['pods']}"
         for name in self._others:
             has_any = room.allocatable.get(name) or room.free.get(name)
-            yield format_amount(name, room.free.get(name, 0)) if has_any else "-"
+            yield Figure(name, room.free.get(name, 0)) if has_any else "-"
 
 
 def _nodes_table(report: NodesReport, nodes: Sequence[NodeRoom]) -> Table:
     """Where some room is set apart, the table of states takes the place of the total."""
     has_total = len(nodes) > 1 and not _has_room_apart(report)
     total = report.states.get("open", report.total)
-    figures = _Figures(report, [*nodes, total] if has_total else nodes)
-    labels = [Column(key.rpartition("/")[2]) for node in nodes[:1] for key in node.labels]
-    after = [*labels, *(Column(title, wide=True) for title in (*_PLACE, "taints"))]
+    figures = _Figures(report)
+    after = [*label_columns(nodes), *(Column(title, wide=True) for title in (*_PLACE, "taints"))]
     rows = [
         [
             _title(node),
             *figures.cells(node),
-            *(value or "-" for value in (*node.labels.values(), node.pool, node.zone, node.type)),
+            *label_cells(node),
+            *(value or "-" for value in (node.pool, node.zone, node.type)),
             " ".join(node.taints),
         ]
         for node in nodes
@@ -124,7 +125,7 @@ def _nodes_table(report: NodesReport, nodes: Sequence[NodeRoom]) -> Table:
 def _groups_table(
     report: NodesReport, title: str, groups: Mapping[str, GroupRoom], *, shows_apart: bool = True
 ) -> Table:
-    figures = _Figures(report, list(groups.values()))
+    figures = _Figures(report)
     apart = _MAIN if shows_apart and _has_room_apart(report) else ()
     columns = [Column(title), Column("nodes", right=True), *figures.columns()]
     columns += [Column(f"{name} not open", right=True) for name in apart]
@@ -133,7 +134,7 @@ def _groups_table(
             name,
             f"{group.nodes:,}",
             *figures.cells(group),
-            *(figures.units.text(resource, group.set_apart[resource]) for resource in apart),
+            *(Figure(resource, group.set_apart[resource]) for resource in apart),
         ]
         for name, group in groups.items()
     ]

@@ -7,9 +7,9 @@ from kuberoom.analysis.reserve.measure_report import MeasureReport
 from kuberoom.analysis.reserve.verify import VerifyReport
 from kuberoom.formats.kubelet.forms import FORMS
 from kuberoom.model.report import plural, some
-from kuberoom.quantity import describe, format_amount
+from kuberoom.quantity import describe, format_amount, in_small_units
 from kuberoom.render.data import flattened
-from kuberoom.render.page import VERDICT_TONES, Block, Cell, Code, Column, Page, Table, Text
+from kuberoom.render.page import VERDICT_TONES, Block, Cell, Code, Column, Figure, Page, Table, Text
 
 _PAIR = ("cpu", "memory")
 _STATISTICS = ("p50", "p95", "max")
@@ -24,7 +24,8 @@ def _verdict_cell(verdict: str) -> Text:
 
 
 def measure_page(report: MeasureReport) -> Page:
-    rows, records = [], []
+    rows: list[list[Cell]] = []
+    records = []
     for node in report.nodes:
         for phase, summary in node.phases.items():
             figures = {
@@ -32,7 +33,7 @@ def measure_page(report: MeasureReport) -> Page:
                 for name in _PAIR
                 for statistic in _STATISTICS
             }
-            shown = [format_amount(name, amount) for (name, _), amount in figures.items()]
+            shown = [Figure(name, amount) for (name, _), amount in figures.items()]
             rows.append([node.name, phase, str(summary.samples), *shown])
             exact = {".".join(key): amount for key, amount in figures.items()}
             records.append({"node": node.name, "phase": phase, "samples": summary.samples, **exact})
@@ -79,10 +80,10 @@ def _derive_headline(report: DeriveReport) -> Iterator[str]:
     elif report.platforms:
         name, platform = next(iter(report.platforms.items()))
         cpu, memory = (
-            format_amount(n, (platform.kube_reserved[n] or 0) + (platform.system_reserved[n] or 0))
+            in_small_units(n, (platform.kube_reserved[n] or 0) + (platform.system_reserved[n] or 0))
             for n in _PAIR
         )
-        threshold = format_amount("memory", platform.eviction_hard["memory"])
+        threshold = in_small_units("memory", platform.eviction_hard["memory"])
         yield f"On {name}, reserve {cpu} CPU and {memory} memory, and evict at {threshold}."
     if report.unmeasured:
         yield f"No record, so no reservation, for {some(report.unmeasured)}."
@@ -103,13 +104,13 @@ def _file_state(emitted: Emitted) -> str:
 def _platform_blocks(name: str, platform: PlatformReservation) -> Iterator[Block]:
     columns = [Column("setting"), Column("value", right=True), Column("basis"), Column("rule")]
     rows = [
-        [f"{v.field} {v.resource}", format_amount(v.resource, v.amount), v.basis, v.rule]
+        [f"{v.field} {v.resource}", in_small_units(v.resource, v.amount), v.basis, v.rule]
         for v in platform.values
     ]
     yield Table(columns, rows, name)
     if bursts := [seen.pull_cpu for seen in platform.observed if seen.pull_cpu is not None]:
         burst = format_amount("cpu", max(bursts))
-        yield Text(f"The image pull burst to {burst} CPU. That is reported, not reserved.")
+        yield Text(f"Pulling the image took up to {burst} CPU. Nothing is reserved for that.")
 
 
 def _safety_table(report: DeriveReport) -> Table:
@@ -123,7 +124,7 @@ def _safety_table(report: DeriveReport) -> Table:
         [
             node.name,
             _verdict_cell(node.verdict),
-            *(format_amount(n, of[n]) for n in _PAIR for of in (node.allocatable, node.requested)),
+            *(Figure(n, of[n]) for n in _PAIR for of in (node.allocatable, node.requested)),
             describe({name: amount for name, amount in node.to_free.items() if amount != 0}),
         ]
         for node in sorted(report.nodes, key=lambda node: node.verdict == "pass")

@@ -7,21 +7,23 @@ from kuberoom.analysis.rightsize.settings import RESOURCES
 from kuberoom.model.report import plural
 from kuberoom.model.resources import Amounts
 from kuberoom.model.settings import format_duration
-from kuberoom.quantity import MI, describe_amount, format_amount, round_up, signed
+from kuberoom.quantity import MI, describe_amount, in_small_units, round_up, signed
 from kuberoom.render.data import flattened
-from kuberoom.render.page import VERDICT_TONES, Block, Cell, Column, Page, Table, Text
+from kuberoom.render.labels import label_cells, label_columns, label_fields
+from kuberoom.render.page import VERDICT_TONES, Block, Cell, Column, Figure, Page, Table, Text
 from kuberoom.render.pages.cost import cost_blocks, request_cost_blocks
 
 _CAUSES = {
     "fail": "The proposal does not fit. ",
-    "unknown": "Whether the proposal fits cannot be told. ",
+    "unknown": "Cannot tell whether the proposal fits. ",
 }
 
 
 def rightsize_page(report: RightsizeReport) -> Page:
+    containers = _containers(report.containers)
     blocks: list[Block] = [
         *(_backtest(report.backtest) if report.backtest else ()),
-        _containers(report.containers),
+        containers,
         *(Text(f"{c.subject}: {'; '.join(c.notes)}", "dim") for c in report.containers if c.notes),
         _effects("Net effect on each namespace", "namespace", report.namespaces),
         _effects("Net effect on each node", "node", report.nodes),
@@ -30,7 +32,7 @@ def rightsize_page(report: RightsizeReport) -> Page:
         *cost_blocks(report.cost),
         Table([Column("written")], [[path] for path in report.written]),
     ]
-    return Page(_headline(report), blocks, _records(report))
+    return Page(_headline(report), blocks, _records(report), listing=containers)
 
 
 def _is_advised(advice: ContainerAdvice) -> bool:
@@ -61,23 +63,22 @@ def _headline(report: RightsizeReport) -> str:
     return _CAUSES.get(report.verdict, "") + sentence
 
 
-def _used(advice: ContainerAdvice, statistic: str, resource: str) -> str:
+def _used(advice: ContainerAdvice, statistic: str, resource: str) -> Cell:
     amount = getattr(advice.usage, statistic)[resource] if advice.usage else None
     if amount is None:
         return "-"
-    return format_amount(resource, round_up(amount, MI) if resource == "memory" else amount)
+    return Figure(resource, round_up(amount, MI) if resource == "memory" else amount)
 
 
 def _request(advice: ContainerAdvice, resource: str) -> Cell:
-    now, new = advice.current and advice.current[resource], advice.proposed[resource]
-    before, after = (format_amount(resource, a if isinstance(a, int) else 0) for a in (now, new))
+    """It sorts by the proposed request."""
+    now, new = advice.current[resource] if advice.current else None, advice.proposed[resource]
+    before = f"{in_small_units(resource, now)} -> "
     if new is None:
-        return Text("-" if now is None else f"{before} -> ?", "dim")
-    if not isinstance(now, int):
-        return after
-    if now == new:
-        return Text(before, "dim")
-    return Text(f"{before} -> {after}", "good" if new < now else "warn")
+        return Text("-" if now is None else f"{before}?", "dim")
+    if now is None or now == new:
+        return Figure(resource, new, "plain" if now is None else "dim")
+    return Figure(resource, new, "good" if new < now else "warn", before=before)
 
 
 def _containers(containers: Sequence[ContainerAdvice]) -> Table:
@@ -85,16 +86,17 @@ def _containers(containers: Sequence[ContainerAdvice]) -> Table:
     columns = [
         Column("container"),
         Column("kind", wide=True),
-        Column("cpu p95", right=True),
-        Column("cpu peak", right=True, wide=True),
-        Column("cpu", right=True),
-        Column("mem p95", right=True, wide=True),
-        Column("mem peak", right=True),
-        Column("memory", right=True),
-        Column("limit", right=True, wide=not limits),
+        Column("cpu p95", right=True, exact=True),
+        Column("cpu peak", right=True, wide=True, exact=True),
+        Column("cpu", right=True, exact=True),
+        Column("mem p95", right=True, wide=True, exact=True),
+        Column("mem peak", right=True, exact=True),
+        Column("memory", right=True, exact=True),
+        Column("limit", right=True, wide=not limits, exact=True),
         *(Column(t, right=True, wide=True) for t in ("throttled", "restarts", "pods", "coverage")),
+        *label_columns(containers),
     ]
-    rows = [
+    rows: list[list[Cell]] = [
         [
             "/".join(filter(None, (advice.namespace, advice.workload, advice.container))),
             advice.kind or "-",
@@ -102,8 +104,9 @@ def _containers(containers: Sequence[ContainerAdvice]) -> Table:
             _request(advice, "cpu"),
             *(_used(advice, statistic, "memory") for statistic in ("p95", "peak")),
             _request(advice, "memory"),
-            format_amount("memory", advice.memory_limit) if advice.memory_limit else "-",
+            Figure("memory", advice.memory_limit) if advice.memory_limit else "-",
             *_health(advice),
+            *label_cells(advice),
         ]
         # The default table is cut short, so what should change comes first.
         for advice in sorted(containers, key=lambda advice: not _changes(advice))
@@ -111,14 +114,18 @@ def _containers(containers: Sequence[ContainerAdvice]) -> Table:
     return Table(columns, rows)
 
 
-def _health(advice: ContainerAdvice) -> list[str]:
+def _health(advice: ContainerAdvice) -> list[Cell]:
+    def percent(share: float | None) -> Cell:
+        return "-" if share is None else Figure("percent", round(share * 100), after="%")
+
     if (usage := advice.usage) is None:
         return ["-"] * 4
+    restarts = Figure("restarts", usage.restarts, after=" OOM" * usage.oom_killed)
     return [
-        "-" if usage.throttled is None else f"{usage.throttled:.0%}",
-        "-" if usage.restarts is None else f"{usage.restarts}{' OOM' * usage.oom_killed}",
-        str(usage.pods),
-        f"{usage.coverage:.0%}",
+        percent(usage.throttled),
+        "-" if usage.restarts is None else restarts,
+        Figure("pods", usage.pods),
+        percent(usage.coverage),
     ]
 
 
@@ -128,13 +135,13 @@ def _effects(title: str, noun: str, effects: Sequence[Effect]) -> Table:
 
     def cells(effect: Effect, resource: str) -> list[Cell]:
         amounts: tuple[Amounts, ...] = effect.current, effect.proposed
-        now, new = (format_amount(resource, a[resource]) for a in amounts)
+        now, new = (a[resource] for a in amounts)
         most = (effect.allocatable or {}).get(resource)
-        over = most is not None and (effect.proposed[resource] or 0) > most
+        over = most is not None and (new or 0) > most
         return [
-            now,
-            Text(new, "bad" if over else "plain"),
-            signed(resource, effect.change[resource]),
+            Figure(resource, now),
+            Figure(resource, new, "bad" if over else "plain"),
+            Figure(resource, effect.change[resource], signed=True),
         ]
 
     changed = [effect for effect in effects if any(effect.change.values())]
@@ -222,4 +229,5 @@ def _records(report: RightsizeReport) -> Iterator[dict[str, object]]:
             "throttled": usage.throttled if usage else None,
             "restarts": usage.restarts if usage else None,
             "oomKilled": usage.oom_killed if usage else None,
+            **label_fields(advice),
         }

@@ -9,9 +9,9 @@ from kuberoom.kube.kubelet.config import Values, merge_patch
 from kuberoom.kube.kubelet.flags import as_flags
 from kuberoom.model.report import plural
 from kuberoom.model.resources import Amounts
-from kuberoom.quantity import MI, describe, describe_amount, format_amount
+from kuberoom.quantity import MI, describe, describe_amount
 from kuberoom.render.data import flattened
-from kuberoom.render.page import Block, Code, Column, Page, Table
+from kuberoom.render.page import Block, Cell, Code, Column, Figure, Page, Table
 
 
 def configurations(report: TopologyReport, capped: Values, uncapped: Values) -> dict[str, str]:
@@ -75,9 +75,9 @@ def _headline(report: TopologyReport) -> str:
 
 
 def _table(report: TopologyReport) -> Table:
-    def row(label: str, amounts: Amounts) -> list[str]:
+    def row(label: str, amounts: Amounts) -> list[Cell]:
         names = ("cpu", "memory")
-        return [label, *(format_amount(n, amounts[n]) if n in amounts else "" for n in names)]
+        return [label, *(Figure(n, amounts[n]) if n in amounts else "" for n in names)]
 
     rows = [
         row("the VM", report.vm),
@@ -91,4 +91,5 @@ def _table(report: TopologyReport) -> Table:
             row("k3d limit that reports it", {"memory": report.k3d_memory_limit}),
             row(f"allocatable per node{on}", report.capped.allocatable),
         ]
-    return Table([Column(""), Column("cpu", right=True), Column("memory", right=True)], rows)
+    figures = (Column(name, right=True, exact=True) for name in ("cpu", "memory"))
+    return Table([Column(""), *figures], rows)

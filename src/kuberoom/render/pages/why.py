@@ -1,27 +1,20 @@
 """The page for `why`."""
 
-import textwrap
 from collections import Counter
-from collections.abc import Iterator
 
 from msgspec.structs import replace
 
 from kuberoom.analysis.why.answers import WaitingPod
 from kuberoom.analysis.why.report import WhyReport
 from kuberoom.model.report import plural, some
-from kuberoom.render.page import Block, Code, Page, Text, printable
-
-_WIDTH = 80
-_LABEL = len("  Autoscaler: ")
+from kuberoom.render.page import VERDICT_TONES, Block, Cell, Column, Fields, Page, Table, Text
 
 
 def why_page(report: WhyReport) -> Page:
     alike: dict[WaitingPod, list[str]] = {}
     for pod in report.pods:
         alike.setdefault(replace(pod, name=""), []).append(pod.name)
-    blocks: list[Block] = [
-        Code("\n".join(_lines(pod)), title=_title(pod, names)) for pod, names in alike.items()
-    ]
+    blocks: list[Block] = [Fields(_title(pod, names), _fields(pod)) for pod, names in alike.items()]
     if report.not_checked:
         unchecked = "; ".join(report.not_checked)
         blocks.append(Text(f"Not in the input, so not checked: {unchecked}.", "dim"))
@@ -39,7 +32,7 @@ def why_page(report: WhyReport) -> Page:
         }
         for pod in report.pods
     )
-    return Page(_headline(report), blocks, records)
+    return Page(_headline(report), blocks, records, listing=_listing(report))
 
 
 def _headline(report: WhyReport) -> str:
@@ -64,7 +57,7 @@ def _title(pod: WaitingPod, names: list[str]) -> str:
     return f"{pod.workload}: pod{'s' * (len(names) > 1)} {some(names)}"
 
 
-def _lines(pod: WaitingPod) -> Iterator[str]:
+def _fields(pod: WaitingPod) -> list[tuple[str, str]]:
     deciding, *others = pod.reasons
     parts = [("Why", deciding.message)]
     if pod.closest and pod.closest.obstacles not in deciding.message:
@@ -73,14 +66,23 @@ def _lines(pod: WaitingPod) -> Iterator[str]:
         parts.append(("Autoscaler", pod.autoscaler))
     parts += [("Or" if n else "Fix", fix.description) for n, fix in enumerate(pod.remedies or ())]
     if pod.remedies is None:
-        parts.append(("Fix", "Name this pod to have one searched for."))
+        parts.append(("Fix", "To search for one, name this pod: kuberoom why POD -n NAMESPACE."))
     parts += [("Also", reason.message) for reason in others]
-    for label, text in parts:
-        yield from textwrap.wrap(
-            printable(text),
-            _WIDTH,
-            initial_indent=f"  {label}:".ljust(_LABEL),
-            subsequent_indent=" " * _LABEL,
-            break_long_words=False,
-            break_on_hyphens=False,
-        )
+    return parts
+
+
+def _listing(report: WhyReport) -> Table:
+    """One row for each pod, or for each workload whose pods are not created."""
+    columns = [Column(title) for title in ("namespace", "name", "workload", "verdict", "rule")]
+    rows: list[list[Cell]] = [
+        [
+            pod.namespace,
+            pod.name,
+            pod.workload,
+            Text(pod.verdict, VERDICT_TONES[pod.verdict]),
+            pod.reasons[0].rule,
+            pod.reasons[0].message,
+        ]
+        for pod in report.pods
+    ]
+    return Table([*columns, Column("why", wide=True)], rows)
