@@ -63,9 +63,10 @@ def test_evidence_that_kept_no_edits_still_shows_what_was_applied():
     del earlier["budget"]["lines"], earlier["budget"]["ceilings"]
     Path("earlier.json").write_text(json.dumps(earlier))
 
-    assert states(review(growing(1), "--compare", "earlier.json")) == {
-        ("web", "requests"): "applied"
-    }
+    run = review(growing(1), "--compare", "earlier.json")
+
+    assert states(run) == {("web", "requests"): "applied"}
+    assert run.json["comparison"]["trend"]["points"][0]["requested"]["cpu"] == 4000 + 2000
 
 
 def two_teams(*, old=True, api="ab"):

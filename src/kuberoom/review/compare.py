@@ -6,10 +6,9 @@ from datetime import date
 import msgspec
 from msgspec.structs import replace
 
-from kuberoom.analysis.budget.ledger import known
 from kuberoom.model.cluster import Snapshot
 from kuberoom.model.report import some
-from kuberoom.model.resources import Amounts, Resources, unknown_amounts
+from kuberoom.model.resources import Amounts, unknown_amounts
 from kuberoom.model.settings import format_duration
 from kuberoom.review.applied import earlier_proposals
 from kuberoom.review.comparison import Comparison, Mention, PriceShift, Shift
@@ -66,10 +65,9 @@ def _merged(reviews: Sequence[Earlier], now: Earlier) -> Earlier:
 
 def _figures(review: Earlier) -> dict[str, Amounts]:
     budget = review.budget
-    requested = Resources.total(known(w.requested) for w in review.workloads if w.resident)
     figures = {
         "allocatable": budget.allocatable,
-        "requested at rest": {} if review.target.pods is None else requested.amounts(),
+        "requested at rest": {} if review.target.pods is None else review.requested_at_rest,
         "used at the busiest": budget.use.pods if budget.use else {},
         "room, concurrent": budget.room.concurrent,
         "room, serialized": budget.room.serialized,

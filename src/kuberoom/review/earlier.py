@@ -1,8 +1,9 @@
 """The part of `report.json` that a comparison reads. It may only ever gain optional fields."""
 
+from kuberoom.analysis.budget.ledger import known
 from kuberoom.analysis.budget.report import Conclusion
 from kuberoom.model.report import Record
-from kuberoom.model.resources import Amounts
+from kuberoom.model.resources import Amounts, Resources
 from kuberoom.review.comparison import Point
 from kuberoom.review.report import Named, ReviewedCluster, Sources, Window
 
@@ -103,3 +104,7 @@ class Earlier(Record, frozen=True):
     owners: tuple[_Owner, ...] | None = None
     cost: _Cost | None = None
     comparison: EarlierComparison | None = None
+
+    @property
+    def requested_at_rest(self) -> Amounts:
+        return Resources.total(known(w.requested) for w in self.workloads if w.resident).amounts()

@@ -23,6 +23,9 @@ def point_of(review: Earlier) -> Point:
     target, budget, cost = review.target, review.budget, review.cost
     supply, room = budget.allocatable, budget.room.serialized
     steady = next((x.current for x in budget.lines if x.name == STEADY and x.complete), {})
+    if not budget.lines and budget.complete and target.namespace is None:
+        # The first release's evidence kept no lines, but its workloads add up to this one.
+        steady = review.requested_at_rest
     peak: Amounts = {
         name: have - left
         for name in RESOURCES

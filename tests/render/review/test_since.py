@@ -29,7 +29,7 @@ def test_it_shows_the_trend_when_room_runs_out_and_the_money(visit):
     assert page.locator("#trend-points tbody tr").last.locator("td").all_inner_texts() == [
         *("2026-01-02", "20.00", "6.00", "8.00", "64.00", "12.00", "16.00", "365.00")
     ]
-    assert cpu.locator("text").all_text_contents()[-3:] == ["2 Jan 2026", "Dec 2026", "Now"]
+    assert cpu.locator("text").all_text_contents()[-3:] == ["Now", "2 Jan 2026", "Dec 2026"]
     assert memory.locator("[stroke-dasharray]").count() == 0
     available, requested, peak = (
         line.bounding_box() for line in cpu.locator("[stroke-dasharray]").all()

@@ -127,8 +127,8 @@ def points_table(trend: Trend) -> Table:
     figures = [(name, line) for name in RESOURCES for line in LINES]
     columns = [Column("review")]
     for name, line in figures:
-        unit = f"{COLUMN_UNITS[name]} " * (line == "allocatable")
-        columns.append(Column(unit + LINES[line].lower(), right=True, wide=line == "requested"))
+        title = f"{COLUMN_UNITS[name]} {LINES[line].lower()}"
+        columns.append(Column(title, right=True, wide=line == "requested"))
     columns += [Column("cost a month", right=True)] if is_priced(trend) else []
     rows = [
         [str(point.date)]
