@@ -57,6 +57,7 @@ def test_a_folder_goes_before_a_workload_of_its_name():
 
     assert len(kuberoom_json("footprint", "deploy/api").json["workloads"]) == 3
     kuberoom("footprint", "deploy/apu").assert_refused("deploy/apu")
+    assert len(kuberoom_json("footprint", "deploy/api", "deploy/db").json["workloads"]) == 1
 
 
 def test_rightsize_sizes_one_workload_and_keeps_the_patches_of_others():

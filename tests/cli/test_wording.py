@@ -1,5 +1,6 @@
 """The rules for what people read: plain words, one unit in a column, and the terminal's width."""
 
+import json
 import re
 from unittest import mock
 
@@ -12,6 +13,7 @@ from kuberoom.render.units import in_one_unit
 from tests.docs.pages import ROOT
 from tests.docs.references import commands
 from tests.support.command import kuberoom
+from tests.support.objects import node
 
 EXAMPLES = ROOT / "examples"
 LARGE = ["--cluster", EXAMPLES / "review" / "evidence"]
@@ -115,3 +117,12 @@ def test_a_footprint_with_nothing_counted_gives_no_figures():
 
     assert run.code == 3
     assert run.out.startswith("UNKNOWN  Cannot tell what it requests at rest")
+
+
+def test_nodes_shows_allocatable_where_what_is_free_is_unknown():
+    running = node("a", cpu="3", status={"nodeInfo": {"kubeletVersion": "v1.33.0"}})
+
+    out = kuberoom("nodes", "--cluster", "-", stdin=json.dumps(running)).out
+
+    assert "CPU ALLOCATABLE" in out
+    assert next(line for line in out.splitlines() if line.startswith("a ")).split()[1] == "3000m"

@@ -3,7 +3,6 @@
 import functools
 import os
 from collections.abc import Callable, Sequence
-from pathlib import Path
 from typing import Any
 
 import click
@@ -115,10 +114,10 @@ labels_option = click.option(
 
 
 def sources_and_workloads(arguments: Sequence[str]) -> tuple[list[str], list[str]]:
-    """`deploy/api` names a workload, as for kubectl, unless there is a folder called `deploy`."""
+    """`deploy/api` names a workload, as for kubectl, unless that path exists."""
     from kuberoom.kube.rules.references import looks_like_reference
 
-    names = [a for a in arguments if looks_like_reference(a) and not Path(a.split("/")[0]).exists()]
+    names = [a for a in arguments if looks_like_reference(a) and not os.path.lexists(a)]
     return [argument for argument in arguments if argument not in names], names
 
 

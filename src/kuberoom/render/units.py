@@ -21,7 +21,9 @@ def in_one_unit(table: Table, *, headings: bool = True) -> Table:
         if isinstance(cell, Figure) and not table.columns[index].exact
     ]
     large = {f.name for _, f in figures if headings and is_large(f.name, f.amount or 0)}
-    scaled = {index: _scale(f.name) for index, f in figures if f.name in large}
+    scaled = {
+        index: _scale(f.name) for index, f in figures if f.name in large and f.amount is not None
+    }
 
     def heading(index: int, column: Column) -> Column:
         unit = f" ({COLUMN_UNITS[scaled[index]]})" if index in scaled else ""

@@ -50,7 +50,10 @@ def _demand_steps(ledger: Ledger, demand: Demand, line: str) -> Iterator[Step]:
             yield Step(f"{pods} of {name}", charged(charges).amounts(), "declared")
     other_requests = Resources.total(node.other_requests for node in ledger.pools.nodes)
     if line == STEADY and other_requests:
-        yield Step("the rest of the printed totals", other_requests.only("cpu", "memory").amounts())
+        yield Step(
+            "the rest of the totals in the describe text",
+            other_requests.only("cpu", "memory").amounts(),
+        )
 
 
 def _host_steps(ledger: Ledger) -> Iterator[Step]:

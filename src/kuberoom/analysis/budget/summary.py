@@ -22,7 +22,7 @@ _CONDITIONS = {
 }
 _UNKNOWNS = {
     "pods-not-listed": "the input has no pods",
-    "host-unmeasured": "what the nodes use outside pods was not measured",
+    "host-unmeasured": "use outside pods was not measured",
     "events-not-listed": "the input has pods but not their controllers",
     "pool-unknown": "a pool can grow, but by how much is not known",
     "no-ceiling": "an autoscaler has no ceiling",

@@ -24,7 +24,7 @@ def explain_fit(setup: Setup, outcomes: Mapping[str, Outcome]) -> Iterator[Deriv
     basis = "assumed" if "assumed" in bases else min(bases)
     steps = [
         Step(f"allocatable on {plural(len(nodes), 'node')}", allocatable.amounts(), basis),
-        Step("minus pods that stay, and nodes closed to pods", (allocatable - free).amounts()),
+        Step("minus pods that stay, and nodes that take no pods", (allocatable - free).amounts()),
     ]
     for group in setup.missing:
         cost = (group.pod_class.requests * group.pods).only(*_SHOWN)

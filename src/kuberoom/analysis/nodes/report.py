@@ -236,7 +236,12 @@ def _explanations(snapshot: Snapshot, schedulable: ByNode, free: ByNode) -> Iter
             for pod in sorted(pods[node.name], key=lambda pod: (pod.namespace, pod.name))
         ]
         if node.other_requests:
-            steps.append(Step("minus the rest of the printed total", node.other_requests.amounts()))
+            steps.append(
+                Step(
+                    "minus the rest of the total in the describe text",
+                    node.other_requests.amounts(),
+                )
+            )
         if beyond := (schedulable[node.name] - free[node.name]).positive():
             steps.append(Step("minus its part of what the shared machine lacks", beyond.amounts()))
         left = free[node.name].only(*shown)

@@ -200,7 +200,7 @@ def _cpu(evidence: Sequence[Evidence], settings: ReserveSettings) -> Figure:
     amount = round_up(Fraction(str(settings.cpu_factor)) * seen / 10**6, settings.cpu_step)
     rule = (
         f"{settings.cpu_factor:g} x {millicores(seen)}m, the load {rank}, "
-        f"up to a multiple of {settings.cpu_step}m"
+        f"rounded up to a multiple of {settings.cpu_step}m"
     )
     steps = tuple(
         Step(
@@ -218,7 +218,7 @@ def _memory(evidence: Sequence[Evidence], settings: ReserveSettings) -> Figure:
     amount = round_up(Fraction(str(settings.memory_factor)) * seen, settings.memory_step)
     rule = (
         f"{settings.memory_factor:g} x {_bytes(seen)}, the largest non-pod working set, "
-        f"up to a multiple of {_bytes(settings.memory_step)}"
+        f"rounded up to a multiple of {_bytes(settings.memory_step)}"
     )
     steps = tuple(
         Step(f"{e.source}: largest of node minus pods", {"memory": e.memory_peak}, "measured")

@@ -171,7 +171,7 @@ _STEPS: tuple[tuple[Callable[[Fraction, _Inputs], Fraction], str], ...] = (
     (_peak_share, "at least {rule.peak_share:g} x the peak"),
     (_near_peak, "at most {below} below the peak"),
     (_floor, "at least the floor"),
-    (_rounded, "up to a multiple of {step}"),
+    (_rounded, "rounded up to a multiple of {step}"),
 )
 
 

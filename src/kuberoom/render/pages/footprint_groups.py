@@ -19,7 +19,7 @@ def group_tables(by: str, groups: Mapping[str, GroupFootprint]) -> Iterator[Tabl
             title,
             Figure("pods", group.requested["pods"]),
             *(Figure(name, group.requested.get(name, 0)) for name in names),
-            *(Figure(name, group.limits[name]) for name in ("cpu", "memory")),
+            *(_limit(name, group.limits[name]) for name in ("cpu", "memory")),
         ]
         for title, group in groups.items()
     ]
@@ -38,6 +38,10 @@ def group_records(groups: Mapping[str, GroupFootprint]) -> Iterator[Mapping[str,
     for name, group in groups.items():
         sizes = flattened("requested", group.requested) | flattened("limits", group.limits)
         yield {"name": name, "workloads": group.workloads} | sizes
+
+
+def _limit(name: str, amount: int | None) -> Cell:
+    return Text("none", "dim") if amount == 0 else Figure(name, amount)
 
 
 def _is_short(term: QuotaTerm) -> bool:

@@ -71,14 +71,17 @@ class _Figures:
     def __init__(self, report: NodesReport) -> None:
         total = report.total.allocatable
         self._others = [name for name in in_order(total)[3:] if total[name]]
+        self._is_known = report.total.free["cpu"] is not None
         self._has_use = any(node.used for node in report.nodes)
 
     def columns(self) -> Iterator[Column]:
         for name in _MAIN:
             for figure in ("capacity", "allocatable", "requested", "limits"):
-                yield Column(f"{name} {figure}", right=True, wide=True)
-            yield Column(name)
-            yield Column("free", right=True)
+                # Where what is free is unknown, allocatable is all that there is to show.
+                wide = self._is_known or figure != "allocatable"
+                yield Column(f"{name} {figure}", right=True, wide=wide)
+            yield Column(name, wide=not self._is_known)
+            yield Column("free", right=True, wide=not self._is_known)
             yield from [Column("used", right=True)] * self._has_use
         yield Column("pods", right=True)
         for name in self._others:

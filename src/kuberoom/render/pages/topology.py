@@ -69,7 +69,7 @@ def topology_page(report: TopologyReport) -> Page:
 def _headline(report: TopologyReport) -> str:
     if not report.viable:
         return f"The VM is too small for one node: it needs {describe(report.smallest_vm)}."
-    cap = describe_amount("memory", report.node_memory_cap)
+    cap = describe_amount("memory", report.node_memory_cap, exact=True)
     each = " each" if report.nodes > 1 else ""
     return f"The VM hosts {plural(report.nodes, 'node')} of {cap}{each}."
 
