@@ -67,7 +67,7 @@ def _removable(report: PlanReport) -> Iterator[Block]:
     text = f"{plural(len(spare), 'node')} can be removed today with the scenarios still passing"
     if saved := sum(filter(None, spare)):
         text += f", which saves {'at least ' * (None in spare)}{_month(saved)} a month"
-    yield Text(f"{text}." if spare else "Removing any node would make a scenario stop passing.")
+    yield Text(f"{text}." if spare else "No node can be removed with the scenarios still passing.")
     yield Table(
         [
             Column("node"),
@@ -154,6 +154,4 @@ def _notes(report: PlanReport) -> Iterator[Text]:
         least = report.lower_bound
         bound = f"{_month(least)} a month" if price else plural(round(least), "node")
         above = f"is {report.gap:.1%} above that" if report.gap else "reaches that"
-        yield Text(
-            f"No packing needs less than {bound} (the lower bound). The plan {above}.", "dim"
-        )
+        yield Text(f"The lower bound for any packing is {bound}. The plan {above}.", "dim")
