@@ -1,5 +1,6 @@
 """Money by pool, namespace and owner. A node of 4 cores and 32 GiB has half its price in each."""
 
+import csv
 import random
 from pathlib import Path
 
@@ -53,6 +54,23 @@ def test_pods_pay_for_their_share_of_their_node(command):
     assert totals(cost["byNamespace"]) == {"shop": 73, "data": 36.5}
     assert totals(cost["byOwner"]) == {"red": 73, None: 36.5}
     assert [cost["split"][part] for part in PARTS] == [None, None, 109.5, 182.5]
+
+
+@pytest.mark.parametrize(
+    ("command", "by", "expected"),
+    [
+        ("nodes", "pool", {"main": (146, 73, 73), "spare": (146, 36.5, 109.5)}),
+        ("footprint", "namespace", {"shop": (73, 73, 0), "data": (36.5, 36.5, 0)}),
+        ("footprint", "owner", {"red": (73, 73, 0), "<none>": (36.5, 36.5, 0)}),
+    ],
+)
+def test_csv_has_the_split_of_each_group(command, by, expected):
+    text = priced(command, shop(), "--by", by, style="csv").out
+    rows = {row["name"]: row for row in csv.DictReader(text.splitlines())}
+    parts = ("cost.total", "cost.unmeasured", "cost.unrequested")
+
+    assert {name: tuple(float(rows[name][p]) for p in parts) for name in expected} == expected
+    assert {row["cost.used"] for row in rows.values()} == {""}
 
 
 def test_other_namespaces_share_a_row():

@@ -1,8 +1,11 @@
 """Which types `plan` considers. In each list the first type is the cheaper."""
 
+from pathlib import Path
+
 import pytest
 
 from tests.analysis.plan.test_plan import STEADY, TYPE, bought, cluster, plan, running, source
+from tests.formats.test_objects import DESCRIBED
 from tests.support.objects import node
 from tests.support.planning import service
 
@@ -66,3 +69,12 @@ def test_with_nothing_to_buy_the_error_names_the_cause(prices, flags, cause):
 
     assert run.code == 2
     assert cause in run.err
+
+
+def test_a_plan_from_describe_text_is_unknown():
+    Path("nodes.txt").write_text(
+        DESCRIBED.replace("dedicated=gpu:NoSchedule", "a:PreferNoSchedule")
+    )
+    run = plan("--cluster", "nodes.txt", *STEADY, prices=None)
+
+    assert (run.json["verdict"], "approximate" in run.codes) == ("unknown", True)

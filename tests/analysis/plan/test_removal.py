@@ -18,6 +18,10 @@ def hosts(count):
 
 def saved(names, *objects):
     _, path = cluster(*map(large, names), *objects)
+    return saving_for(path, names)
+
+
+def saving_for(path, names):
     settings = Settings()
     snapshot = load_cluster(Cluster(paths=[path]), settings=settings)
     prices = dict.fromkeys(names, 1.0)
@@ -39,6 +43,20 @@ def test_in_a_large_cluster_the_whole_surge_must_have_room(monkeypatch):
 
     # 80 cores fill 10 nodes, and one more may be lost. With a surge of 25% they need 13.
     assert (len(in_waves.nodes), len(saved(names, *web).nodes)) == (9, 7)
+
+
+def test_a_workload_that_cannot_be_upgraded_leaves_the_others_their_surge():
+    names = hosts(20)
+    stuck = running("edge", ["n019"], "8", "Deployment", nodeSelector={"role": "edge"})
+    _, path = cluster(
+        *map(large, names[:-1]),
+        large("n019", {"role": "edge"}),
+        *stuck,
+        *running("web", names[:16] * 5, kind="Deployment"),
+    )
+
+    # As above, web needs 13 nodes, and edge fills another.
+    assert len(saving_for(path, names).nodes) == 6
 
 
 def test_a_search_that_is_cut_short_says_so(monkeypatch):
@@ -72,4 +90,6 @@ def test_the_search_reports_its_progress():
         cluster=Cluster(paths=[path]), scenarios=STEADY[1:], progress=lambda *a: told.append(a)
     )
 
-    assert [one[1:] for one in told if one[0] == "Draining nodes"] == [(n, 3) for n in range(4)]
+    assert [one[1:] for one in told if one[0] == "Finding removable nodes"] == [
+        (n, 3) for n in range(4)
+    ]

@@ -59,8 +59,11 @@ def plan(snapshot: Snapshot, release: Release | None, question: PlanQuestion) ->
     unpriced = price_findings(snapshot.nodes, cost) if question.prices else ()
     guarantees = Guarantees(planner.checks, question.jobs, question.disruptions)
     removal = removable_nodes(snapshot, release, cost.nodes, guarantees, question.progress)
+    # Describe text has no DaemonSets to charge each new node, and no selectors.
+    is_described = any(node.approximate for node in snapshot.nodes)
     return replace(
         report,
+        verdict=worst_verdict([report.verdict, "unknown" if is_described else "pass"]),
         current_price_hour=cost.price_hour,
         current_nodes=len(snapshot.nodes),
         unpriced=cost.unpriced if question.prices else (),

@@ -82,15 +82,12 @@ class ScenarioCheck:
         self._trials = Trials(demand.less(stuck), guarantees.jobs, guarantees.disruptions)
         # An upgrade usually needs the most room, so the others are then checked only once.
         self._scenarios = sorted(guarantees.scenarios, key=lambda name: name != "rollout")
-        self._surge: list[PodGroup] | None = None
-        if "rollout" in self._scenarios and pod_count(state) > MOST_PODS_UPGRADED:
-            workloads = (member.workload for member in setup.members)
-            self._surge = groups_of(setup, surge_load(workloads, setup.table.nodes))
+        self._by_surge = "rollout" in self._scenarios and pod_count(state) > MOST_PODS_UPGRADED
         self._checks = 0
 
     def most_to_spare(self) -> Floats:
         """The CPU and memory beyond which it is no use to drain more nodes."""
-        if self._lacks_room or self._surge is None:
+        if self._lacks_room or not self._by_surge:
             return np.full(2, -inf if self._lacks_room else inf)
         state, table = self._today.states[0], self._setup.table
         surge = sum(table.demand(g.pod_class.requests)[:2] * g.pods for g in self._surge)
@@ -105,7 +102,7 @@ class ScenarioCheck:
         while last and (name := next((s for s in self._scenarios if passed.get(s) != last), "")):
             if not self._passes(name, steps[last]):
                 if not self._passes(name, self._today):
-                    self._scenarios.remove(name)
+                    self._give_up(name)
                     continue
                 last = (
                     bisect_left(steps, True, 1, last, key=lambda s: not self._passes(name, s)) - 1
@@ -114,10 +111,17 @@ class ScenarioCheck:
         self._progress("Checking the remaining nodes", self._checks, self._checks)
         return steps[last]
 
+    def _give_up(self, scenario: str) -> None:
+        """It fails today. One workload that cannot be upgraded leaves the others their room."""
+        if scenario == "rollout" and not self._by_surge:
+            self._by_surge = True
+        else:
+            self._scenarios.remove(scenario)
+
     def _passes(self, scenario: str, step: Remaining) -> bool:
         self._progress("Checking the remaining nodes", self._checks, None)
         self._checks += 1
-        if scenario == "rollout" and self._surge is not None:
+        if scenario == "rollout" and self._by_surge:
             left = 0 if step is self._today else self._surge_left(step)
             return not left or left <= self._surge_left_today
         if scenario in _SET_UP_AFRESH:
@@ -128,11 +132,16 @@ class ScenarioCheck:
         return self._trials.outcome(simulation, scenario).verdict == "pass"
 
     @cached_property
+    def _surge(self) -> list[PodGroup]:
+        workloads = (member.workload for member in self._setup.members)
+        return groups_of(self._setup, surge_load(workloads, self._setup.table.nodes))
+
+    @cached_property
     def _surge_left_today(self) -> int:
         return self._surge_left(self._today)
 
     def _surge_left(self, step: Remaining) -> int:
-        return sum(group.pods for group in pack(step.states[0].fork(), self._surge or ()))
+        return sum(group.pods for group in pack(step.states[0].fork(), self._surge))
 
 
 def _suits_a_node(state: ClusterState, pod_class: PodClass) -> bool:

@@ -135,7 +135,7 @@ class _Drains:
         stride = max(1, len(table.nodes) // _PARTS)
         yield self._today
         for done, node in enumerate(queue):
-            progress("Draining nodes", done, len(queue))
+            progress("Finding removable nodes", done, len(queue))
             size = table.allocatable[:2, node]
             if (size > self._room).any() or len(gone) + 1 == len(table.nodes):
                 continue
@@ -148,7 +148,7 @@ class _Drains:
                 if len(gone) % stride == 0:
                     states = [state.merged() for state in states]
                     yield Remaining(tuple(gone), states)
-        progress("Draining nodes", len(queue), len(queue))
+        progress("Finding removable nodes", len(queue), len(queue))
         if len(gone) % stride:
             yield Remaining(tuple(gone), states)
 

@@ -1,8 +1,9 @@
 """Money a month, as several pages show it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from kuberoom.analysis.cost.report import Cost, RequestCost, Saving, Split
+from kuberoom.analysis.cost.report import Cost, RequestCost, Saving, Share, Split
+from kuberoom.analysis.nodes.view import NO_GROUP
 from kuberoom.model.report import plural, some
 from kuberoom.render.page import Block, Cell, Column, Table, Text
 
@@ -93,6 +94,23 @@ def cost_tables(cost: Cost) -> Iterator[Table]:
         if any(one.name for one in splits):
             rows = [row(one.name or nameless, one, one.total) for one in splits]
             yield table(group, [row(Text("(unrequested)", "dim"), spare, spare.total), *rows])
+
+
+def with_cost_columns(
+    records: Iterable[Mapping[str, object]], cost: Cost | RequestCost | None, by: str
+) -> Iterator[Mapping[str, object]]:
+    """The rows of `-o csv`, with each pool's, namespace's or owner's money a month."""
+    groups: Sequence[Split | Share] | None = None
+    if by in {"pool", "namespace", "owner"}:
+        groups = getattr(cost, f"by_{by}", None)
+    named = {one.name or NO_GROUP: one for one in groups or ()}
+    parts = () if groups is None else ("total", *_PARTS) if isinstance(cost, Cost) else ("total",)
+    for record in records:
+        name = str(record["name"])
+        columns = {f"cost.{part}": getattr(named.get(name), part, None) for part in parts}
+        if isinstance(cost, Cost) and by == "pool":  # known even where the pods are not
+            columns["cost.total"] = cost.pools.get(name)
+        yield {**record, **columns}
 
 
 def request_cost_blocks(

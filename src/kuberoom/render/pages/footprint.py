@@ -13,7 +13,7 @@ from kuberoom.quantity import describe_amount, exact_difference
 from kuberoom.render.data import flattened
 from kuberoom.render.labels import label_cells, label_columns, label_fields
 from kuberoom.render.page import Bar, Block, Cell, Column, Figure, Page, Table, Text
-from kuberoom.render.pages.cost import cost_blocks, request_cost_blocks
+from kuberoom.render.pages.cost import cost_blocks, request_cost_blocks, with_cost_columns
 from kuberoom.render.pages.footprint_gate import (
     changes_blocks,
     needs_blocks,
@@ -51,7 +51,9 @@ def footprint_page(report: FootprintReport) -> Page:
     blocks += cost_blocks(report.cost)
     blocks += request_cost_blocks(report.request_cost, is_partial=report.lower_bound)
     records = (
-        group_records(report.groups) if report.by else _records(profiles, bool(report.profiles))
+        with_cost_columns(group_records(report.groups), report.cost or report.request_cost, by)
+        if (by := report.by)
+        else _records(profiles, bool(report.profiles))
     )
     listing = next((table for table in groups or workloads if table.rows), None)
     return Page(_headline(report), blocks, records, listing=listing)

@@ -9,7 +9,7 @@ from kuberoom.quantity import describe, in_order
 from kuberoom.render.data import flattened
 from kuberoom.render.labels import label_cells, label_columns, label_fields
 from kuberoom.render.page import Bar, Block, Cell, Column, Figure, Page, Table, Text
-from kuberoom.render.pages.cost import cost_blocks
+from kuberoom.render.pages.cost import cost_blocks, with_cost_columns
 from kuberoom.render.pages.node_pods import pod_records, pods_table
 
 _MAIN = ("cpu", "memory")
@@ -26,7 +26,7 @@ def nodes_page(report: NodesReport, *, is_sorted: bool = False) -> Page:
     records = _records(report, {node.name: node for node in report.nodes})
     if report.by:
         tables = [_groups_table(report, report.by, report.groups)]
-        records = _records(report, report.groups)
+        records = with_cost_columns(_records(report, report.groups), report.cost, report.by)
     elif any(node.pods is not None for node in nodes):
         tables, records = [pods_table(nodes), *tables], pod_records(report.nodes)
     listing = next((table for table in tables if table.rows), None)

@@ -3,12 +3,13 @@
 from collections.abc import Iterator, Sequence
 
 from kuberoom.analysis.plan.report import PlannedPool, PlannedScenario, PlanReport
+from kuberoom.findings.inputs import ApproximateRequests
 from kuberoom.findings.plan import NoPoolSuits
 from kuberoom.model.prices import monthly
 from kuberoom.model.report import plural
-from kuberoom.quantity import COLUMN_UNITS, describe_amount, in_column
+from kuberoom.quantity import describe_amount
 from kuberoom.render.data import flattened
-from kuberoom.render.page import VERDICT_TONES, Block, Cell, Column, Page, Table, Text
+from kuberoom.render.page import VERDICT_TONES, Block, Cell, Column, Figure, Page, Table, Text
 from kuberoom.render.pages.cost import in_full
 
 _SIZES = ("cpu", "memory")
@@ -38,6 +39,8 @@ def _headline(report: PlanReport) -> str:
         text += f" for {_least(report)}{_month(price)} a month"
     if left_out := sum(finding.code == NoPoolSuits.code for finding in report.findings):
         return f"{text}, but leaves out pods of {plural(left_out, 'workload')}."
+    if any(finding.code == ApproximateRequests.code for finding in report.findings):
+        return f"{text}, but describe text does not show the DaemonSets or selectors that it needs."
     if price is None or today is None:
         now = f"; the cluster has {report.current_nodes:,} today" if report.current_nodes else ""
         return f"{text}{now}."
@@ -89,7 +92,7 @@ def _pools(report: PlanReport) -> Table:
             f"{pool.name} (kept)" if pool.kept else pool.name,
             pool.type,
             pool.zone or "-",
-            *(in_column(name, pool.allocatable[name]) for name in _SIZES),
+            *(Figure(name, pool.allocatable[name]) for name in _SIZES),
             f"{pool.count:,}",
             count([pool]),
             _month(pool.price_hour, pool.count),
@@ -100,7 +103,7 @@ def _pools(report: PlanReport) -> Table:
         return "unknown" if None in counts else f"{sum(filter(None, counts)):,}"
 
     columns = [Column("pool"), Column("type"), Column("zone", wide=True)]
-    columns += [Column(f"allocatable {COLUMN_UNITS[n]}", right=True, wide=True) for n in _SIZES]
+    columns += [Column(f"allocatable {name}", right=True, wide=True) for name in _SIZES]
     columns += [Column(title, right=True) for title in ("min nodes", "max nodes")]
     columns.append(Column("cost a month", right=True, wide=report.price_hour is None))
     total: list[Cell] = [Text("total", "strong"), *[""] * 4, f"{report.node_count:,}"]
