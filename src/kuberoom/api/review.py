@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from kuberoom.analysis.budget.verdict import judge_budget
 from kuberoom.analysis.rightsize.policies import chosen_policy
 from kuberoom.analysis.rightsize.usage import encode_usage
 from kuberoom.clients.download import is_address, shown_address
@@ -22,7 +21,7 @@ from kuberoom.formats.settings import Settings, parse_settings, settings_path
 from kuberoom.formats.snapshot import decode_snapshot, encode_snapshot
 from kuberoom.formats.writing import own_folder, write_file
 from kuberoom.kube.build.listing import WITH_KUBELETS
-from kuberoom.kube.rules.prices import type_name
+from kuberoom.kube.rules.prices import region_name, type_name
 from kuberoom.load.budget import check_usage_flags, ledger_of, proposal_for
 from kuberoom.load.cluster import load_cluster, record_cluster, require_nodes
 from kuberoom.load.collector import collector_paused
@@ -38,12 +37,14 @@ from kuberoom.load.usage import load_usage
 from kuberoom.model.cluster import Snapshot
 from kuberoom.model.prices import MachineType, Prices
 from kuberoom.model.progress import Progress, silent
-from kuberoom.quantity import Units
 from kuberoom.render.review.files import report_files
 from kuberoom.review.assemble import review_report
 from kuberoom.review.compare import compare as compare_reviews
+from kuberoom.review.decision import decide
 from kuberoom.review.inputs import ReviewInputs
+from kuberoom.review.planning import why_not_planned
 from kuberoom.review.report import ReviewReport
+from kuberoom.scenarios.drain import with_all_budgets_listed
 
 
 def write_review(
@@ -106,8 +107,7 @@ def write_review(
         with collector_paused():
             snapshot = _reloaded(read.snapshot, run, settings)
             if rows is not None:
-                present = {type_name(node).lower() for node in snapshot.nodes}
-                rows = [row for row in rows if row.name.lower() in present]
+                rows = _rows_in_use(rows, snapshot, run, settings)
                 files[evidence.PRICES] = evidence.encode_prices(rows)
             priced = prices_of(rows, settings.prices)
             report = _review(snapshot, run, read.selector, settings, priced)
@@ -192,6 +192,22 @@ def _price_rows(
     return evidence.read_prices(file) if file else None
 
 
+def _rows_in_use(
+    rows: Sequence[MachineType], snapshot: Snapshot, run: evidence.Run, settings: Settings
+) -> list[MachineType]:
+    """Those of the types that the pools have or may add, and for a plan the region's others."""
+    templates = (t for pool in snapshot.pools for group in pool.groups for t in group.templates)
+    present = {type_name(node).lower() for node in (*snapshot.nodes, *templates)}
+    is_planned = why_not_planned(snapshot, run.namespace) is None
+    regions = {settings.prices.region, *map(region_name, snapshot.nodes)} - {"", None}
+    return [
+        row
+        for row in rows
+        if row.name.lower() in present
+        or (is_planned and (not regions or row.region in {"", *regions}))
+    ]
+
+
 class _Recorded(NamedTuple):
     snapshot: bytes
     queries: bytes | None
@@ -236,6 +252,8 @@ def _reloaded(content: bytes, run: evidence.Run, settings: Settings) -> Snapshot
         write_file(file, content, lambda _: False)
         cluster = Cluster(paths=[file], vm=run.vm)
         snapshot = load_cluster(cluster, run.namespace, settings=settings, scope=WITH_KUBELETS)
+    if settings.drain.no_disruption_budgets:
+        snapshot = with_all_budgets_listed(snapshot)
     return with_fixed_nodes(snapshot) if run.fixed_nodes else snapshot
 
 
@@ -245,7 +263,7 @@ def _review(
     usage = load_usage(None, None, snapshot, settings=settings)
     proposal = proposal_for(snapshot, usage, settings, run.namespace)
     ledger = ledger_of(snapshot, usage, proposal, settings)
-    budget = judge_budget(ledger, namespace=run.namespace, explain=True, units=Units.PLAIN).report
+    budget, answer = decide(ledger, run.namespace, prices)
     inputs = ReviewInputs(ledger, usage, proposal, settings.review, run.namespace)
     reservations, unknowns = pool_reservations(inputs, settings)
     cost = None
@@ -258,10 +276,12 @@ def _review(
     report = review_report(
         inputs,
         replace(budget, explanations=()),
+        answer,
         chosen_policy(settings.rightsize),
         reservations,
         unknowns,
         source=run.source,
         selector=selector,
+        prices=prices,
     )
     return replace(report, explanations=budget.explanations, cost=cost)

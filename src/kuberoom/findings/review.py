@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from kuberoom.findings.fact import Fact, Words
 from kuberoom.model.report import Verdict, plural, some
 from kuberoom.model.settings import format_duration
+from kuberoom.model.shortfall import Shortfall
+from kuberoom.quantity import Units
 
 
 class WaveUnsafe(Fact, frozen=True):
@@ -24,6 +26,31 @@ class WaveUnsafe(Fact, frozen=True):
             f"It {judged} ({self.scenario}: {self.placement}).",
             "Settle that before you apply it; the order of changes has the details.",
         )
+
+
+def too_large(shortfall: Shortfall) -> str:
+    """Its `free` is the most that any node has allocatable."""
+    name = shortfall.resource
+    needed, most = (Units.PLAIN.both({name: n}) for n in (shortfall.needed, shortfall.free))
+    there = f"the largest node for it has {most}" if shortfall.free else "no node for it has any"
+    return f"a pod requests {needed}, and {there}"
+
+
+class NoNodeSuits(Fact, frozen=True):
+    """With no `shortfall`, it is the nodes' labels or taints that rule the pods out."""
+
+    code = "no-node-suits"
+    severity = "error"
+    workload: str
+    pods: int
+    shortfall: Shortfall | None
+
+    def words(self) -> Words:
+        why, fix = "the nodes' labels or taints rule it out", "`kuberoom why` gives the fix."
+        if self.shortfall:
+            why, fix = too_large(self.shortfall), "Lower its request, or add a larger node."
+        message = f"More nodes like today's would not help its {plural(self.pods, 'waiting pod')}"
+        return Words(self.workload, f"{message}: {why}.", fix)
 
 
 class FinishedPods(Fact, frozen=True):

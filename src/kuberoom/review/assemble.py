@@ -5,11 +5,15 @@ from collections.abc import Iterable, Sequence
 from kuberoom.analysis.budget.history import summed
 from kuberoom.analysis.budget.report import BudgetReport
 from kuberoom.analysis.rightsize.policies import Policy
+from kuberoom.model.prices import Prices
 from kuberoom.model.report import Finding
+from kuberoom.review.answer import Answer
 from kuberoom.review.findings import review_findings
 from kuberoom.review.inputs import ReviewInputs
 from kuberoom.review.method import method_of
+from kuberoom.review.planning import planned
 from kuberoom.review.proposals import by_owner
+from kuberoom.review.quotas_and_gpus import gpus_of, quotas_of
 from kuberoom.review.report import (
     PoolReservation,
     ReviewedCluster,
@@ -25,12 +29,14 @@ from kuberoom.review.waves import safe_order
 def review_report(
     inputs: ReviewInputs,
     budget: BudgetReport,
+    answer: Answer,
     policy: Policy,
     reservations: Sequence[PoolReservation],
     unknowns: Iterable[Finding],
     *,
     source: str,
     selector: str,
+    prices: Prices | None,
 ) -> ReviewReport:
     """`source` is where the cluster was read, and `selector` what its nodes were picked by."""
     snapshot, usage, history = inputs.snapshot, inputs.usage, inputs.ledger.measured.history
@@ -40,6 +46,7 @@ def review_report(
     owners = by_owner(inputs, ceilings, waves)
     used = [row.used for row in inputs.rows.values() if row.used]
     identity = snapshot.identity
+    plan, not_planned = planned(inputs, prices)
     return ReviewReport(
         verdict=budget.verdict,
         findings=review_findings(inputs, budget, waves, unknowns),
@@ -67,4 +74,9 @@ def review_report(
         owners=owners,
         owners_without_ticket=tuple(o.name for o in owners if o.name and not o.ticket),
         waves=waves,
+        answer=answer,
+        plan=plan,
+        not_planned=not_planned,
+        quotas=quotas_of(inputs),
+        gpus=gpus_of(inputs),
     )

@@ -5,10 +5,13 @@ from typing import Any, ClassVar, Literal
 from kuberoom.analysis.budget.history import Series
 from kuberoom.analysis.budget.report import BudgetReport, Check
 from kuberoom.analysis.cost.report import Cost
+from kuberoom.analysis.footprint.groups import QuotaTerm
+from kuberoom.analysis.plan.report import PlanReport
 from kuberoom.analysis.rightsize.report import Patch
 from kuberoom.model.report import Finding, Record, Report, Verdict
 from kuberoom.model.resources import Amounts
 from kuberoom.model.workload import WorkloadKey
+from kuberoom.review.answer import Answer
 from kuberoom.review.comparison import Comparison
 
 FORMAT_VERSION = 1
@@ -179,8 +182,21 @@ class Wave(Record, frozen=True):
     reservations: tuple[PoolReservation, ...] = ()
 
 
+class GpuRow(Record, frozen=True):
+    """One kind of GPU in one pool. The nodes that take no pods are in no pool."""
+
+    resource: str
+    pool: str | None
+    nodes: int
+    allocatable: int
+    requested: int | None
+
+
 class ReviewReport(Report, frozen=True, kw_only=True):
-    """The verdict is the budget's. Findings come by topic, and by capacity at stake within one."""
+    """The verdict is the budget's. Findings come by topic, and by capacity at stake within one.
+
+    Where there is no `plan`, `not_planned` says why. `quotas` is None where none was listed.
+    """
 
     kind: ClassVar[str] = "Review"
 
@@ -203,3 +219,8 @@ class ReviewReport(Report, frozen=True, kw_only=True):
     waves: tuple[Wave, ...]
     comparison: Comparison | None = None
     cost: Cost | None = None
+    answer: Answer
+    plan: PlanReport | None
+    not_planned: str | None
+    quotas: dict[str, tuple[QuotaTerm, ...]] | None
+    gpus: tuple[GpuRow, ...]

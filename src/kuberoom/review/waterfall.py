@@ -9,6 +9,7 @@ from kuberoom.review.report import Stage
 
 CAPACITY, ALLOCATABLE = "capacity", "allocatable"
 CONCURRENT, SERIALIZED = "room, concurrent", "room, serialized"
+TAKING_TURNS = "events take turns"
 
 
 def waterfall(ledger: Ledger) -> tuple[Stage, ...]:
@@ -24,7 +25,7 @@ def waterfall(ledger: Ledger) -> tuple[Stage, ...]:
     ]
     saved = [(known(t.concurrent) - known(t.serialized)) for t in (spent_now, spent_then)]
     if any(amounts.positive() for amounts in saved):
-        stages.append(Stage("events take turns", "returned", *(s.amounts() for s in saved)))
+        stages.append(Stage(TAKING_TURNS, "returned", *(s.amounts() for s in saved)))
         stages.append(Stage(SERIALIZED, "level", now.serialized, then.serialized))
     return tuple(stages)
 

@@ -9,7 +9,7 @@ def test_the_verdict_comes_first_and_tables_sort_and_filter(example, visit):
     page = visit(example)
     table = page.locator("#workloads")
 
-    assert page.locator("h1").inner_text() == "There is room, but only on conditions."
+    assert page.locator("h1").inner_text().startswith("No new nodes are needed if")
     assert page.locator("h1").bounding_box()["y"] < 250
     assert page.locator("#capacity-findings code").all_text_contents() == [
         "kuberoom reserve derive"

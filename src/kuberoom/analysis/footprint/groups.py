@@ -33,6 +33,10 @@ class QuotaTerm(Record, frozen=True):
     used: int | None
     needed: int | None
 
+    @property
+    def is_short(self) -> bool:
+        return self.hard is not None and (self.needed or 0) > self.hard
+
 
 class GroupFootprint(Record, frozen=True):
     """At rest. `limits` sums those that are stated."""

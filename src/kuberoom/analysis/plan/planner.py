@@ -15,7 +15,7 @@ from kuberoom.analysis.plan.offers import PLACEHOLDER_ZONES, Offer, offers_for, 
 from kuberoom.analysis.plan.options import PlanOptions
 from kuberoom.analysis.plan.pools import planned_pools
 from kuberoom.analysis.plan.remaining import Guarantees
-from kuberoom.analysis.plan.removal import removable_nodes
+from kuberoom.analysis.plan.removal import Removal, removable_nodes
 from kuberoom.analysis.plan.report import PlannedScenario, PlanReport, RemovableNode
 from kuberoom.analysis.plan.search import Search, generous
 from kuberoom.analysis.plan.solver import lower_bound
@@ -50,7 +50,10 @@ class PlanQuestion(NamedTuple):
     progress: Progress
 
 
-def plan(snapshot: Snapshot, release: Release | None, question: PlanQuestion) -> PlanReport:
+def plan(
+    snapshot: Snapshot, release: Release | None, question: PlanQuestion, *, removals: bool = True
+) -> PlanReport:
+    """Without `removals`, the nodes that can be removed today are not searched for."""
     planner = _Planner(snapshot, release, question)
     report = planner.report()
     if not snapshot.nodes:
@@ -58,9 +61,11 @@ def plan(snapshot: Snapshot, release: Release | None, question: PlanQuestion) ->
     cost = bill(snapshot.nodes, question.prices or Prices())
     unpriced = price_findings(snapshot.nodes, cost) if question.prices else ()
     guarantees = Guarantees(planner.checks, question.jobs, question.disruptions)
-    removal = removable_nodes(snapshot, release, cost.nodes, guarantees, question.progress)
     # Describe text has no DaemonSets to charge each new node, and no selectors.
     is_described = any(node.approximate for node in snapshot.nodes)
+    removal = Removal((), 0, complete=False, findings=())
+    if removals:
+        removal = removable_nodes(snapshot, release, cost.nodes, guarantees, question.progress)
     return replace(
         report,
         verdict=worst_verdict([report.verdict, "unknown" if is_described else "pass"]),

@@ -19,6 +19,7 @@ from kuberoom.findings import why as words
 from kuberoom.findings.admission import ControllerRefused
 from kuberoom.findings.placement import Obstacle, QuotaExceeded
 from kuberoom.findings.pools import GrowthUnknown
+from kuberoom.findings.rejections import Reason
 from kuberoom.findings.unknowns import NotModelled
 from kuberoom.model.cluster import Snapshot
 from kuberoom.model.pod import Pod
@@ -108,6 +109,18 @@ class Answers:
         is_held = workload.cannot_create or awaited(self._setup, member)
         has_replicas = workload.behaviour in {"deployment", "statefulset"}
         return has_replicas and not (is_held or self._quotas.obstacles([self._uncreated[member]]))
+
+    def deciding_reasons(self) -> Iterator[tuple[PodGroup, Reason]]:
+        """The pods that get no node, not even from an autoscaler. No fix is searched for."""
+        groups = [one.group for each in self._pending.values() for one in each]
+        groups += [group for m, group in self._uncreated.items() if self._is_on_its_way(m)]
+        for pod_class, pods, *_ in groups:
+            placed = max(self._today.count(pod_class), self._later.count(pod_class))
+            is_sure = not (
+                pod_class.shape.not_modelled or unknown_helpers(self._later, [pod_class])
+            )
+            if placed < pods and is_sure and (found := diagnose(self._today, pod_class)):
+                yield PodGroup(pod_class, pods - placed), found.reasons[0][0]
 
     def entries(self, member: Member, named: set[Pod], *, whole: bool) -> Iterator[WaitingPod]:
         key = member.workload.key

@@ -20,13 +20,23 @@ from kuberoom.model.settings import format_duration
 from kuberoom.quantity import describe, format_amount
 from kuberoom.render.page import printable
 from kuberoom.render.pages import cost
-from kuberoom.render.review import charts, comparison, details, page, patches, verdict, words
+from kuberoom.render.review import (
+    charts,
+    comparison,
+    details,
+    page,
+    patches,
+    points,
+    verdict,
+    words,
+)
+from kuberoom.render.review.sections import sections
 from kuberoom.review.report import Action, Owner, ReviewReport, WorkloadRow
 
 # A browser slows down on more, and report.md and report.json have every row.
 MOST_ROWS = 1000
 _MOST_STEPS = 20
-_STYLES = ("page.css", "media.css")
+_STYLES = ("page.css", "verdict.css", "media.css")
 _SCRIPTS = ("tables.js", "nodes.js", "charts.js", "page.js")
 
 
@@ -58,6 +68,7 @@ def review_html(report: ReviewReport, derivations: Sequence[Derivation]) -> str:
         charted=[row for row in workloads if row.key in listed],
         actions=actions,
         derivations=derivations,
+        sections=sections(report),
         style=Markup(style),
         script=Markup(script),
         policy=(
@@ -136,6 +147,7 @@ def _environment() -> jinja2.Environment:
         since=comparison,
         page=page,
         patches=patches,
+        points=points,
         words=words,
         amount=format_amount,
         describe=describe,

@@ -11,6 +11,8 @@ from kuberoom.render.pages.budget import amount_cells, amount_columns, budget_bl
 from kuberoom.render.pages.cost import cost_blocks
 from kuberoom.render.review import comparison, page, verdict, words
 from kuberoom.render.review.patches import drop_in
+from kuberoom.render.review.points import points
+from kuberoom.render.review.sections import sections
 from kuberoom.review.report import Owner, ReviewReport
 
 # Markdown that is ready, or a block to lay out.
@@ -30,7 +32,7 @@ def _parts(report: ReviewReport) -> Iterator[Part]:
     budget = report.budget
     yield f"# {escape(report.title)}"
     yield f"> {escape(report.note)}" if report.note else ""
-    yield Text(f"{report.verdict.upper()}: {verdict.headline(budget)}", "strong")
+    yield Text(verdict.headline(report), "strong")
     yield Text(verdict.lead(report))
     yield from _card(report)
     yield "## Target, sources and method"
@@ -43,13 +45,16 @@ def _parts(report: ReviewReport) -> Iterator[Part]:
     yield _waterfall(report)
     yield "" if budget.complete else "A line is partly unknown, so the room is an upper bound."
     yield "## Budget"
-    yield Text(budget.summary)
+    yield Text(f"{report.verdict.upper()}: {budget.summary}")
     yield findings_markdown(words.of_topic(report, "verdict"))
     yield from budget_blocks(budget)
     for pool in budget.pools if len(budget.pools) > 1 else ():
         yield lines_table(pool, f"Pool {pool.name}, {plural(pool.nodes, 'node')}")
     yield "## Cost" if report.cost else ""
     yield from cost_blocks(report.cost)
+    for section in sections(report):
+        yield f"## {section.title}"
+        yield from section.blocks
     yield from _findings(report)
     yield from _order(report)
     yield from _proposals(report)
@@ -67,13 +72,14 @@ def _parts(report: ReviewReport) -> Iterator[Part]:
 
 
 def _card(report: ReviewReport) -> Iterator[Part]:
-    """The same four answers as at the top of the page."""
+    """The same as at the top of the page."""
+    yield _bullets(f"{point.label}: {point.text}" for point in points(report))
     advice = [verdict.order_advice(report)] if report.waves else []
     answers = {
-        "The conditions": [condition.description for condition in report.budget.conditions],
-        "What stands in the way": [f"{f.subject}: {f.message}" for f in verdict.causes(report)],
-        "What to do": verdict.fixes(report)
-        + [f"The changes come in waves. {text}" for text in advice],
+        "What to do": [
+            *verdict.steps(report),
+            *(f"The changes come in waves. {a}" for a in advice),
+        ],
         "What is not known": verdict.unknowns(report),
     }
     for heading, lines in answers.items():
@@ -83,19 +89,21 @@ def _card(report: ReviewReport) -> Iterator[Part]:
 
 
 def _waterfall(report: ReviewReport) -> Table:
-    verbs = {"taken": "less: ", "returned": "plus, if "}
+    verbs = {"taken": "less: ", "returned": "plus: "}
     paired = report.budget.current_total is not None
     rows: list[list[Cell]] = [
         [
-            verbs[stage.effect] + stage.name
+            verbs[stage.effect] + words.title(stage.name)
             if stage.effect in verbs
-            else Text(stage.name, "strong"),
+            else Text(words.title(stage.name), "strong"),
             *(amount_cells(stage.current) if paired else ()),
             *amount_cells(stage.proposed),
         ]
         for stage in report.waterfall
     ]
-    figures = [*amount_columns("now"), *amount_columns("new")] if paired else amount_columns()
+    figures = (
+        [*amount_columns("today"), *amount_columns("proposed")] if paired else amount_columns()
+    )
     return Table([Column("stage"), *figures], rows)
 
 

@@ -11,8 +11,10 @@ from kuberoom.render.data import flattened
 from kuberoom.render.page import VERDICT_TONES, Block, Cell, Column, Page, Table, Text
 from kuberoom.render.pages.budget import amount_cells, amount_columns, lines_table
 from kuberoom.render.pages.cost import cost_blocks
-from kuberoom.render.review import words
+from kuberoom.render.review import verdict, words
 from kuberoom.render.review.comparison import comparison_blocks
+from kuberoom.render.review.points import points
+from kuberoom.render.review.sections import plan_summary
 from kuberoom.review.report import ReviewFinding, ReviewReport, Wave
 
 _LARGEST_FINDINGS = 8
@@ -21,6 +23,9 @@ _LARGEST_FINDINGS = 8
 def review_page(report: ReviewReport, folder: str) -> Page:
     blocks: list[Block] = [
         Text(report.note, "warn"),
+        Text(verdict.lead(report)),
+        *(Text(f"{point.label}: {point.text}") for point in points(report)),
+        Text(plan_summary(report)),
         lines_table(report.budget),
         *cost_blocks(report.cost, tables=False),
         capacity_table(words.of_topic(report, "capacity"), "Capacity at stake"),
@@ -30,7 +35,7 @@ def review_page(report: ReviewReport, folder: str) -> Page:
         Text(f"The whole report is {PurePath(folder, 'report.html')}", "strong"),
     ]
     summarised = frozenset(finding.code for finding in report.findings)
-    return Page(report.budget.summary, blocks, _records(report), summarised)
+    return Page(verdict.headline(report), blocks, _records(report), summarised)
 
 
 def change_cells(change: Amounts) -> list[Cell]:

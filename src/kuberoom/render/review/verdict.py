@@ -1,46 +1,139 @@
-"""The verdict in words for someone who does not run the cluster."""
+"""Whether to buy nodes, in words for someone who does not run the cluster.
+
+Every sentence and tile here is made from the same `Answer`, so that none contradicts another.
+"""
+
+from collections.abc import Iterator
 
 from kuberoom.analysis.budget.ledger import lack
-from kuberoom.analysis.budget.report import BudgetReport
-from kuberoom.analysis.budget.settings import RESOURCES
-from kuberoom.model.report import some
-from kuberoom.model.resources import Amounts, unknown_amounts
+from kuberoom.model.report import plural, some
 from kuberoom.quantity import rounded_pair
-from kuberoom.render.review.words import by_code, finding_title, of_topic, subjects
+from kuberoom.render.pages.cost import in_full
+from kuberoom.render.review.words import (
+    by_code,
+    finding_title,
+    of_topic,
+    short_names,
+    subjects,
+    title,
+)
+from kuberoom.review.answer import Answer, Purchase
 from kuberoom.review.report import ReviewFinding, ReviewReport
 
-_HEADLINES = {
-    "holds": "There is room.",
-    "conditional": "There is room, but only on conditions.",
-    "does-not-hold": "There is not enough room.",
-    "unknown": "Too little is known to promise room.",
-}
-CONDITION_TITLES = {
-    "accepted-decreases": "Lower requests.",
-    "capped-autoscalers": "Limited autoscaling.",
-    "pool-growth": "More nodes, added by the autoscaler.",
-    "serialized-events": "One peak at a time.",
-}
-_NOUNS = {"cpu": "CPU", "memory": "memory"}
-_SHORTAGES = {
-    "requests-exceed-allocatable",
-    "machine-short",
-    "use-exceeds-capacity",
-    "room-out-of-reach",
-    "insufficient-resources",
-    "pool-at-ceiling",
-}
+
+def change_count(report: ReviewReport) -> int:
+    return sum(len(owner.proposals) for owner in report.owners)
 
 
-def headline(budget: BudgetReport) -> str:
-    """A pod that no node accepts fails the budget, but more capacity may be no cure for it."""
-    errors = {finding.code for finding in budget.findings if finding.severity == "error"}
-    if budget.conclusion == "does-not-hold" and errors.isdisjoint(_SHORTAGES):
-        stuck = errors == {"rollout-stuck"}
-        return "An upgrade cannot finish." if stuck else "Some pods cannot be placed."
-    if budget.conclusion == "conditional" and budget.verdict == "fail":
-        return "There is not enough room, unless autoscaling is limited."
-    return _HEADLINES[budget.conclusion]
+def tone(report: ReviewReport) -> str:
+    answer = report.answer
+    if answer.at_rest == "fail" or answer.overused:
+        return "fail"
+    if answer.conditions or answer.final.peaks == "fail":
+        return "unknown"
+    return "pass" if answer.final.peaks == "pass" else "unsure"
+
+
+def headline(report: ReviewReport) -> str:
+    """A pod that no node suits comes first, since no purchase would help it."""
+    answer, buy = report.answer, _whether_to_buy(report)
+    if not answer.set_aside:
+        return buy
+    large = sum(one.pods for one in answer.stuck if one.shortfall and one.shortfall.free)
+    count = answer.set_aside
+    pods = plural(count, "pod")
+    cause = f"{pods} {'suits' if count == 1 else 'suit'} no node"
+    if large == count:
+        cause = f"{pods} {'is' if count == 1 else 'are'} larger than any node"
+    return f"{cause}. Apart from that, {buy[0].lower()}{buy[1:]}"
+
+
+def _whether_to_buy(report: ReviewReport) -> str:
+    answer, final = report.answer, report.answer.final
+    if final.peaks == "fail":
+        return _what_to_add(report)
+    terms = [f"{_changes(report)} made"] * _rests_on_changes(answer)
+    terms += ["peaks come one at a time"] * ("serialized-events" in answer.conditions)
+    provided = f" if {some(terms)}" if terms else ""
+    is_short = not final.growth and (lack(final.free) or final.short_pools)
+    in_doubt = final.placed != "pass" or is_short or None in final.free.values()
+    if final.peaks == "unknown" and in_doubt:
+        return "Too little is known to say whether new nodes are needed."
+    text = f"no new nodes are needed{provided}."
+    if final.growth:
+        text = f"no nodes need ordering{provided}: at peak, the autoscaler adds "
+        text += f"{plural(_count(final.growth), 'node')}."
+    return f"As far as is known, {text}" if final.peaks == "unknown" else _capital(text)
+
+
+def _what_to_add(report: ReviewReport) -> str:
+    answer, final = report.answer, report.answer.final
+    if final.purchase:
+        aim = "take every peak"
+        if "steady" in final.blocked or answer.overused:
+            aim = "run today's pods and take every peak"
+        first = f"make {_these(report)} and " if answer.proposed else ""
+        return f"To {aim}, {first}add {_bought(final.purchase)}."
+    if "raise-ceiling" in answer.remedies:
+        return "To take every peak, let the autoscaler add more nodes."
+    trouble = "Some pods would find no node"
+    if "steady" in final.blocked:
+        trouble = "Some pods cannot start"
+    elif set(final.blocked) == {"rollout"}:
+        trouble = "An upgrade could not finish"
+    return f"{trouble}, and buying nodes is not shown to help."
+
+
+def _rests_on_changes(answer: Answer) -> bool:
+    return not {"accepted-decreases", "capped-autoscalers"}.isdisjoint(answer.conditions)
+
+
+def _these(report: ReviewReport) -> str:
+    count = change_count(report)
+    return {0: "the proposed changes", 1: "this 1 change"}.get(count, f"these {count:,} changes")
+
+
+def _changes(report: ReviewReport) -> str:
+    return f"{_these(report)} {'is' if change_count(report) == 1 else 'are'}"
+
+
+def _count(purchase: Purchase) -> int:
+    return sum(one.count for one in purchase.nodes)
+
+
+def _bought(purchase: Purchase) -> str:
+    if not purchase.nodes:
+        return f"{rounded_pair(purchase.lacks)} to the machine that the nodes share"
+    nodes = "at least " * (not purchase.enough) + plural(_count(purchase), "node")
+    price = purchase.price_month
+    return nodes if price is None else f"{nodes}, for {in_full(price)} a month"
+
+
+def _itemised(purchase: Purchase) -> str:
+    return some(
+        f"{plural(one.count, f'{one.type} node'.lstrip())} of {rounded_pair(one.allocatable)}"
+        + f" to pool {one.pool}" * bool(one.pool)
+        for one in purchase.nodes
+    )
+
+
+def lead(report: ReviewReport) -> str:
+    """What the headline's nodes are, or what would be bought without the changes."""
+    answer, today, final = report.answer, report.answer.today, report.answer.final
+    parts = []
+    if final.purchase and final.purchase.nodes:
+        parts.append(f"Add {_itemised(final.purchase)}.")
+    if final.growth and final.growth.price_month is not None:
+        price = in_full(final.growth.price_month)
+        parts.append(f"Those would cost {price} a month if they ran all the time.")
+    if answer.proposed and today.purchase and not final.purchase:
+        parts.append(f"Without the changes, add {_bought(today.purchase)}.")
+    wanted = final.purchase or today.purchase or final.growth
+    if wanted and wanted.nodes and wanted.price_month is None:
+        parts.append("Those nodes have no price." if report.cost else "No prices were given.")
+    if (final.purchase or today.purchase) and not report.window:
+        parts.append("Use was not measured, so lower requests might do instead.")
+    return " ".join(parts)
 
 
 def causes(report: ReviewReport) -> list[ReviewFinding]:
@@ -49,16 +142,30 @@ def causes(report: ReviewReport) -> list[ReviewFinding]:
     return [f for f in found if f.subject != "condition" and f.code != "wave-unsafe"]
 
 
-def fixes(report: ReviewReport) -> list[str]:
-    """A finding's own remedy speaks of "it", so it needs its subject."""
-    remedies = report.budget.remedies
-    if not remedies:
-        return [f"{f.subject}: {f.remedy}" for f in causes(report) if f.remedy]
-    texts = [remedy.description for remedy in remedies]
-    # More nodes cure a stuck upgrade just as another strategy does.
-    if [remedy.kind for remedy in remedies[:2]] == ["change-strategy", "add-capacity"]:
-        texts[1] = f"Or {texts[1][0].lower()}{texts[1][1:]}"
-    return texts
+def steps(report: ReviewReport) -> Iterator[str]:
+    """What to do, beside buying."""
+    answer = report.answer
+    if unsuited := [one for one in answer.stuck if one.unsuited]:
+        names = short_names(one.workload for one in unsuited)
+        how = "lower its request, or add a larger node" if unsuited[0].shortfall else "correct it"
+        yield f"See to {names}: {how}. More nodes like today's would not help."
+    if "accepted-decreases" in answer.conditions:
+        yield "Lower the requests as proposed."
+    if "capped-autoscalers" in answer.conditions:
+        lowered = (c for c in answer.ceilings if c.current is None or c.proposed < c.current)
+        limits = (
+            f"{short_names([c.workload])} to {plural(c.proposed, 'pod')} "
+            f"(today {c.current or 'unlimited'})"
+            for c in lowered
+        )
+        yield f"Limit the autoscaling of {some(limits)}."
+    if "serialized-events" in answer.conditions:
+        apart = (title(line.name).lower() for line in report.budget.lines if line.group)
+        yield f"Keep these peaks apart: {some(apart, 5)}."
+    if strategy := answer.remedies.get("change-strategy"):
+        yield f"Or {strategy[0].lower()}{strategy[1:]}" if answer.final.purchase else strategy
+    if "raise-ceiling" in answer.remedies:
+        yield f"{'Or raise' if answer.conditions else 'Raise'} the node autoscaler's limit."
 
 
 def unknowns(report: ReviewReport) -> list[str]:
@@ -77,58 +184,10 @@ def order_advice(report: ReviewReport) -> str:
         numbers = some(str(wave.number) for wave in unsafe)
         which = f"wave {numbers}, which is" if len(unsafe) == 1 else f"waves {numbers}, which are"
         return f"Hold back {which} not shown to fit."
-    if report.budget.conclusion == "does-not-hold":
-        return "Their pods find nodes, but these changes alone do not make the budget hold."
+    if report.answer.final.peaks == "fail":
+        return "Their pods find nodes, but these changes alone do not make room for every peak."
     return "It was checked." if len(report.waves) == 1 else "Each was checked; keep their order."
 
 
-def room(report: ReviewReport) -> tuple[Amounts, Amounts]:
-    """Today's and the proposed residual, with events in turn unless they all fit at once."""
-    budget = report.budget
-    if report.target.pods is None:
-        return unknown_amounts(), unknown_amounts()
-    in_turn = any(condition.kind == "serialized-events" for condition in budget.conditions)
-    total = "serialized" if in_turn or lack(budget.residual.concurrent) else "concurrent"
-    today = budget.current_residual or budget.residual
-    return getattr(today, total), getattr(budget.residual, total)
-
-
-def lead(report: ReviewReport) -> str:
-    """The totals, unless they would mislead, as when they leave room that pods cannot use."""
-    budget = report.budget
-    today, proposed = room(report)
-    unexplained = budget.verdict == "fail" and not lack(proposed)
-    uncertain = any(f.code == "shared-machine" and f.severity != "info" for f in report.findings)
-    overused = any(finding.code == "use-exceeds-capacity" for finding in budget.findings)
-    unknown = None in today.values() or budget.conclusion == "unknown"
-    grows = any(c.kind == "pool-growth" for c in budget.conditions)
-    grows |= any(finding.code == "pool-at-ceiling" for finding in budget.findings)
-    if unknown or unexplained or uncertain or overused or grows:
-        return budget.summary
-    text = f"Allowing for releases, scaling and jobs, the cluster {_room_left(budget, today)} today"
-    pool = _shorter_pool(budget, today)
-    text += f"{pool}."
-    if proposed != today:
-        text += f" With the proposed changes {'the cluster' if pool else 'it'} "
-        text += _room_left(budget, proposed)
-        uncapped = any(not ceiling.declared for ceiling in budget.ceilings)
-        text += ", before its autoscalers are capped." if uncapped else "."
-    return text
-
-
-def _room_left(budget: BudgetReport, left: Amounts) -> str:
-    if short := lack(left):
-        return f"is {'at least ' * (not budget.complete)}{rounded_pair(short)} short"
-    none_left = [_NOUNS[name] for name in RESOURCES if left[name] == 0]
-    spare = rounded_pair(left) + (f", and no {none_left[0]}," if len(none_left) == 1 else "")
-    return f"has {'at most ' * (not budget.complete)}{spare} to spare"
-
-
-def _shorter_pool(budget: BudgetReport, today: Amounts) -> str:
-    """Room in one pool hides part of another's shortage."""
-    for pool in budget.pools:
-        short = lack((pool.current_residual or pool.residual).serialized)
-        if (short - lack(today)).positive():
-            joined = "and" if lack(today) else "but"
-            return f", {joined} pool {pool.name} is {rounded_pair(short)} short"
-    return ""
+def _capital(text: str) -> str:
+    return text[:1].upper() + text[1:]

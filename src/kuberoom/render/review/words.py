@@ -3,7 +3,7 @@
 import json
 import shlex
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 from typing import TypeVar
 
@@ -55,7 +55,7 @@ FINDING_TITLES = {
     "forbidden": "Some objects could not be read",
     "pods-not-listed": "The pods were not read",
     "order-dependent": "It depends on the order of scheduling",
-    "events-not-listed": "Some events could not be counted",
+    "events-not-listed": "Some peaks could not be counted",
     "unknown-strategy": "How workloads are upgraded was not read",
     "nothing-to-review": "No workloads were found",
     "restart-by-hand": "A patch does not replace these pods",
@@ -64,6 +64,7 @@ FINDING_TITLES = {
     "wave-unsafe": "A wave is not shown to fit",
     "pool-unknown": "A node pool can grow, but by how much is not known",
     "pool-at-ceiling": "A node pool is at its ceiling",
+    "no-node-suits": "No node suits these pods",
     "no-ceiling": "An autoscaler has no ceiling",
 }
 _IMMUTABLE = {"Job", "Pod"}
@@ -76,8 +77,9 @@ _LINES = {
 }
 _LEVELS = {
     waterfall.ALLOCATABLE: "Available to pods",
-    waterfall.CONCURRENT: "Room, events at once",
-    waterfall.SERIALIZED: "Room, events in turn",
+    waterfall.CONCURRENT: "Room, all peaks at once",
+    waterfall.SERIALIZED: "Room, one peak at a time",
+    waterfall.TAKING_TURNS: "If peaks do not overlap",
 }
 
 
@@ -125,8 +127,12 @@ def total_amount(findings: Sequence[ReviewFinding]) -> str:
 
 
 def subjects(findings: Sequence[Finding]) -> str:
+    return short_names(finding.subject for finding in findings)
+
+
+def short_names(names: Iterable[str]) -> str:
     """A few of them, with a workload or its container as NAMESPACE/NAME."""
-    paths = (finding.subject.split("/") for finding in findings)
+    paths = (name.split("/") for name in names)
     return some(dict.fromkeys("/".join(p[1:3] if len(p) > 2 else p) for p in paths), 2)
 
 
