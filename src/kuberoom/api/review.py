@@ -44,6 +44,7 @@ from kuberoom.review.decision import decide
 from kuberoom.review.inputs import ReviewInputs
 from kuberoom.review.planning import why_not_planned
 from kuberoom.review.report import ReviewReport
+from kuberoom.review.savings import within_pools
 from kuberoom.scenarios.drain import with_all_budgets_listed
 
 
@@ -272,6 +273,7 @@ def _review(
         rooms = (budget.current_residual or budget.residual).serialized, budget.residual.serialized
         proposed = proposed_release(snapshot, None, proposal)
         cost, doubts = with_savings(cost, snapshot, proposed, settings, rooms)
+        cost = within_pools(cost, ledger)
         unknowns = [*unknowns, *unpriced, *doubts]
     report = review_report(
         inputs,

@@ -157,4 +157,5 @@ def _with_cause(
         replace(f, remedy=fix) if misleading and f.remedy == misleading else f
         for f in whole.findings
     )
-    return replace(whole, findings=(*causes, *findings), remedies=rest.remedies)
+    found = (*causes, *findings)
+    return replace(whole, findings=found, remedies=rest.remedies, ceilings=rest.ceilings)

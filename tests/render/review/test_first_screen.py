@@ -163,3 +163,24 @@ def test_with_no_usage_the_answer_says_how_far_it_goes(visit, shared):
     assert screen["cpu"] == "CPU free at peak, at most +2 cores today"
     assert bare["h1"] == "Too little is known to say whether new nodes are needed."
     assert bare["cpu"] == "CPU free at peak unknown today"
+
+
+def test_no_saving_is_claimed_for_a_node_that_its_pool_needs_at_peak(visit):
+    nodes = [node(name, labels={"pool": "web", **TYPE}) for name in "abc"]
+    other = node("d", cpu="16", memory="64Gi", labels={"pool": "other"})
+    spec = pod_spec("1", "1Gi", nodeSelector={"pool": "web"})
+    web = [*running("web", 0, 0, "a", spec=spec, **RECREATE), autoscaler("web", 1, 10)]
+    review([*nodes, other, *web], *priced())
+    screen = first_screen(visit)
+
+    # The cluster has 18 cores to spare, but 10 of pool web's 12 are needed.
+    assert screen["h1"] == "No new nodes are needed."
+    assert screen["Cost today"] == "The nodes cost at least 438.00 a month."
+
+
+def test_a_limit_on_autoscaling_is_counted_beside_a_pod_that_is_too_large(visit):
+    review([node("a"), *running("web", "1", "1Gi", "a", **RECREATE), autoscaler("web", 1, 9), HUGE])
+    screen = first_screen(visit)
+
+    assert screen["h1"].endswith("no new nodes are needed if this 1 change is made.")
+    assert screen["changes"].startswith("Proposed changes 1 ")

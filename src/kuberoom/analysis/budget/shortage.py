@@ -40,7 +40,7 @@ def _shortage(ledger: Ledger, sheet: Sheet, total: Total, at_worst: Resources) -
     if not short:
         return Shortage(sheet, at_worst, found.DependsOnSharedMachine(sheet.name, at_worst))
     fact: found.Short
-    if sheet.name and not (short - _movable(ledger, sheet.name, total)).positive():
+    if sheet.name and not (short - movable(ledger, sheet.name, total)).positive():
         fact = found.PoolShort(sheet.name, short)
     elif refused := lack(getattr(sheet.scheduler_residual, total)):
         fact = found.RequestsExceedAllocatable(sheet.name, short, at_worst, refused)
@@ -53,7 +53,7 @@ def _shortage(ledger: Ledger, sheet: Sheet, total: Total, at_worst: Resources) -
     return Shortage(sheet, short, fact)
 
 
-def _movable(ledger: Ledger, pool: str, total: Total) -> Resources:
+def movable(ledger: Ledger, pool: str, total: Total) -> Resources:
     """What the pool is charged for pods that another pool would take, and has room for."""
     charged = Resources()
     others: set[str] = set()

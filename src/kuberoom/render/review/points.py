@@ -157,11 +157,11 @@ def _failures(report: ReviewReport) -> str:
         elif len(one.failing) == one.of:
             which = f"any {noun}"
         else:
-            which = f"a {noun} ({len(one.failing):,} of {one.of:,} fail)"
+            which = f"one of {len(one.failing):,} {noun}s"
         groups[one.verdict].append(few.format(which) if one.verdict == "fail" else every)
     forms = {
         "pass": "It stands {}.",
-        "fail": "It would not stand {}. The headline does not allow for failures.",
+        "fail": "It would not stand {}. The headline does not allow for that.",
         "unknown": "It is not known whether it stands {}.",
     }
     joined = {v: (" or " if v == "fail" else " and ").join(g) for v, g in groups.items() if g}

@@ -67,7 +67,7 @@ def _plan(report: ReviewReport) -> Iterator[Text | Table]:
     yield Text(
         f"These are {choice} that were found for all pods placed afresh. Unlike the answer at the "
         "top, the plan allows for failures. It leaves out the budget's declared lines and what the "
-        "system uses, and has room for autoscaling only at its maximum."
+        "system uses. A pool has room for autoscaling only once it has grown to its maximum."
     )
     yield _pools(plan)
     yield _steps(plan)
