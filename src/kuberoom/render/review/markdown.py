@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator
 
 from kuberoom.analysis.budget.settings import RESOURCES
 from kuberoom.model.report import plural
-from kuberoom.quantity import both, format_amount
+from kuberoom.quantity import both
 from kuberoom.render.markdown import block_markdown, escape, findings_markdown
-from kuberoom.render.page import Bar, Block, Cell, Code, Column, Table, Text
+from kuberoom.render.page import Bar, Block, Cell, Code, Column, Figure, Table, Text
 from kuberoom.render.pages.budget import amount_cells, amount_columns, budget_blocks, lines_table
 from kuberoom.render.pages.cost import cost_blocks
 from kuberoom.render.review import comparison, page, verdict, words
@@ -162,9 +162,13 @@ def _workloads(report: ReviewReport) -> Table:
     figures = [(name, side) for name in RESOURCES for side in sides]
     columns = [Column("workload"), Column("owner"), Column("pods", right=True)]
     columns += (Column(f"{words.RESOURCE_NAMES[n]} {side}", right=True) for n, side in figures)
-    rows = [
-        [str(row.key), row.owner or "", f"{row.pods:,}"]
-        + [format_amount(name, getattr(row, side)[name]) for name, side in figures]
+    rows: list[list[Cell]] = [
+        [
+            str(row.key),
+            row.owner or "",
+            f"{row.pods:,}",
+            *(Figure(name, getattr(row, side)[name]) for name, side in figures),
+        ]
         for row in report.workloads
     ]
     return Table(columns, rows)

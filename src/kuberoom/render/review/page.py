@@ -6,9 +6,8 @@ from pathlib import PurePath
 from kuberoom.analysis.budget.settings import RESOURCES
 from kuberoom.model.report import plural, some
 from kuberoom.model.resources import Amounts
-from kuberoom.quantity import signed
 from kuberoom.render.data import flattened
-from kuberoom.render.page import VERDICT_TONES, Block, Cell, Column, Page, Table, Text
+from kuberoom.render.page import VERDICT_TONES, Block, Cell, Column, Figure, Page, Table, Text
 from kuberoom.render.pages.budget import amount_cells, amount_columns, lines_table
 from kuberoom.render.pages.cost import cost_blocks
 from kuberoom.render.review import verdict, words
@@ -39,7 +38,7 @@ def review_page(report: ReviewReport, folder: str) -> Page:
 
 
 def change_cells(change: Amounts) -> list[Cell]:
-    return [signed(name, change[name]) for name in RESOURCES]
+    return [Figure(name, change[name], signed=True) for name in RESOURCES]
 
 
 def capacity_table(findings: Sequence[ReviewFinding], title: str) -> Table:
