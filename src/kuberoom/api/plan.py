@@ -62,7 +62,8 @@ def plan_pools(
 
     With sources and no cluster named, none is contacted. `types` are patterns, sizes are like
     "cpu=16,memory=64Gi", and `headroom` is the percentage of each node to leave free. `allow` may
-    hold "spot" and "arm64". With `rightsized` it plans for the requests that `rightsize` proposes.
+    hold "spot", "arm64" and "taint". With `rightsized` it plans for the requests that `rightsize`
+    proposes.
     """
     cluster, paths, prometheus = cluster or Cluster(), as_paths(sources), prometheus or Prometheus()
     options = PlanOptions(

@@ -8,7 +8,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from kuberoom.analysis.plan.demand import Demand, Machines, machines_of
-from kuberoom.analysis.plan.offers import Offer
+from kuberoom.analysis.plan.offers import OVERFLOW, Offer
 from kuberoom.analysis.plan.options import PlanOptions
 from kuberoom.kube.rules.selectors import matches
 from kuberoom.kube.rules.zones import zone_name
@@ -66,6 +66,7 @@ class Market:
         codes = {pool: code for code, pool in enumerate(dict.fromkeys(pools))}
         self.pools = np.array([-1] * self.kept + [codes[pool] for pool in pools], np.int64)
         self.for_sale: Mask = self.pools >= 0
+        self.overflow = np.array([OVERFLOW in nodes[c].taints for c in columns], np.bool_)
 
     def _needs(
         self,

@@ -26,6 +26,8 @@ from kuberoom.model.resources import NOTHING, Resources
 from kuberoom.model.workload import Workload
 
 PLACEHOLDER_ZONES = ("zone-1", "zone-2", "zone-3")
+# The scheduler turns to such a node last, so it stays empty for the pods that fit nowhere else.
+OVERFLOW = Taint("overflow", "PreferNoSchedule")
 _OS, _CAPACITY_TYPE, _STORAGE = (
     "kubernetes.io/os",
     "karpenter.sh/capacity-type",
@@ -182,6 +184,12 @@ def _variants(role: Role, options: PlanOptions) -> list[Role]:
         keys = [key for key in CAPACITY_LABELS if key in role.node.labels] or [_CAPACITY_TYPE]
         spot = {key: CAPACITY_LABELS[key][0] for key in keys}
         roles += [with_labels(one, "spot", spot) for one in roles]
+    if "taint" in options.allow and OVERFLOW not in role.node.taints:
+        taints = (*role.node.taints, OVERFLOW)
+        roles += [
+            one._replace(name=f"{one.name}-overflow", node=replace(one.node, taints=taints))
+            for one in roles
+        ]
     return roles
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from kuberoom.model.resources import NOTHING, Resources
 
-ALLOWANCES = ("spot", "arm64")
+ALLOWANCES = ("spot", "arm64", "taint")
 
 
 class PlanOptions(NamedTuple):

@@ -17,6 +17,7 @@ from kuberoom.analysis.plan.solver import candidates, meets, necessary_rows
 from kuberoom.analysis.plan.trials import Failure, Trials
 from kuberoom.model.progress import Progress
 from kuberoom.simulator.state.nodes import Floats
+from kuberoom.simulator.state.pod_classes import Mask
 
 # The work of one search, in pods placed.
 _LEAST_WORK, _WORK_PER_POD = 30_000, 40
@@ -55,18 +56,27 @@ class Search:
 
     def cheapest(self, starts: Sequence[Fleet]) -> Fleet | None:
         """`starts` are tried beside the solver's fleets, however much work that takes."""
-        market, best = self._market, None
-        found = (self._with_room_for(*pair) for pair in candidates(market, self._scenarios))
+        market = self._market
+        choices = [~market.overflow, market.overflow] if market.overflow.any() else [None]
+        found = (self._cheapest_adding(among, starts) for among in choices)
+        # The first of two equal fleets has no taint.
+        return min((one for one in found if one is not None), key=market.price, default=None)
+
+    def _cheapest_adding(self, among: Mask | None, starts: Sequence[Fleet]) -> Fleet | None:
+        market, best, self._start = self._market, None, self._trials.work
+        pairs = candidates(market, self._scenarios)
+        found = (self._with_room_for(*pair, among=among) for pair in pairs)
         seeds = (fleet for fleet in found if fleet is not None)
         in_time = takewhile(lambda _: best is None or self._spent() < _SHARE_FOR_CANDIDATES, seeds)
         for seed in chain(in_time, starts):
-            repaired = self.repaired(seed, inf if best is None else market.price(best))
+            repaired = self.repaired(seed, inf if best is None else market.price(best), among)
             best = best if repaired is None else repaired
         return None if best is None else self._trimmed(best)
 
     def grown(self, start: Fleet) -> Fleet | None:
         """With about the fewest nodes added that make it pass, in its own pools if they can."""
-        fleet = self.repaired(start, grow_only=True)
+        pools = self._market.pools
+        fleet = self.repaired(start, among=np.isin(pools, pools[start > 0]))
         for column in () if fleet is None else (fleet > start).nonzero()[0].tolist():
             assert fleet is not None
             step = np.arange(len(fleet)) == column
@@ -75,7 +85,7 @@ class Search:
         return fleet
 
     def repaired(
-        self, start: Fleet, ceiling: float = inf, *, grow_only: bool = False
+        self, start: Fleet, ceiling: float = inf, among: Mask | None = None
     ) -> Fleet | None:
         """With nodes added until it passes, unless it then costs as much as `ceiling`."""
         market, fleet = self._market, start
@@ -89,7 +99,7 @@ class Search:
                 return fleet if meets(self._rows, fleet) else None
             # Other pods take much of the new room, so each attempt adds more.
             boost = 1.5**attempt if failure.is_counted else 2**attempt
-            grown = self._with_room_for(fleet, self._stuck_kinds(failure), boost, grow_only)
+            grown = self._with_room_for(fleet, self._stuck_kinds(failure), boost, among)
             if grown is None:
                 break
             fleet = grown
@@ -106,9 +116,9 @@ class Search:
         return pods if pods.any() else market.needs.pods / 20
 
     def _with_room_for(
-        self, fleet: Fleet, pods: Floats, boost: float = 1, grow_only: bool = False
+        self, fleet: Fleet, pods: Floats, boost: float = 1, among: Mask | None = None
     ) -> Fleet | None:
-        """The cheapest nodes for these pods, the largest pod first."""
+        """The cheapest nodes for these pods, largest pod first; of `among`, if they suit it."""
         market, (sizes, masks, _, apart) = self._market, self._market.needs
         fleet, left = fleet.copy(), pods.copy()
         weight = (sizes / np.maximum(market.room.max(axis=1, initial=0), 1)).max(axis=1, initial=0)
@@ -116,7 +126,7 @@ class Search:
             kind = int(np.where(left > 0, weight, -1).argmax())
             allowed = masks[kind] & market.open_to(fleet)
             in_fleet = np.isin(market.pools, market.pools[fleet > 0])
-            allowed &= in_fleet if grow_only and (allowed & in_fleet).any() else True
+            allowed &= among if among is not None and (allowed & among).any() else True
             if not allowed.any():
                 return None
             # A node that a pod all but fills is of no use to it once a smaller pod is there.

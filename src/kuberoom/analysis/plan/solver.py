@@ -98,7 +98,7 @@ def candidates(market: Market, scenarios: Collection[str]) -> Iterator[tuple[Fle
     for evenly in (True, False):
         found = []
         for limit in _size_limits(market):
-            allowed = market.for_sale & (market.room[0] <= limit)
+            allowed = market.for_sale & ~market.overflow & (market.room[0] <= limit)
             served = pods * (masks & (allowed | ~market.for_sale)).any(axis=1)
             rows = _rows(market, served, evenly=evenly) * (allowed | ~market.for_sale)
             least = 1 + loses_a_node * (rows * allowed).max(axis=1, initial=0)

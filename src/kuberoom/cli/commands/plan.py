@@ -37,8 +37,9 @@ def _repeatable(flag: str, name: str, metavar: str, text: str) -> options.Decora
 @click.option(
     "--allow",
     multiple=True,
-    type=click.Choice(["spot", "arm64"]),
-    help="Let pods move to such nodes. Repeatable.",
+    type=click.Choice(["spot", "arm64", "taint"]),
+    help="Let pods move to spot or arm64 nodes, or taint a pool to keep it for large pods. "
+    "Repeatable.",
 )
 @_repeatable("--zone", "zones", "NAME", "Buy in these zones, instead of the cluster's.")
 @click.option("--rightsized", is_flag=True, help="Plan for the requests that rightsize proposes.")
