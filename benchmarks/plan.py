@@ -23,21 +23,36 @@ def plan(bench):
     for row in known:
         name = row["name"]
         source = manifests_of(DATA / f"{name}.csv", bench.runner.scratch / f"{name}.json")
-        prices = ("--prices", DATA / "types.csv")
-        (planned,) = bench.runner.measure(kuberoom("plan", source, *prices, *STEADY))
-        found = planned.json()
-        nodes = [word for size in node_sizes(found["pools"]) for word in ("--node", size)]
-        (fit,) = bench.runner.measure(kuberoom("fit", source, *nodes, *STEADY))
-        expect("verdict of fit on the plan", fit.json()["verdict"], "pass")
-        ratios.append(found["priceHour"] / float(row["karpenter_price_hour"]))
-        goals = [Goal(f"{ratios[-1]:.3f} of Karpenter's price", "≤ 1", ratios[-1] <= 1)]
-        if name in MOST_TIMES_FIT:
-            goals.append(within(MOST_TIMES_FIT[name], planned.cost, fit.cost))
+        planned, fit = _planned(bench, source)
+        ratios.append(_share_of_karpenter(planned, row))
+        most = MOST_TIMES_FIT.get(name)
+        goals = [within(most, planned.cost, fit.cost)] if most else []
         if row is known[-1]:
             mean = geometric_mean(ratios)
             goals.append(Goal(f"geometric mean {mean:.3f}", "≤ 0.85", mean <= 0.85))
-        work = (
-            f"`plan`, {name}, {int(row['pods']):,} pods: {found['priceHour']:,.3f} an hour, "
-            f"bound {found['lowerBound']:,.3f}"
-        )
-        yield Row(work, planned.cost, "`fit` on the plan", fit.cost, goals)
+        yield _row("`plan`", row, planned, fit, goals)
+        if any(one["code"] == "room-kept-for-large-pods" for one in planned.json()["findings"]):
+            yield _row("`plan --allow taint`", row, *_planned(bench, source, "--allow", "taint"))
+
+
+def _planned(bench, source, *flags):
+    prices = ("--prices", DATA / "types.csv")
+    (planned,) = bench.runner.measure(kuberoom("plan", source, *prices, *STEADY, *flags))
+    nodes = [word for size in node_sizes(planned.json()["pools"]) for word in ("--node", size)]
+    (fit,) = bench.runner.measure(kuberoom("fit", source, *nodes, *STEADY))
+    expect("verdict of fit on the plan", fit.json()["verdict"], "pass")
+    return planned, fit
+
+
+def _share_of_karpenter(planned, known):
+    return planned.json()["priceHour"] / float(known["karpenter_price_hour"])
+
+
+def _row(command, known, planned, fit, goals=()):
+    found, share = planned.json(), _share_of_karpenter(planned, known)
+    work = (
+        f"{command}, {known['name']}, {int(known['pods']):,} pods: "
+        f"{found['priceHour']:,.3f} an hour, bound {found['lowerBound']:,.3f}"
+    )
+    price = Goal(f"{share:.3f} of Karpenter's price", "≤ 1", share <= 1)
+    return Row(work, planned.cost, "`fit` on the plan", fit.cost, [price, *goals])

@@ -51,6 +51,19 @@ class AllocatableEstimated(Fact, frozen=True):
         )
 
 
+class RoomKeptForLargePods(Fact, frozen=True):
+    code = "room-kept-for-large-pods"
+    severity = "info"
+
+    def words(self) -> Words:
+        return Words(
+            "steady",
+            "The scheduler spreads small pods over all nodes, so every node must stay partly "
+            "empty for the largest pods to find one.",
+            "Try --allow taint, which keeps a few nodes for them and may cost much less.",
+        )
+
+
 class ZonesAssumed(Fact, frozen=True):
     code = "zones-assumed"
 

@@ -156,6 +156,30 @@ def test_with_no_prices_it_is_the_fewest_nodes_of_the_present_types():
     assert (bought(run), run.json["priceHour"], run.json["lowerBound"]) == ({"large": 2}, None, 2)
 
 
+def test_a_tainted_pool_keeps_room_for_a_large_pod():
+    # Spread evenly, 12 small pods leave 7 of 8 cores free on some node only if there are 7 nodes.
+    pods = source(service("small", 12, "1", "1Gi"), service("huge", 1, "7", "1Gi"))
+    plain = plan(pods, *STEADY, "--type", "large")
+    tainted = plan(pods, *STEADY, "--type", "large", "--allow", "taint").json
+    nodes = [word for size in node_sizes(tainted["pools"]) for word in ("--node", size)]
+
+    assert bought(plain) == {"large": 7}
+    assert [finding["code"] for finding in plain.json["findings"]] == ["room-kept-for-large-pods"]
+    assert [(pool["count"], pool["taints"]) for pool in tainted["pools"]] == [
+        (2, []),
+        (1, ["overflow:PreferNoSchedule"]),
+    ]
+    assert tainted["findings"] == []
+    assert kuberoom("fit", pods, *nodes, *STEADY, "-o", "json").json["verdict"] == "pass"
+
+
+def test_no_pool_is_tainted_where_that_saves_nothing():
+    found = plan(source(service("web", 12, "1", "1Gi")), *STEADY, "--allow", "taint").json
+
+    assert [pool["taints"] for pool in found["pools"]] == [[]] * len(found["pools"])
+    assert found["priceHour"] == pytest.approx(0.39 + 0.2)
+
+
 def test_on_demand_pods_stay_on_demand_beside_a_spot_pool():
     nodes = [large("a"), large("b", {"karpenter.sh/capacity-type": "spot"})]
     found = plan(*cluster(*nodes, *running("db", "aaaa"), *running("batch", "bbbb")), *STEADY).json

@@ -17,7 +17,7 @@ from kuberoom.analysis.plan.pools import planned_pools
 from kuberoom.analysis.plan.remaining import Guarantees
 from kuberoom.analysis.plan.removal import Removal, removable_nodes
 from kuberoom.analysis.plan.report import PlannedScenario, PlanReport, RemovableNode
-from kuberoom.analysis.plan.search import Search, generous
+from kuberoom.analysis.plan.search import Search, generous, keeps_room_for_large_pods
 from kuberoom.analysis.plan.solver import lower_bound
 from kuberoom.analysis.plan.trials import Trials, stuck_pods
 from kuberoom.errors import InputError
@@ -203,6 +203,8 @@ class _Planner:
         total = market.price(fleet) + kept
         bound = min(total, lower_bound(market, self._checks) + kept)
         scenarios = self._scenarios(stages, outcomes)
+        if keeps_room_for_large_pods(market, stages["steady"]):
+            self._findings.append(facts.RoomKeptForLargePods().finding())
         assumed = sorted({pool.type for pool in pools if pool.basis == "assumed"})
         findings = [
             *self._findings,

@@ -13,7 +13,7 @@ import numpy as np
 
 from kuberoom.analysis.plan.market import Fleet, Market
 from kuberoom.analysis.plan.neighbours import Neighbours
-from kuberoom.analysis.plan.solver import candidates, meets, necessary_rows
+from kuberoom.analysis.plan.solver import candidates, lower_bound, meets, necessary_rows
 from kuberoom.analysis.plan.trials import Failure, Trials
 from kuberoom.model.progress import Progress
 from kuberoom.simulator.state.nodes import Floats
@@ -29,6 +29,8 @@ _SAVINGS, _MOST_FRUITLESS = (0.025, 0.01, 0.004), 24
 _NEW_POOL = 1.1
 # Room is worth a little more in one piece than in many.
 _EACH_NODE = 0.04
+# A fleet is wasteful at this many times the bound, and a pod large at this share of a node.
+_WASTEFUL, _LARGE = 1.25, 0.25
 
 
 class Search:
@@ -166,6 +168,15 @@ class Search:
             else:
                 fleet, fruitless = better, min(fruitless, 1)
         return fleet
+
+
+def keeps_room_for_large_pods(market: Market, steady: Fleet) -> bool:
+    """Is this fleet for the steady pods far above the bound, with pods large enough to be why?"""
+    sizes, _, pods, _ = market.needs
+    if steady.sum() < 2 or market.overflow.any():
+        return False
+    is_large = sizes[pods > 0, :2] > _LARGE * market.room[:2, steady > 0].max(axis=1)
+    return bool(is_large.any()) and market.price(steady) > _WASTEFUL * lower_bound(market, ())
 
 
 def generous(market: Market) -> Fleet:
