@@ -111,7 +111,7 @@ def write_review(
                 rows = _rows_in_use(rows, snapshot, run, settings)
                 files[evidence.PRICES] = evidence.encode_prices(rows)
             priced = prices_of(rows, settings.prices)
-            report = _review(snapshot, run, read.selector, settings, priced)
+            report = _review(snapshot, run, read.selector, settings, priced, progress)
             if earlier:
                 comparison, last = compare_reviews(earlier, report, snapshot)
                 files[evidence.EARLIER] = evidence.encode_earlier(last)
@@ -259,7 +259,12 @@ def _reloaded(content: bytes, run: evidence.Run, settings: Settings) -> Snapshot
 
 
 def _review(
-    snapshot: Snapshot, run: evidence.Run, selector: str, settings: Settings, prices: Prices | None
+    snapshot: Snapshot,
+    run: evidence.Run,
+    selector: str,
+    settings: Settings,
+    prices: Prices | None,
+    progress: Progress,
 ) -> ReviewReport:
     usage = load_usage(None, None, snapshot, settings=settings)
     proposal = proposal_for(snapshot, usage, settings, run.namespace)
@@ -272,7 +277,7 @@ def _review(
         cost, unpriced = cluster_cost(snapshot, prices, settings, run.namespace, usage)
         rooms = (budget.current_residual or budget.residual).serialized, budget.residual.serialized
         proposed = proposed_release(snapshot, None, proposal)
-        cost, doubts = with_savings(cost, snapshot, proposed, settings, rooms)
+        cost, doubts = with_savings(cost, snapshot, proposed, settings, rooms, progress=progress)
         cost = within_pools(cost, ledger)
         unknowns = [*unknowns, *unpriced, *doubts]
     report = review_report(

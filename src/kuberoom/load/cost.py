@@ -18,7 +18,7 @@ from kuberoom.load.budget import history_of
 from kuberoom.model.cluster import Node, Release, Snapshot
 from kuberoom.model.policies import Policies
 from kuberoom.model.prices import Prices
-from kuberoom.model.progress import Progress, silent
+from kuberoom.model.progress import Progress
 from kuberoom.model.report import Finding
 from kuberoom.model.resources import Amounts
 from kuberoom.review.owners import owner_of
@@ -77,7 +77,8 @@ def with_savings(
     proposed: Release | None,
     settings: Settings,
     rooms: tuple[Amounts | None, Amounts | None] = (None, None),
-    progress: Progress = silent,
+    *,
+    progress: Progress,
 ) -> tuple[Cost, list[Finding]]:
     """`rooms` are the most that a budget can spare, today and once `proposed` is applied."""
     from kuberoom.analysis.cost.saving import saving_of
