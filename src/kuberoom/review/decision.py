@@ -10,11 +10,12 @@ from kuberoom.analysis.budget.placing import is_small
 from kuberoom.analysis.budget.report import BudgetReport
 from kuberoom.analysis.budget.shortage import Shortage, shortages
 from kuberoom.analysis.budget.verdict import judge_budget
+from kuberoom.analysis.why.waiting import hides_pending_pods
 from kuberoom.findings.review import NoNodeSuits
 from kuberoom.findings.shortages import UseExceedsCapacity
 from kuberoom.kube.rules.zones import nodes_by_zone
 from kuberoom.model.prices import Prices
-from kuberoom.model.report import worst_verdict
+from kuberoom.model.report import Severity, worst_verdict
 from kuberoom.model.resources import Amounts, unknown_amounts
 from kuberoom.model.scenarios import MOST_PODS_FOR_ZONES
 from kuberoom.quantity import Units
@@ -57,9 +58,11 @@ def decide(
         at_rest = outcomes.pop("steady")
         today = _by_totals(present.ledger, outcomes, at_once=at_once)
     changed = holding.placing.others if rest.changed else {}
-    is_waiting = bool(aside) or at_rest.verdict == "fail"
+    # With a namespace, the scenario has judged only that one's pods.
+    is_waiting = bool(aside or (namespace and stuck)) or at_rest.verdict == "fail"
+    seen = "unknown" if hides_pending_pods(ledger.snapshot) else at_rest.verdict
     answer = Answer(
-        at_rest="fail" if is_waiting else at_rest.verdict,
+        at_rest="fail" if is_waiting else seen,
         stuck=tuple(stuck) if is_waiting else (),
         set_aside=sum(one.pods for one in aside),
         at_once=at_once,
@@ -149,7 +152,8 @@ def _with_cause(
     whole: BudgetReport, rest: BudgetReport, aside: Sequence[StuckPods]
 ) -> BudgetReport:
     """The capacity that the whole lacks on paper would be of no use to those pods."""
-    causes = [NoNodeSuits(one.workload, one.pods, one.shortfall).finding() for one in aside]
+    grave: Severity = "error" if whole.verdict == "fail" else "warning"
+    causes = [NoNodeSuits(one.workload, one.pods, one.shortfall).finding(grave) for one in aside]
     misleading = " ".join(remedy.description for remedy in whole.remedies)
     first = f"First see to {aside[0].workload}, whose pods are counted here and suit no node."
     fix = " ".join([first, *(remedy.description for remedy in rest.remedies)])

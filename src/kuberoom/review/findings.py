@@ -23,6 +23,7 @@ _ABOUT_THE_VERDICT = {
     "serialized-events",
     "pool-growth",
     "pool-short",
+    "no-node-suits",
     "rollout-slow",
     "wave-unsafe",
 }

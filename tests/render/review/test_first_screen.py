@@ -42,6 +42,12 @@ CASES = {
         "It can take all peaks at once, with 2 cores and 14 GiB to spare.",
         "+2 cores today",
     ),
+    "memory to spare, and no CPU": (
+        running("web", "2", "1Gi", "a"),
+        "No new nodes are needed.",
+        "with 14 GiB and no CPU to spare.",
+        "0 today",
+    ),
     "a surge with no room": (
         running("web", "2500m", "1Gi", "a"),
         "To take every peak, add 1 node.",
@@ -51,8 +57,14 @@ CASES = {
     # The totals have no fault to find, and the tile says that they are not the verdict.
     "a quota that stops an upgrade": (
         [*WEB, quota({"requests.cpu": "1"})],
-        "An upgrade could not finish, and buying nodes is not shown to help.",
+        "To take every peak, change how upgrades replace pods.",
         "the totals leave room, but an upgrade of default/web could not finish.",
+        "+2 cores today not all of it usable",
+    ),
+    "a quota that stops a pod": (
+        [*running("web", "1", "1Gi", "aa", **RECREATE)[:2], quota({"pods": "1"})],
+        "Some pods cannot start, and buying nodes is not shown to help.",
+        "cannot start.",
         "+2 cores today not all of it usable",
     ),
     "a pod that no node accepts": (
@@ -162,6 +174,7 @@ def test_with_no_usage_the_answer_says_how_far_it_goes(visit, shared):
     assert screen["h1"] == "As far as is known, no new nodes are needed."
     assert screen["cpu"] == "CPU free at peak, at most +2 cores today"
     assert bare["h1"] == "Too little is known to say whether new nodes are needed."
+    assert bare["Running today"] == "It is not known whether every pod has a node."
     assert bare["cpu"] == "CPU free at peak unknown today"
 
 
@@ -170,7 +183,7 @@ def test_no_saving_is_claimed_for_a_node_that_its_pool_needs_at_peak(visit):
     other = node("d", cpu="16", memory="64Gi", labels={"pool": "other"})
     spec = pod_spec("1", "1Gi", nodeSelector={"pool": "web"})
     web = [*running("web", 0, 0, "a", spec=spec, **RECREATE), autoscaler("web", 1, 10)]
-    review([*nodes, other, *web], *priced())
+    review([*nodes, other, *web], *priced(), settings="[drain]\nno_disruption_budgets = true\n")
     screen = first_screen(visit)
 
     # The cluster has 18 cores to spare, but 10 of pool web's 12 are needed.
@@ -184,3 +197,14 @@ def test_a_limit_on_autoscaling_is_counted_beside_a_pod_that_is_too_large(visit)
 
     assert screen["h1"].endswith("no new nodes are needed if this 1 change is made.")
     assert screen["changes"].startswith("Proposed changes 1 ")
+
+
+def test_another_way_to_upgrade_comes_before_buying(visit):
+    small = pod("small", pod_spec("2", "1Gi"), node="b")
+    review([node("a"), node("b"), *running("web", "2500m", "1Gi", "a"), small])
+    screen = first_screen(visit)
+
+    # 3.5 cores are free, but neither node has the 2.5 for a new pod beside the old one.
+    assert screen["h1"] == "To take every peak, change how upgrades replace pods, or add 1 node."
+    assert screen["cpu"].endswith("+1 core today not all of it usable")
+    assert "maxSurge: 0" in screen["all"]

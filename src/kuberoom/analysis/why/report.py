@@ -4,9 +4,7 @@ from collections.abc import Collection
 from typing import ClassVar
 
 from kuberoom.analysis.why.answers import Answers, WaitingPod
-from kuberoom.analysis.why.waiting import (
-    pods_of,
-)
+from kuberoom.analysis.why.waiting import hides_pending_pods, pods_of
 from kuberoom.findings import why as words
 from kuberoom.kube.rules.pod_resources import explain_resources
 from kuberoom.model.cluster import Snapshot
@@ -40,10 +38,7 @@ def why_report(
             found += entries
             shown += [member.workload] if entries else []
     doubts = [reason.finding for reason in snapshot.unknowns if "steady" in reason.scenarios]
-    is_described = any(node.approximate for node in snapshot.nodes)
-    if (is_described or snapshot.coverage.of("pods") != "listed") and all(
-        pod.node for pod in snapshot.pods
-    ):
+    if hides_pending_pods(snapshot):
         doubts.append(words.PendingPodsUnseen().finding())
     rank = {"fail": 0, "unknown": 1, "pass": 2}
     return WhyReport(

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from kuberoom.model.cluster import Snapshot
 from kuberoom.model.pod import Pod
 from kuberoom.simulator.state.pod_classes import PodClass, PodGroup
 from kuberoom.simulator.state.setup import Member, Setup
@@ -13,6 +14,13 @@ class Waiting(NamedTuple):
 
     group: PodGroup
     pods: list[Pod]
+
+
+def hides_pending_pods(snapshot: Snapshot) -> bool:
+    """Describe text, for one, lists only the pods that have a node."""
+    is_described = any(node.approximate for node in snapshot.nodes)
+    is_partial = is_described or snapshot.coverage.of("pods") != "listed"
+    return is_partial and all(pod.node for pod in snapshot.pods)
 
 
 def pods_of(setup: Setup, member: Member) -> list[Pod]:

@@ -26,7 +26,7 @@ _RULES = {
     "volume": "no node can give it its volume",
 }
 _BLOCKED = {
-    "steady": "pods of {} have no node",
+    "steady": "pods of {} cannot start",
     "rollout": "an upgrade of {} could not finish",
     "autoscale": "{} could not scale out fully",
     "jobs": "{} could not run",
@@ -120,6 +120,8 @@ def _peaks(answer: Answer, position: Position) -> str:
     if short:
         return f"It is not known whether it can take every peak: by what is known, {short}."
     spare = rounded_pair(position.free)
+    if len(none_left := [name for name, free in position.free.items() if free == 0]) == 1:
+        spare += f" and no {'CPU' if none_left == ['cpu'] else 'memory'}"
     if position.peaks == "pass":
         return f"It can take {peaks}, with {spare} to spare."
     unsure = "" if position.placed == "pass" else " Whether every pod finds a node is not known."
@@ -152,19 +154,24 @@ def _failures(report: ReviewReport) -> str:
     groups: dict[str, list[str]] = {"pass": [], "fail": [], "unknown": []}
     for name, one in report.answer.today.disruptions.items():
         every, few, noun = _DISRUPTIONS[name]
+        text = few.format(f"a {noun}")
         if len(one.failing) == 1:
-            which = f"{noun} {one.failing[0]}"
-        elif len(one.failing) == one.of:
-            which = f"any {noun}"
-        else:
-            which = f"one of {len(one.failing):,} {noun}s"
-        groups[one.verdict].append(few.format(which) if one.verdict == "fail" else every)
+            text = few.format(f"{noun} {one.failing[0]}")
+        elif 1 < len(one.failing) < one.of:
+            text += f" (for {len(one.failing):,} of {one.of:,})"
+        groups[one.verdict].append(text if one.verdict == "fail" else every)
     forms = {
         "pass": "It stands {}.",
         "fail": "It would not stand {}. The headline does not allow for that.",
         "unknown": "It is not known whether it stands {}.",
     }
-    joined = {v: (" or " if v == "fail" else " and ").join(g) for v, g in groups.items() if g}
+    joined = {
+        verdict: (" or " if verdict == "fail" else " and ").join(
+            filter(None, [", ".join(texts[:-1]), texts[-1]])
+        )
+        for verdict, texts in groups.items()
+        if texts
+    }
     text = " ".join(forms[verdict].format(text) for verdict, text in joined.items())
     return text + " The loss of a zone was not tried." * bool(report.answer.not_tried)
 

@@ -44,9 +44,11 @@ def sections(report: ReviewReport) -> list[Section]:
 
 def plan_summary(report: ReviewReport) -> str:
     if report.plan is None:
+        buys = report.answer.today.purchase or report.answer.final.purchase
         return (
-            f"No plan was searched for: {report.not_planned}. Nodes to add are of the present "
-            "types. `kuberoom plan` searches for the cheapest node pools."
+            f"There is no plan: {report.not_planned}. "
+            + "The nodes to add are of the present types. " * bool(buys)
+            + "`kuberoom plan` searches for the cheapest node pools."
         )
     sized = "With the proposed changes" if report.owners else "With today's requests"
     plan, today = report.plan, f"{report.plan.current_nodes:,}"
@@ -152,9 +154,9 @@ def _quotas(quotas: Mapping[str, Sequence[QuotaTerm]]) -> Iterator[Text | Table]
         terms = [(name, term) for name, own in quotas.items() for term in own]
         short = len({name for name, term in terms if term.is_short})
         yield Text(
-            "With today's requests, a quota is needed that lets every workload upgrade at its "
-            f"autoscaler's ceiling while jobs run. It is too small in {short:,} of "
-            f"{plural(len(quotas), 'namespace')}."
+            f"The quota is too small in {short:,} of {plural(len(quotas), 'namespace')}. "
+            "What is needed lets every workload upgrade at its autoscaler's ceiling while jobs "
+            "run, with today's requests."
         )
         columns = [Column(name) for name in ("namespace", "quota", "entry")]
         columns += (Column(name, right=True) for name in ("allowed", "used", "needed"))

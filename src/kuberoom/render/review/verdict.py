@@ -68,11 +68,14 @@ def _whether_to_buy(report: ReviewReport) -> str:
 
 def _what_to_add(report: ReviewReport) -> str:
     answer, final = report.answer, report.answer.final
+    first = f"make {_these(report)} and " if answer.proposed else ""
+    if _strategy_suffices(answer):
+        buy = f", or add {_bought(final.purchase)}" if final.purchase else ""
+        return f"To take every peak, {first}change how upgrades replace pods{buy}."
     if final.purchase:
         aim = "take every peak"
         if "steady" in final.blocked or answer.overused:
             aim = "run today's pods and take every peak"
-        first = f"make {_these(report)} and " if answer.proposed else ""
         return f"To {aim}, {first}add {_bought(final.purchase)}."
     if "raise-ceiling" in answer.remedies:
         return "To take every peak, let the autoscaler add more nodes."
@@ -82,6 +85,10 @@ def _what_to_add(report: ReviewReport) -> str:
     elif set(final.blocked) == {"rollout"}:
         trouble = "An upgrade could not finish"
     return f"{trouble}, and buying nodes is not shown to help."
+
+
+def _strategy_suffices(answer: Answer) -> bool:
+    return "change-strategy" in answer.remedies and set(answer.final.blocked) == {"rollout"}
 
 
 def _rests_on_changes(answer: Answer) -> bool:
@@ -122,7 +129,8 @@ def lead(report: ReviewReport) -> str:
     answer, today, final = report.answer, report.answer.today, report.answer.final
     parts = []
     if final.purchase and final.purchase.nodes:
-        parts.append(f"Add {_itemised(final.purchase)}.")
+        opening = "To keep upgrades as they are, add" if _strategy_suffices(answer) else "Add"
+        parts.append(f"{opening} {_itemised(final.purchase)}.")
     if final.growth and final.growth.price_month is not None:
         price = in_full(final.growth.price_month)
         parts.append(f"Those would cost {price} a month if they ran all the time.")
@@ -131,7 +139,7 @@ def lead(report: ReviewReport) -> str:
     wanted = final.purchase or today.purchase or final.growth
     if wanted and wanted.nodes and wanted.price_month is None:
         parts.append("Those nodes have no price." if report.cost else "No prices were given.")
-    if (final.purchase or today.purchase) and not report.window:
+    if (final.purchase or today.purchase) and not (report.window or _strategy_suffices(answer)):
         parts.append("Use was not measured, so lower requests might do instead.")
     return " ".join(parts)
 
@@ -147,8 +155,10 @@ def steps(report: ReviewReport) -> Iterator[str]:
     answer = report.answer
     if unsuited := [one for one in answer.stuck if one.unsuited]:
         names = short_names(one.workload for one in unsuited)
-        how = "lower its request, or add a larger node" if unsuited[0].shortfall else "correct it"
-        yield f"See to {names}: {how}. More nodes like today's would not help."
+        how = "Correct what {} asks of its nodes, as `kuberoom why` shows."
+        if unsuited[0].shortfall:
+            how = "Lower the request of {}, or add a node that can meet it."
+        yield f"{how.format(names)} More nodes like today's would not help."
     if "accepted-decreases" in answer.conditions:
         yield "Lower the requests as proposed."
     if "capped-autoscalers" in answer.conditions:
@@ -163,7 +173,7 @@ def steps(report: ReviewReport) -> Iterator[str]:
         apart = (title(line.name).lower() for line in report.budget.lines if line.group)
         yield f"Keep these peaks apart: {some(apart, 5)}."
     if strategy := answer.remedies.get("change-strategy"):
-        yield f"Or {strategy[0].lower()}{strategy[1:]}" if answer.final.purchase else strategy
+        yield strategy
     if "raise-ceiling" in answer.remedies:
         yield f"{'Or raise' if answer.conditions else 'Raise'} the node autoscaler's limit."
 

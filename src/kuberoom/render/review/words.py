@@ -64,6 +64,8 @@ FINDING_TITLES = {
     "wave-unsafe": "A wave is not shown to fit",
     "pool-unknown": "A node pool can grow, but by how much is not known",
     "pool-at-ceiling": "A node pool is at its ceiling",
+    "approximate": "The input is describe text, which leaves much out",
+    "removal-unknown": "Whether a node can be removed is not known",
     "no-node-suits": "No node suits these pods",
     "no-ceiling": "An autoscaler has no ceiling",
 }
