@@ -114,7 +114,7 @@ def plan_pools(
         report = plan(snapshot, release, question)
         if proposed:
             report = replace(
-                plan(proposed.snapshot, proposed.release, question),
+                plan(proposed.snapshot, proposed.release, question, removals=False),
                 present_requests_price_hour=report.price_hour,
                 present_requests_nodes=report.node_count,
                 removable=report.removable,

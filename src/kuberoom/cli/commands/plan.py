@@ -26,7 +26,7 @@ def _repeatable(flag: str, name: str, metavar: str, text: str) -> options.Decora
     type=click.Choice(SCENARIOS),
     help="Plan for steady and this scenario only. Repeatable.",
 )
-@_repeatable("--type", "types", "PATTERN", "Buy only these types, such as 'm7i.*'.")
+@_repeatable("--type", "types", "PATTERN", "Buy only these types, such as 'm7i.*', burstable too.")
 @_repeatable("--exclude-type", "exclude_types", "PATTERN", "Do not buy these types.")
 @click.option("--min-size", metavar="SIZE", help="The smallest node to buy: cpu=4,memory=16Gi.")
 @click.option("--max-size", metavar="SIZE", help="The largest node to buy.")
