@@ -208,3 +208,22 @@ def test_another_way_to_upgrade_comes_before_buying(visit):
     assert screen["h1"] == "To take every peak, change how upgrades replace pods, or add 1 node."
     assert screen["cpu"].endswith("+1 core today not all of it usable")
     assert "maxSurge: 0" in screen["all"]
+
+
+def test_a_large_cluster_gets_a_lower_bound_and_says_what_was_not_tried(visit, monkeypatch):
+    monkeypatch.setattr("kuberoom.analysis.budget.placing.SMALL_CLUSTER", 0)
+    monkeypatch.setattr("kuberoom.review.decision.MOST_PODS_FOR_ZONES", 0)
+    nodes = [node(name, labels={"topology.kubernetes.io/zone": name, **TYPE}) for name in "ab"]
+    line = '[[budget.item]]\nname = "growth"\ncpu = "12"\n'
+    web = running("web", "2", "1Gi", "a", **RECREATE)
+    review([*nodes, *web], *priced(), *steady_use(web=(1000, 1024)), settings=line)
+    screen = first_screen(visit)
+
+    # Of 8 cores, 14 are wanted today, and 13 as proposed.
+    assert screen["h1"] == (
+        "To take every peak, make this 1 change and add at least 2 nodes, for 292.00 a month."
+    )
+    assert screen["Peaks today"].endswith("6 cores short.")
+    assert screen["Peaks as proposed"].endswith("5 cores short.")
+    assert screen["Failures today"].startswith("It stands the loss of any node.")
+    assert screen["Failures today"].endswith("The loss of a zone was not tried.")

@@ -25,7 +25,7 @@ def group_tables(by: str, groups: Mapping[str, GroupFootprint]) -> Iterator[Tabl
     ]
     yield Table(columns, rows, "Requests and limits at rest")
     terms = [(name, term) for name, group in groups.items() for term in group.quota]
-    terms.sort(key=lambda pair: (not _is_short(pair[1]), pair[1].quota is None))
+    terms.sort(key=lambda pair: (not pair[1].is_short, pair[1].quota is None))
     figures = [Column(title, right=True) for title in ("hard", "used", "needed")]
     yield Table(
         [Column(by), Column("quota"), Column("entry"), *figures],
@@ -44,15 +44,11 @@ def _limit(name: str, amount: int | None) -> Cell:
     return Text("none", "dim") if amount == 0 else Figure(name, amount)
 
 
-def _is_short(term: QuotaTerm) -> bool:
-    return term.hard is not None and (term.needed or 0) > term.hard
-
-
 def _quota_row(namespace: str, term: QuotaTerm) -> list[Cell]:
     def exact(amount: int | None) -> str:
         return "unknown" if amount is None else format_quantity(term_resource(term.term), amount)
 
     if term.quota is None:
         return [namespace, "-", term.term, "-", "-", exact(term.needed)]
-    needed = Text(exact(term.needed), "bad" if _is_short(term) else "plain")
+    needed = Text(exact(term.needed), "bad" if term.is_short else "plain")
     return [namespace, term.quota, term.term, exact(term.hard), exact(term.used), needed]
