@@ -2,7 +2,8 @@
 
 import pytest
 
-from tests.render.review.pages import cells, names
+from kuberoom.render.review import html
+from tests.render.review.pages import PHONE, cells, names
 from tests.review.scenes import review, running, steady_use
 from tests.support.objects import node, pod_spec
 
@@ -68,3 +69,32 @@ def test_a_namespace_and_an_owner_can_be_chosen(example, visit):
     page.locator("#actions").get_by_label("Namespace").select_option("kube-system")
 
     assert names(page, "actions") == ["dns"]
+
+
+def test_a_change_beyond_the_listed_ones_is_found_too(visit, monkeypatch):
+    monkeypatch.setattr(html, "MOST_ROWS", 2)
+    sizes = {"large": "1", "medium": "900m", "s1": "800m", "s2": "700m"}
+    objects = [o for name, cpu in sizes.items() for o in running(name, cpu, "512Mi", "a")]
+    team = {"labels": {"team": "<b>"}}
+    objects += running("tiny", "500m", "512Mi", "a", namespace="lab", metadata=team)
+    review(
+        [node("a", cpu="8"), *objects], *steady_use(**dict.fromkeys([*sizes, "tiny"], (400, 512)))
+    )
+    page = visit("out", **PHONE)
+    table = page.locator("#actions")
+    assert table.locator("tbody tr").count() == 2
+
+    page.get_by_label("Filter changes").fill("lab/tiny")
+
+    reason = "It uses 400m or less, 95% of the time. The new request matches that."
+    change = f"app requests.cpu 500m → 400m {reason} Its patch and rollback are in patches/."
+    assert cells(table.locator("tbody tr:visible")) == [
+        ["tiny lab · Deployment", "<b>", "1", change, "\N{MINUS SIGN}0.10", "0"]
+    ]
+    assert table.locator("tbody tr:visible .owner").get_attribute("data-label") == "Owner"
+    page.get_by_label("Filter changes").fill("deployment")
+    assert table.locator("output").inner_text() == "5 of 5 match, and 4 of those are listed"
+    page.get_by_label("Filter changes").fill("")
+    assert sorted(names(page, "actions")) == ["large", "medium"]
+    table.get_by_label("Namespace").select_option("lab")
+    assert names(page, "actions") == ["tiny"]

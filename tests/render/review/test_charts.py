@@ -52,9 +52,8 @@ def test_a_workloads_chart_opens_with_axes_and_dates(visit):
 
     assert page.locator("dialog h2").inner_text() == "default/web"
     # The window is the week that ends with the day of samples.
-    assert (
-        "2025-12-30 00:00 UTC to 2026-01-06 00:00 UTC" in page.locator("dialog .intro").inner_text()
-    )
+    about = "from 2025-12-30 00:00 UTC to 2026-01-06 00:00 UTC. The lines are for 1 pod."
+    assert about in page.locator("dialog .intro").inner_text()
     cpu, memory = page.locator("dialog figure").all()
     assert cpu.locator(".legend b").all_inner_texts() == ["1 core", "0.4 cores", "0.4 cores"]
     assert memory.locator(".legend b").all_inner_texts() == ["1 GiB", "512 MiB", "512 MiB"]

@@ -1,16 +1,17 @@
-"""The data from which the page builds a node's table or a workload's charts, once it is opened.
+"""The data from which the page builds what is opened or searched for, and nothing before.
 
-Lists stand for objects where there may be 150,000 of them. nodes.js and charts.js read these.
+Lists stand for objects where there may be 150,000 of them. The page's scripts read them.
 """
 
 from collections.abc import Iterable
 
 from kuberoom.analysis.budget.history import Points
 from kuberoom.analysis.budget.settings import RESOURCES
-from kuberoom.quantity import MI, divide_up, rounded
+from kuberoom.model.report import plural
+from kuberoom.quantity import MI, divide_up, in_column, rounded
 from kuberoom.render.page import printable
-from kuberoom.render.review import charts
-from kuberoom.review.report import NodeRow, ReviewReport, Timeline, WorkloadRow
+from kuberoom.render.review import charts, words
+from kuberoom.review.report import Action, Edit, NodeRow, Owner, ReviewReport, Timeline, WorkloadRow
 
 _FIGURES = ("pods", *RESOURCES)
 
@@ -37,9 +38,31 @@ def _node(node: NodeRow) -> list[object]:
     ]
 
 
+def change_data(actions: Iterable[tuple[Owner, Action]]) -> list[object]:
+    return [
+        [
+            *map(printable, (*action.key, owner.name or words.UNOWNED, owner.ticket or "")),
+            action.wave,
+            [_edit(edit) for edit in action.edits],
+            [printable(note) for note in action.notes],
+            bool(action.patches),
+            [(action.change[n], in_column(n, action.change[n], sign=True)) for n in RESOURCES],
+        ]
+        for owner, action in actions
+    ]
+
+
+def _edit(edit: Edit) -> tuple[str, ...]:
+    what = printable(f"{edit.container} {edit.field}")
+    return what, edit.current or "none", edit.proposed, edit.reason
+
+
 def chart_data(timeline: Timeline, rows: Iterable[WorkloadRow]) -> dict[str, object]:
     workloads = {
-        printable(str(row.key)): [_chart(row, name, getattr(row.used, name)) for name in RESOURCES]
+        printable(str(row.key)): [
+            plural(row.pods, "pod"),
+            *(_chart(row, name, getattr(row.used, name)) for name in RESOURCES),
+        ]
         for row in rows
         if row.used
     }

@@ -37,7 +37,7 @@ from kuberoom.review.report import Action, Owner, ReviewReport, WorkloadRow
 MOST_ROWS = 1000
 _MOST_STEPS = 20
 _STYLES = ("page.css", "verdict.css", "media.css")
-_SCRIPTS = ("tables.js", "nodes.js", "charts.js", "page.js")
+_SCRIPTS = ("tables.js", "nodes.js", "charts.js", "changes.js", "page.js")
 
 
 class _Load(NamedTuple):
@@ -57,7 +57,8 @@ def review_html(report: ReviewReport, derivations: Sequence[Derivation]) -> str:
         sides = (row.requested, row.demand)
         return max(_share(side, supply) for side in sides)
 
-    workloads, actions = sorted(report.workloads, key=weight, reverse=True), _actions(report)
+    workloads = sorted(report.workloads, key=weight, reverse=True)
+    actions, other_actions = _actions(report)
     listed = {row.key for row in workloads[:MOST_ROWS]} | {action.key for _, action in actions}
     template = _environment().get_template("page.html")
     return template.render(
@@ -67,6 +68,7 @@ def review_html(report: ReviewReport, derivations: Sequence[Derivation]) -> str:
         workloads=workloads,
         charted=[row for row in workloads if row.key in listed],
         actions=actions,
+        other_actions=other_actions,
         derivations=derivations,
         sections=sections(report),
         style=Markup(style),
@@ -92,12 +94,13 @@ def _load(rows: Sequence[WorkloadRow]) -> _Load:
     )
 
 
-def _actions(report: ReviewReport) -> list[tuple[Owner, Action]]:
-    """By owner. If there are too many, those that move the most."""
+def _actions(report: ReviewReport) -> list[list[tuple[Owner, Action]]]:
+    """Those that are listed, which move the most, and the others. Each part is by owner."""
     pairs = [(owner, action) for owner in report.owners for action in owner.proposals]
     shares = [_share(action.change, report.budget.allocatable) for _, action in pairs]
-    kept = sorted(range(len(pairs)), key=lambda index: -shares[index])[:MOST_ROWS]
-    return [pairs[index] for index in sorted(kept)]
+    ranked = sorted(range(len(pairs)), key=lambda index: -shares[index])
+    parts = ranked[:MOST_ROWS], ranked[MOST_ROWS:]
+    return [[pairs[index] for index in sorted(part)] for part in parts]
 
 
 def _first_steps(derivation: Derivation) -> Sequence[Step]:

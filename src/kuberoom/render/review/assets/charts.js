@@ -45,10 +45,10 @@ function workloadChart(resource, unit, [points, top, ticks, requested, proposed,
 
 function openWorkload(key) {
   const { start, step, steps, workloads } = dataOf("chart-data");
-  const [cpu, memory] = workloads[key];
+  const [pods, cpu, memory] = workloads[key];
   const [kind, ...path] = key.split("/");
-  const about = `All pods of this ${kind} together, from ${moment(start)} to ${moment(start + step * steps)}. `
-    + "Each bar is a mean, so short peaks are higher.";
+  const about = `${kind}, from ${moment(start)} to ${moment(start + step * steps)}. The lines are for ${pods}. `
+    + "A bar adds up the pods that were measured then. It is a mean, so short peaks are higher.";
   openDialog(path.join("/"), about, make("div", {}, workloadChart("CPU", "m", cpu), workloadChart("Memory", "Mi", memory)));
 }
 

@@ -77,7 +77,9 @@ function openNotesForPrinting() {
   });
 }
 
-document.querySelectorAll(".listing").forEach(enhanceTable);
+for (const listing of document.querySelectorAll(".listing")) {
+  enhanceTable(listing, listing.id === "actions" ? unlistedChanges() : []);
+}
 enhanceNodes();
 enhanceWorkloads();
 document.querySelectorAll(".code").forEach(addCopyButton);
