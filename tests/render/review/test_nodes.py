@@ -4,7 +4,36 @@ from pathlib import Path
 
 from tests.render.review.pages import PHONE, cells
 from tests.review.scenes import review, running
+from tests.support.command import kuberoom
 from tests.support.objects import node, owned_by, pod, pod_spec
+
+DESCRIBED = """\
+Name:               a
+Roles:              <none>
+Unschedulable:      false
+Conditions:
+  Type    Status  Reason
+  ----    ------  ------
+  Ready   True    KubeletReady
+Capacity:
+  cpu:     4
+  memory:  8Gi
+  pods:    110
+Allocatable:
+  cpu:     4
+  memory:  8Gi
+  pods:    110
+Non-terminated Pods:  (1 in total)
+  Namespace    Name   CPU Requests  CPU Limits  Memory Requests  Memory Limits  Age
+  ---------    ----   ------------  ----------  ---------------  -------------  ---
+  kube-system  proxy  100m (2%)     0 (0%)      0 (0%)           0 (0%)         9d
+Allocated resources:
+  (Total limits may be over 100 percent, i.e., overcommitted.)
+  Resource  Requests     Limits
+  --------  --------     ------
+  cpu       1100m (27%)  0 (0%)
+  memory    1Gi (12%)    0 (0%)
+"""
 
 
 def test_a_node_opens_to_show_what_is_on_it(visit):
@@ -34,6 +63,31 @@ def test_a_node_opens_to_show_what_is_on_it(visit):
     page.get_by_role("button", name="Close").click()
     page.locator("#node-list").get_by_role("button", name="idle").press("Enter")
     assert "No pods are on it." in page.get_by_role("dialog").inner_text()
+
+
+def test_a_node_is_not_shown_as_empty_when_its_pods_were_not_read(visit):
+    review([node("a", status={"nodeInfo": {"kubeletVersion": "v1.33.4"}})])
+    page = visit("out")
+
+    page.locator("#map .node").click()
+
+    assert "The pods were not read" in page.get_by_role("dialog").inner_text()
+    assert page.locator("dialog table").count() == 0
+
+
+def test_what_only_a_printed_total_tells_of_has_a_row(visit):
+    Path("nodes.txt").write_text(DESCRIBED)
+    kuberoom("review", "--cluster", "nodes.txt", "--output-dir", "out")
+    page = visit("out")
+
+    page.locator("#map .node").first.click()
+
+    unlisted = cells(page.locator("dialog tbody tr"))[-1]
+    assert [unlisted[0], *unlisted[2:]] == [
+        "Requests that no listed pod accounts for",
+        "1.00",
+        "1.00",
+    ]
 
 
 def test_long_names_that_differ_only_at_the_end_stay_distinct(visit):

@@ -50,3 +50,16 @@ def test_a_table_has_columns_again_on_a_wider_screen(example, visit):
 
     page.wait_for_selector("#workloads table:not(.stacked)")
     assert page.locator(".stacked").count() == 0
+
+
+def test_no_figure_is_broken_over_two_lines(example, visit):
+    broken = """(cells) => cells.filter((cell) => {
+        const text = document.createRange();
+        text.selectNodeContents(cell.firstChild ?? cell);
+        return text.getClientRects().length > 1;
+    }).map((cell) => cell.textContent)"""
+
+    figures = visit(example, **PHONE).locator(".stacked td.num:visible")
+
+    assert figures.count() > 100
+    assert figures.evaluate_all(broken) == []

@@ -91,7 +91,7 @@ function openNode(name) {
   const share = ({ amounts }) => Math.max(...[1, 2].map((at) => amounts[at] / (allocatable[at] || 1)));
   rows.sort((a, b) => share(b) - share(a));
   const unlisted = requested.map((all, at) => rows.reduce((left, row) => left - row.amounts[at], all));
-  if (unlisted.some(Boolean)) rows.push({ label: ["Pods that the input does not list"], amounts: unlisted });
+  if (unlisted.some(Boolean)) rows.push({ label: ["Requests that no listed pod accounts for"], amounts: unlisted });
   const totals = [
     { label: ["Requested"], amounts: requested },
     { label: ["Available to pods"], amounts: allocatable },

@@ -2,6 +2,8 @@
 // Sorting, filtering and folding of the tables, and their layout on a narrow screen.
 
 const FIRST_ROWS = 12;
+// The characters of a figure that fit one place in a stacked row.
+const SHORT_FIGURE = 7;
 
 // `unlisted` are rows that only a filter brings: each has a row's `dataset`, and can `build` it.
 function enhanceTable(listing, unlisted) {
@@ -122,6 +124,7 @@ function labelCells(table) {
     let column = 0;
     for (const cell of row.cells) {
       if (column) cell.dataset.label = labels[column];
+      cell.classList.toggle("long", cell.textContent.trim().length > SHORT_FIGURE);
       column += cell.colSpan;
     }
   }
