@@ -1,5 +1,7 @@
 """The page's changes, in Chromium, as their owner reads them."""
 
+from pathlib import Path
+
 import pytest
 
 from kuberoom.render.review import html
@@ -30,6 +32,9 @@ def test_a_change_shows_its_reason(visit):
         "api": "app requests.cpu 100m → 300m It uses 400m or less, 95% of the time. "
         "The new request is 25% below that. Its limit allows no more. Patch and rollback",
     }
+    markdown = Path("out/report.md").read_text()
+    assert "from 1Gi to 640Mi. It uses 512Mi at its peak." in markdown
+    assert "override: a cache is due" in markdown
 
 
 def test_an_autoscalers_changes_show_theirs(example, visit):

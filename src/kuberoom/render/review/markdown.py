@@ -151,7 +151,7 @@ def _owner(owner: Owner, context: str) -> Iterator[Part]:
     yield Text(f"Ticket: {owner.ticket or 'none'}.")
     for action in owner.proposals:
         yield Text(f"Wave {action.wave}: {action.key}", "strong")
-        yield _bullets(map(words.edit_text, action.edits))
+        yield _bullets([*map(words.edit_text, action.edits), *action.notes])
         apply, undo = (words.commands(action, context, rollback=back) for back in (False, True))
         # One fence would let a careless paste undo the change at once.
         yield from (Code(apply, "sh"), "Rollback:", Code(undo, "sh")) if apply else ("By hand.",)

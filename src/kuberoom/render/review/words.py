@@ -176,7 +176,7 @@ def facts(report: ReviewReport) -> list[tuple[str, str]]:
 
 def edit_text(edit: Edit) -> str:
     where = f"{edit.container}: " if edit.container else ""
-    return f"{where}{edit.field} from {edit.current or 'none'} to {edit.proposed}"
+    return f"{where}{edit.field} from {edit.current or 'none'} to {edit.proposed}. {edit.reason}"
 
 
 def commands(action: Action, context: str, *, rollback: bool = False) -> str:

@@ -2,8 +2,8 @@
 // Sorting, filtering and folding of the tables, and their layout on a narrow screen.
 
 const FIRST_ROWS = 12;
-// The characters of a figure that fit one place in a stacked row.
-const SHORT_FIGURE = 7;
+// The characters that fit a figure's place and a text's place in a stacked row.
+const [SHORT_FIGURE, SHORT_TEXT] = [7, 30];
 
 // `unlisted` are rows that only a filter brings: each has a row's `dataset`, and can `build` it.
 function enhanceTable(listing, unlisted) {
@@ -124,7 +124,8 @@ function labelCells(table) {
     let column = 0;
     for (const cell of row.cells) {
       if (column) cell.dataset.label = labels[column];
-      cell.classList.toggle("long", cell.textContent.trim().length > SHORT_FIGURE);
+      const most = cell.classList.contains("num") ? SHORT_FIGURE : SHORT_TEXT;
+      cell.classList.toggle("long", cell.textContent.trim().length > most);
       column += cell.colSpan;
     }
   }
