@@ -63,3 +63,12 @@ def test_no_figure_is_broken_over_two_lines(example, visit):
 
     assert figures.count() > 100
     assert figures.evaluate_all(broken) == []
+
+
+def test_a_proposed_figure_stays_beside_todays_of_the_same_resource(example, visit):
+    figures = visit(example, **PHONE).locator("#budget tbody tr").first.locator(".num")
+
+    ends = figures.evaluate_all("(cells) => cells.map((c) => c.getBoundingClientRect().bottom)")
+
+    cpu, proposed_cpu, memory, proposed_memory = ends
+    assert cpu == proposed_cpu < memory == proposed_memory
