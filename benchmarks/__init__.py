@@ -1,1 +1,1 @@
-"""Speed and memory, each beside its baseline. See docs/performance.md."""
+"""Speed and memory, each beside its baseline. See docs/background/performance.md."""

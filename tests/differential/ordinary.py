@@ -1,8 +1,8 @@
 """Ordinary installs: releases like published charts, on clusters that have about enough room.
 
 The weights are counts over the 105 workloads of 19 published charts and manifests, which
-docs/accuracy.md names. What they cannot show is marked as assumed. None of it may be tuned to
-kuberoom's verdicts, or their share of `unknown` would mean nothing.
+docs/background/accuracy.md names. What they cannot show is marked as assumed. None of it may be
+tuned to kuberoom's verdicts, or their share of `unknown` would mean nothing.
 """
 
 import random

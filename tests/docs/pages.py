@@ -5,11 +5,12 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 DOCS = ROOT / "docs"
+REFERENCE = DOCS / "reference"
 
 
 def pages():
     """Each page's path and text."""
-    paths = [ROOT / "README.md", *sorted(DOCS.glob("*.md"))]
+    paths = [*sorted(ROOT.glob("*.md")), *sorted(DOCS.rglob("*.md"))]
     return {path: path.read_text(encoding="utf-8") for path in paths}
 
 
@@ -18,7 +19,7 @@ def blocks(language):
     for path, text in pages().items():
         for match in re.finditer(rf"(?ms)^```{language}\n(.*?)^```$", text):
             line = text.count("\n", 0, match.start()) + 1
-            yield f"{path.name}:{line}", match[1]
+            yield f"{path.relative_to(ROOT)}:{line}", match[1]
 
 
 def prose(text):

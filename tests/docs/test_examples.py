@@ -12,7 +12,7 @@ import click
 import pytest
 
 from kuberoom.formats.settings import parse_settings
-from tests.docs.pages import DOCS, ROOT, blocks
+from tests.docs.pages import REFERENCE, ROOT, blocks
 from tests.docs.references import commands
 from tests.support.kubelab.tools import tools_folder
 from tests.support.programs import require
@@ -51,7 +51,7 @@ def test_a_command_prints_what_is_shown(example, checkout):
 def test_the_python_examples(checkout):
     require("helm")
 
-    failed, attempted = doctest.testfile(str(DOCS / "api.md"), module_relative=False)
+    failed, attempted = doctest.testfile(str(REFERENCE / "api.md"), module_relative=False)
 
     assert attempted > 0
     assert failed == 0

@@ -8,7 +8,7 @@ from msgspec import inspect
 
 import kuberoom
 from kuberoom.formats.settings import Settings
-from tests.docs.pages import DOCS, ROOT, pages, prose
+from tests.docs.pages import DOCS, REFERENCE, ROOT, pages, prose
 from tests.docs.references import GENERATED, documented_findings
 
 
@@ -65,7 +65,7 @@ def test_every_setting_is_documented():
 @pytest.mark.parametrize("name", kuberoom.__all__)
 def test_a_public_name_is_documented(name):
     assert getattr(kuberoom, name).__name__ == name
-    assert re.search(rf"`{name}\b", pages()[DOCS / "api.md"])
+    assert re.search(rf"`{name}\b", pages()[REFERENCE / "api.md"])
 
 
 def anchors(text):
@@ -79,12 +79,12 @@ def test_links_lead_somewhere():
         for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", prose(text)):
             target = (path.parent / file).resolve() if file else path
             if not target.exists() or (anchor and anchor not in anchors(texts[target])):
-                broken.append(f"{path.name}: {file}#{anchor}")
+                broken.append(f"{path.relative_to(ROOT)}: {file}#{anchor}")
 
     assert broken == []
 
 
 def test_the_readme_lists_every_page():
-    listed = set(re.findall(r"\(docs/([\w-]+\.md)", pages()[ROOT / "README.md"]))
+    listed = set(re.findall(r"\(docs/([\w/-]+\.md)", pages()[ROOT / "README.md"]))
 
-    assert listed == {path.name for path in DOCS.glob("*.md")}
+    assert listed == {path.relative_to(DOCS).as_posix() for path in DOCS.rglob("*.md")}

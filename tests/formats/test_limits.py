@@ -1,4 +1,4 @@
-"""The limits that docs/inputs.md states. Gzip's is in test_gzip_limit.py."""
+"""The limits that docs/reference/inputs.md states. Gzip's is in test_gzip_limit.py."""
 
 import itertools
 from pathlib import Path

@@ -55,7 +55,7 @@ class Policy(Struct, frozen=True):
 
 _CPU = Rule("cpu", 95, class_floors=True, step=5, least_change=15)
 _MEMORY = Rule("memory", 95, margin=1.15, step=16 * MI, least_change=64 * MI)
-# docs/backtest.md holds the evidence for the parameters of `default` and `packed`.
+# docs/background/backtest.md holds the evidence for the parameters of `default` and `packed`.
 _DEFAULT = Policy(
     "default",
     replace(_CPU, margin=1.1, root_headroom=1.5),
