@@ -30,7 +30,7 @@ def test_actionlint_accepts_the_action_and_the_recipe():
     Path(".git").mkdir()
     shutil.copy(ROOT / "action.yml", ".")
     recipe = (
-        (ROOT / "docs/reference/ci.md").read_text().partition("```yaml\non:")[2].partition("```")[0]
+        (ROOT / "docs/guides/ci.md").read_text().partition("```yaml\non:")[2].partition("```")[0]
     )
     (folder / "recipe.yml").write_text("on:" + recipe.replace("OWNER/kuberoom@COMMIT_OR_TAG", "./"))
     inputs = {name: {"type": "string"} for name in ACTION["inputs"]}
