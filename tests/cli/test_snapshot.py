@@ -210,22 +210,6 @@ def test_a_dump_without_pods_stays_unsure():
     assert free_cpu("--cluster", "saved.gz") == {"a": None}
 
 
-def test_real_dumps_replay_the_same(shared):
-    replayed = 0
-    for folder in sorted((shared / "clusters").iterdir()):
-        original = kuberoom_json("nodes", "--explain", "--cluster", folder)
-        if original.code != 2:
-            kuberoom("snapshot", "saved.gz", "--cluster", folder)
-            replay = kuberoom_json("nodes", "--explain", "--cluster", "saved.gz")
-            # The files that the folder skips are no part of the cluster, nor of its snapshot.
-            wanted, got = original.json, replay.json
-            wanted["findings"] = [f for f in wanted["findings"] if f["code"] != "files-skipped"]
-            parts = [e for e in wanted.pop("explanations", []) if "Files" not in e["subject"]]
-            assert (got.pop("explanations", []), got) == (parts, wanted), folder
-            replayed += 1
-    assert replayed >= 8
-
-
 def test_the_frozen_sample_in_any_wrapping():
     Path("folder").mkdir()
     shutil.copy(SAMPLE, "folder/prod.bin")

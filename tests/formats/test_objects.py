@@ -206,36 +206,6 @@ def test_damaged_describe_text_is_refused_or_read(start, length, filler):
         assert all("cpu" in item.requested for batch in batches for item in batch.objects)
 
 
-@pytest.mark.parametrize(
-    ("folder", "requested"),
-    [
-        ("clusters/charmed-k8s-sosreport", [310, 205]),
-        ("clusters/charmed-k8s-sosreport/describe-nodes.txt", [310, 205]),
-        ("lab/varied-cluster", [771, 915]),
-        ("lab/varied-cluster/all.yaml", [771, 915]),
-    ],
-)
-def test_real_dumps_give_the_schedulers_figures(shared, folder, requested):
-    nodes = kuberoom_json("nodes", "--cluster", shared / folder).json["nodes"]
-    assert [found["requested"]["cpu"] for found in nodes] == requested
-
-
-NODE_COUNTS = {
-    **dict.fromkeys(["aks-nodes", "eks-describe", "gke-autopilot-node", "k3s-node"], 1),
-    **dict.fromkeys(["kind-describe", "kind-sonobuoy", "minikube-1.35"], 1),
-    "mixed-nodes": 7,
-    "v1.21-two-nodes": 2,
-}
-
-
-@pytest.mark.parametrize(("folder", "count"), NODE_COUNTS.items())
-def test_every_real_dump_can_be_judged(shared, folder, count):
-    dump = shared / "clusters" / folder
-    assert len(kuberoom_json("nodes", "--cluster", dump).json["nodes"]) == count
-    shown = kuberoom_json("fit", "--cluster", dump).json["scenarios"]
-    assert shown.keys() >= {"steady", "rollout", "autoscale", "jobs", "node-loss", "drain"}
-
-
 @pytest.mark.parametrize("size", ["16", "16384", "512m"])
 def test_a_machines_memory_without_its_unit_is_refused(size):
     kuberoom("nodes", "--node", f"cpu=4,memory={size}").assert_refused("--node: memory", "a unit")

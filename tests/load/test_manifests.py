@@ -12,6 +12,7 @@ from kuberoom.formats.snapshot import encode_snapshot
 from kuberoom.kube.build.listing import Listing, MissingList
 from kuberoom.kube.schema import objects as schema
 from tests.analysis.footprint.helpers import SHOP, SHOP_YAML, workloads
+from tests.recorded import DUMPS
 from tests.support.command import kuberoom, kuberoom_json
 from tests.support.objects import MI, deployment, pod_spec, save
 from tests.support.programs import require
@@ -191,8 +192,8 @@ def test_standard_input_cannot_be_read_twice(rest):
     run.assert_refused("cannot", "standard input")
 
 
-def test_describe_text_is_not_a_release_of_nothing(shared):
-    kuberoom("footprint", shared / "clusters/kind-describe").assert_refused("--cluster")
+def test_describe_text_is_not_a_release_of_nothing():
+    kuberoom("footprint", DUMPS / "describe-nodes.txt").assert_refused("--cluster")
 
 
 def test_a_partial_snapshot_is_a_lower_bound_and_no_source():

@@ -4,11 +4,15 @@ import gzip
 import json
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from pathlib import Path
 
 import pytest
 
 from kuberoom import Cluster, InputError, list_nodes
+from kuberoom.formats.prices import parse_prices
+from tests.support.objects import GI
 
+LISTS = Path(__file__).parent / "price_lists"
 HEADER = "type,cpu,memory_mib,price_hour,spot_price_hour,region\n"
 
 
@@ -73,22 +77,43 @@ def test_a_damaged_list_names_its_row(tmp_path, row, cause):
         cost([node("a")], saved(tmp_path, f"{HEADER}a,4,16384,0.2,,\n{row}\n"))
 
 
+AWS, AWS_SPOT = "aws-on-demand.json", "aws-spot.json"
+
+
 @pytest.mark.parametrize(
     ("files", "size", "price"),
     [
-        (["aws-ondemand-index.json"], node("r7i.xlarge", "us-east-1"), 0.2646),
-        (
-            ["aws-spot.json", "aws-ondemand-index.json"],
-            node("r7i.xlarge", "eu-west-1", SPOT),
-            0.1474,
-        ),
-        (["gcp-pricing.yml"], node("n2-standard-4", "us-central1"), 0.194236),
-        (["azure-retail.json"], node("standard_b2ms", "southeastasia"), 0.106),
-        (["azure-retail.json"], node("Standard_M8ms", "eastus"), None),
+        ([AWS], node("m7i.xlarge", "us-east-1"), 0.21),
+        ([AWS], node("m7i.xlarge", "us-east-1", SPOT), None),
+        ([AWS_SPOT, AWS], node("m7i.xlarge", "eu-west-1", SPOT), 0.09),
+        ([AWS, AWS_SPOT], node("m7i.xlarge", "us-east-1", SPOT), 0.07),
+        ([AWS, AWS_SPOT], node("m7i.xlarge", "us-east-1"), 0.21),
+        ([AWS, AWS_SPOT], node("t3.nano", "us-east-1", SPOT), None),
+        (["gcp.yml"], node("n2-standard-4", "us-central1"), 0.19),
+        (["gcp.yml"], node("n2-standard-4", "europe-west4", SPOT), 0.06),
+        (["gcp.yml"], node("e2-small", "europe-west4"), None),
+        (["azure.json"], node("standard_d4s_v5", "westeurope"), 0.23),
+        (["azure.json"], node("Standard_D4s_v5", "westeurope", SPOT), 0.05),
+        (["azure.json"], node("Standard_D8s_v5", "westeurope"), None),
     ],
 )
-def test_the_clouds_own_files(shared, files, size, price):
-    assert cost([size], [shared / "prices/formats" / name for name in files]).price_hour == price
+def test_the_clouds_files_give_the_current_hourly_price_for_linux(files, size, price):
+    assert cost([size], [LISTS / name for name in files]).price_hour == price
+
+
+@pytest.mark.parametrize(
+    ("file", "name", "size"),
+    [
+        (AWS, "t3.nano", (2000, GI // 2, None)),
+        (AWS, "x2idn.32xlarge", (128_000, 2048 * GI, None)),
+        ("gcp.yml", "e2-small", (500, 2 * GI, 0)),
+        ("gcp.yml", "g2-standard-4", (4000, 16 * GI, 1)),
+    ],
+)
+def test_they_give_the_sizes_too(file, name, size):
+    types, _ = parse_prices((LISTS / file).read_text(), file)
+
+    assert [(t.cpu, t.memory, t.gpus) for t in types if t.name == name] == [size]
 
 
 def test_an_address_is_read_page_by_page_on_its_own_host():

@@ -4,7 +4,7 @@ import csv
 import json
 from pathlib import Path
 
-from tests.support.command import kuberoom
+from tests.support.command import kuberoom, kuberoom_json
 from tests.support.objects import MI, controller, owned_by, pod, pod_spec, save
 
 EXAMPLE = Path(__file__).resolve().parents[2] / "examples" / "review"
@@ -72,3 +72,11 @@ def contents(folder):
 
 def report_in(folder):
     return json.loads(Path(folder, "report.json").read_text())
+
+
+def review_and_replay(*flags):
+    first = kuberoom_json("review", "--output-dir", "out", *flags)
+    again = kuberoom_json("review", "--output-dir", "again", "--cluster", "out")
+    assert (again.code, again.json) == (first.code, first.json)
+    assert contents("again") == contents("out")
+    return first

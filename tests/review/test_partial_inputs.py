@@ -5,18 +5,10 @@ from pathlib import Path
 
 import pytest
 
-from tests.review.scenes import NO_HOST, contents, running, steady_use
+from tests.recorded import DUMPS
+from tests.review.scenes import NO_HOST, contents, review_and_replay, running, steady_use
 from tests.support.apiserver import TOKEN, forbidding, serving
-from tests.support.command import kuberoom_json
 from tests.support.objects import autoscaler, node
-
-
-def review_and_replay(*flags):
-    first = kuberoom_json("review", "--output-dir", "out", *flags)
-    again = kuberoom_json("review", "--output-dir", "again", "--cluster", "out")
-    assert (again.code, again.json) == (first.code, first.json)
-    assert contents("again") == contents("out")
-    return first
 
 
 @pytest.mark.parametrize("refused", [None, "nodes", "pods", "deployments"])
@@ -38,11 +30,9 @@ def test_a_refused_list_is_a_gap_and_never_a_pass(refused):
         assert TOKEN.encode() not in (gzip.decompress(content) if ".gz" in name else content)
 
 
-@pytest.mark.parametrize(
-    "name", ["aks-nodes", "charmed-k8s-sosreport", "eks-describe", "kind-sonobuoy", "minikube-1.35"]
-)
-def test_dumps_of_real_clusters_replay_to_the_same_report(shared, name):
-    run = review_and_replay("--cluster", shared / "clusters" / name)
+@pytest.mark.parametrize("name", ["get.json", "describe-nodes.txt", "nodes.yaml", "bundle"])
+def test_dumps_of_a_real_cluster_replay_to_the_same_report(name):
+    run = review_and_replay("--cluster", DUMPS / name)
 
     assert run.json["sources"] == {"cluster": name, "usage": None}
     assert run.finding("undated-input")["topic"] == "gap"

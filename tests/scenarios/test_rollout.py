@@ -1,5 +1,6 @@
 import pytest
 
+from tests.recorded import DUMPS, MANIFESTS
 from tests.scenarios.scenes import (
     away_from,
     filler,
@@ -209,8 +210,8 @@ def test_no_surge_is_not_advised_where_the_old_pod_is_not_in_the_way():
     assert "maxSurge" not in result.finding("rollout-stuck")["remedy"]
 
 
-def test_describe_text_cannot_show_that_an_upgrade_finishes(shared):
-    result = kuberoom_json("fit", "--cluster", shared / "clusters/eks-describe")
+def test_describe_text_cannot_show_that_an_upgrade_finishes():
+    result = kuberoom_json("fit", "--cluster", DUMPS / "describe-nodes.txt")
     assert result.json["scenarios"]["rollout"]["verdict"] == "unknown"
 
 
@@ -243,9 +244,9 @@ def test_a_long_upgrade_ends():
     assert verdict([many], "cpu=400,memory=4Gi,pods=400000,count=3", "rollout") == "pass"
 
 
-def test_loki_on_one_node_is_stuck_on_its_gateway(shared):
-    result = kuberoom_json("fit", shared / "manifests/loki-distributed.yaml", "--node", ONE)
+def test_an_add_on_on_one_node_is_stuck_on_its_gateway():
+    result = kuberoom_json("fit", MANIFESTS / "telemetry.yaml", "--node", "cpu=8,memory=16Gi")
     stuck = [f for f in result.json["findings"] if f["code"] == "rollout-stuck"]
-    assert [finding["subject"].rpartition("-")[2] for finding in stuck] == ["gateway"]
+    assert [finding["subject"].rpartition("/")[2] for finding in stuck] == ["gateway"]
     assert "maxSurge: 0" in stuck[0]["remedy"]
     assert list(remedies(result, "rollout")["no-surge"]) == [stuck[0]["subject"]]

@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tests.recorded import MANIFESTS
 from tests.scenarios.scenes import (
     away_from,
     filler,
@@ -349,12 +350,14 @@ def test_fail_means_that_trying_every_placement_finds_none(sizes, workloads):
     assert (found != "fail") == exists
 
 
-def test_online_boutique(shared):
-    chart = shared / "manifests/online-boutique.yaml"
-    assert kuberoom_json("fit", chart, "--node", "cpu=4,memory=16Gi").code == 0
-    small = kuberoom("fit", chart, "--node", "cpu=1,memory=16Gi")
+def test_a_whole_chart_is_short_by_what_the_scheduler_charges_beyond_the_node():
+    chart = MANIFESTS / "telemetry.yaml"  # 2337m at rest
+    assert (
+        kuberoom_json("fit", chart, "--node", "cpu=3,memory=16Gi", "--scenario", "steady").code == 0
+    )
+    small = kuberoom("fit", chart, "--node", "cpu=2,memory=16Gi")
     assert small.code == 1
-    assert small.out.startswith("FAIL  It does not fit: 570m CPU short.")
+    assert small.out.startswith("FAIL  It does not fit: 337m CPU short.")
 
 
 @pytest.mark.parametrize(

@@ -43,3 +43,9 @@ def proposed(run, workload, container=None):
     """Millicores and Mi."""
     amounts = advice(run, workload, container)["proposed"]
     return amounts["cpu"], amounts["memory"] and amounts["memory"] / MI
+
+
+def backtest(file, *flags):
+    """A backtest's result, and its scores by policy."""
+    result = kuberoom_json("rightsize", "--usage", file, "--backtest", *flags).json["backtest"]
+    return result, {score.pop("policy"): score for score in result["policies"]}

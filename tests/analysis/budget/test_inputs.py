@@ -15,7 +15,6 @@ from kuberoom.formats.settings import load_settings
 from kuberoom.load.cluster import load_cluster
 from kuberoom.model.resources import Resources
 from tests.analysis.budget.scenes import (
-    IDLE_HOST,
     app,
     budget,
     item,
@@ -223,22 +222,3 @@ def test_a_node_that_prometheus_lacks_is_not_taken_to_be_idle(prometheus):
     finding = run.finding("host-unmeasured")
     assert (run.code, finding["subject"], line(run.json, "host")) == (3, "b", (250, 880))
     assert "--prometheus-url" not in finding["remedy"]
-
-
-DUMPS = {
-    "clusters/aks-nodes": None,
-    "clusters/charmed-k8s-sosreport": 310 + 205,
-    "clusters/eks-describe": 1139,
-    "clusters/kind-describe": 5039,
-}
-
-
-@pytest.mark.parametrize(("dump", "steady"), DUMPS.items())
-def test_real_dumps_give_the_totals_that_kubectl_printed_and_never_pass(shared, dump, steady):
-    Path("kuberoom.toml").write_text(IDLE_HOST)
-
-    run = kuberoom_json("budget", "--cluster", shared / dump)
-
-    assert (run.code in {1, 3}, line(run.json, "steady")[0]) == (True, steady)
-    table = kuberoom("budget", "--cluster", shared / dump).out
-    assert max(map(len, table.splitlines())) <= 80

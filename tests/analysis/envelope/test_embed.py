@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.analysis.reserve.support import samples_csv
 from tests.analysis.vm.support import PLATFORMS, settings
 from tests.support.command import kuberoom, kuberoom_json
 
@@ -181,9 +182,8 @@ def test_a_version_1_block_is_still_replaced():
     assert BLOCK.split(BASH.read_text()) == ["#!/bin/bash\n", "kuberoom_topology 8 16Gi\n"]
 
 
-def test_the_records_feed_both_languages(installers, shared):
-    samples = (shared / "reference" / "darwin-arm64-samples.csv").read_text()
-    Path("mac.csv").write_text(samples)
+def test_the_records_feed_both_languages(installers):
+    samples = Path(samples_csv("mac.csv")).read_text()
     settings('[reserve.platform.darwin-arm64]\nrecords = ["mac.csv"]')
 
     kuberoom("embed", BASH, POWERSHELL)

@@ -4,6 +4,7 @@ from hypothesis import strategies as st
 
 from kuberoom.api.envelope import compute_envelope
 from kuberoom.load.inputs import Cluster
+from tests.analysis.reserve.support import samples_csv
 from tests.analysis.vm.support import PLATFORMS, reference, settings, sharing
 from tests.support.command import kuberoom, kuberoom_json
 from tests.support.objects import GI, MI, deployment, job, node, owned_by, pod, pod_spec, save
@@ -179,12 +180,11 @@ def test_the_preflight_is_one_waterfall():
     assert run.json["smallestMachine"] == {"cpu": 1500, "memory": 4832 * MI}
 
 
-def test_the_preflight_from_published_samples(shared):
-    samples = shared / "reference" / "darwin-arm64-samples.csv"
+def test_the_preflight_from_samples():
+    run = envelope("--vm", "cpu=6,memory=12Gi", "--record", samples_csv(), "--platform", "mac")
 
-    run = envelope("--vm", "cpu=6,memory=12233300Ki", "--record", samples, "--platform", "mac")
-
-    assert size(run) == (5900 - 1000, 9775700 * 1024 - 3 * GI)
+    # The samples reserve 100m, and 1120Mi + 1Gi + 256Mi. The overhead is 1 CPU and 3Gi.
+    assert size(run) == (6000 - 100 - 1000, (12 - 1 - 3) * GI - (1120 + 256) * MI)
 
 
 def test_a_whole_machine_pays_no_vm_reserve_and_an_unmeasured_one_borrows_nothing():

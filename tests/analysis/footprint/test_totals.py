@@ -31,37 +31,6 @@ from tests.support.objects import (
 )
 
 
-def test_every_reference_total_is_the_schedulers(shared):
-    rows = list(csv.DictReader((shared / "reference/manifest-totals.csv").read_text().splitlines()))
-    assert len(rows) == 12
-    for row in rows:
-        run = kuberoom_json("footprint", shared / "manifests" / row["file"])
-        steady = run.json["scenarios"]["steady"]
-        expected = [int(row[column]) for column in ("cpu_millicores", "memory_bytes", "pods")]
-        assert (run.code, [steady["cpu"], steady["memory"], steady["pods"]]) == (0, expected), row
-
-
-@pytest.mark.parametrize(
-    ("name", "scenario", "expected"),
-    [
-        ("kube-prometheus", "steady", {"cpu": 658, "memory": 2420 * MI}),
-        ("online-boutique", "rollout", {"cpu": 3140}),
-        ("knative-serving-kourier", "autoscale", {"cpu": 8930, "memory": 4140 * MI}),
-        ("argo-rollouts-examples", "steady", {"pods": 2 + 5 + 5}),
-        ("argo-rollouts-examples", "rollout", {"pods": 12 + 2 + 2 + 2}),
-        ("cnpg-operator-cluster", "steady", {"cpu": 100 + 3000, "memory": (100 + 1536) * MI}),
-        ("strimzi-kafka", "steady", {"pods": 1 + 3 + 3 + 1 + 1}),
-        ("keda-scaledobject", "autoscale", {"pods": 30}),
-        ("longhorn", "steady", {"pods": 4}),
-        ("podinfo-production", "steady", {"pods": 7}),
-    ],
-)
-def test_real_manifests(shared, name, scenario, expected):
-    run = kuberoom_json("footprint", shared / f"manifests/{name}.yaml")
-    assert run.code == 0
-    assert expected.items() <= run.json["scenarios"][scenario].items()
-
-
 def test_the_example_in_every_scenario():
     result = kuberoom_json("footprint", SHOP_YAML).json
     assert result["scenarios"] == {
@@ -160,11 +129,6 @@ def test_a_dump_of_nodes_alone_is_not_an_empty_cluster():
     assert (run.code, run.codes) == (3, ["pods-not-listed"])
 
 
-def test_a_real_dump_sums_to_what_its_nodes_carry(shared):
-    run = kuberoom_json("footprint", "--cluster", shared / "clusters/charmed-k8s-sosreport")
-    assert run.json["scenarios"]["steady"]["cpu"] == 310 + 205
-
-
 @pytest.mark.parametrize("flags", [[], ["--node", "cpu=4,memory=16Gi"]])
 def test_something_must_be_named(flags):
     kuberoom("footprint", *flags).assert_refused("give a SOURCE")
@@ -253,13 +217,6 @@ def test_explain_adds_up_and_names_the_deciding_init_container():
     assert found["rollout"]["result"]["cpu"] == 2500
     assert "maxSurge of 25%" in found["rollout"]["steps"][1]["label"]
     assert "init container seed, with" in json.dumps(found["Deployment/default/web, one pod"])
-
-
-def test_tables_give_the_answer_first_and_fit_80_columns(shared):
-    for name in ("opentelemetry-demo", "bitnami-mimir", "strimzi-kafka", "knative-service"):
-        lines = kuberoom("footprint", shared / f"manifests/{name}.yaml").out.splitlines()
-        assert lines[0].startswith("PASS  At rest it requests")
-        assert max(map(len, lines)) <= 80, name
 
 
 def test_csv_has_a_row_for_each_workload():

@@ -13,7 +13,7 @@ from tests.analysis.reserve.support import (
     usual_rows,
 )
 from tests.support.command import kuberoom, kuberoom_json
-from tests.support.objects import GI, KI, MI, node, pod, pod_spec, save
+from tests.support.objects import GI, MI, node, pod, pod_spec, save
 
 USUAL = (100, 1120 * MI, GI, 256 * MI)
 
@@ -36,15 +36,13 @@ def settings(text):
     Path("kuberoom.toml").write_text(text)
 
 
-def test_the_darwin_samples_give_their_published_result(shared):
-    samples = shared / "reference/darwin-arm64-samples.csv"
-
-    run = derive(samples, "--platform", "mac", "--node", "cpu=6,memory=12233300Ki")
+def test_samples_give_the_reservation_and_what_it_leaves_of_a_node():
+    run = derive(samples_csv(), "--platform", "mac", "--node", "cpu=6,memory=12Gi")
 
     assert (run.code, values(run, "mac")) == (0, USUAL)
-    assert run.json["nodes"][0]["allocatable"] == {"cpu": 5900, "memory": 9775700 * KI}
+    assert run.json["nodes"][0]["allocatable"] == {"cpu": 5900, "memory": 12 * GI - sum(USUAL[1:])}
     seen = run.json["platforms"]["mac"]["observed"][0]
-    assert (seen["loadCpu"], seen["pullCpu"], seen["dropped"]["repeated"]) == (56, 1833, 1)
+    assert (seen["loadCpu"], seen["pullCpu"]) == (60, 1800)
     assert "node-type-assumed" in run.codes
 
 

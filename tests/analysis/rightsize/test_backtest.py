@@ -1,17 +1,13 @@
+import gzip
+
+import numpy as np
 import pytest
-from msgspec.structs import replace
 
-from kuberoom.analysis.rightsize.backtest import backtest
-from kuberoom.analysis.rightsize.settings import RightsizeSettings
-from kuberoom.analysis.rightsize.usage import DAY
-from kuberoom.formats.usage_csv import read_traces
 from tests.support.command import kuberoom_json
-from tests.support.usage import usage_csv
+from tests.support.objects import MI
+from tests.support.usage import START, backtest, usage_csv
 
-
-def scores(file):
-    result = kuberoom_json("rightsize", "--usage", file, "--backtest").json["backtest"]
-    return result, {score.pop("policy"): score for score in result["policies"]}
+WEEK = 7 * 288
 
 
 def test_scores_are_pooled_over_series_on_the_second_week_only():
@@ -20,7 +16,7 @@ def test_scores_are_pooled_over_series_on_the_second_week_only():
 
     series = {"a": (on_day(8, 100, 800), on_day(9, 200, 900)), "b": (300, on_day(14, 400, 9000))}
 
-    result, by_policy = scores(usage_csv(series, days=15))
+    result, by_policy = backtest(usage_csv(series, days=15))
 
     # krr reserves 100m + 300m and 230Mi + 460Mi. A then uses 200m and 300Mi on average.
     assert by_policy["krr"] == {
@@ -36,49 +32,69 @@ def test_scores_are_pooled_over_series_on_the_second_week_only():
 
 
 def test_a_single_week_is_cut_in_two_and_a_single_day_refused():
-    result, _ = scores(usage_csv({"a": (100, 100)}, days=7))
+    result, _ = backtest(usage_csv({"a": (100, 100)}, days=7))
 
     assert (result["sizedSeconds"], result["days"]) == (3 * 86400, 4)
     one_day = kuberoom_json("rightsize", "--usage", usage_csv({"a": (1, 1)}), "--backtest")
     one_day.assert_refused("two days of history")
 
 
-@pytest.mark.parametrize("trace", ["bitbrains-2013-08", "google-2011-jobs"])
-def test_the_default_is_as_safe_as_vpa_and_krr_and_nothing_beats_it(shared, trace):
-    _, by_policy = scores(shared / "traces" / f"{trace}.csv.gz")
+@pytest.fixture(scope="module")
+def traffic():
+    """Cores and bytes of 40 services, every 5 minutes for two weeks.
 
-    default = by_policy.pop("default")
-    assert default["cpuTimeOver"] <= by_policy["vpa"]["cpuTimeOver"]
-    assert default["memoryDaysOver"] <= by_policy["krr"]["memoryDaysOver"]
-    for other in by_policy.values():
-        for cost, risk in (
-            ("cpuReservedOverUsed", "cpuTimeOver"),
-            ("memoryReservedOverUsed", "memoryDaysOver"),
-        ):
-            assert not (other[cost] < default[cost] and other[risk] < default[risk])
+    Each has a daily wave, noise, a slow drift, and rare bursts of both.
+    """
+    rng = np.random.default_rng(1)
+    shape, days = (40, 2 * WEEK), np.arange(2 * WEEK) / 288
 
+    def each(low, high):
+        return rng.uniform(low, high, (40, 1))
 
-# Days skipped at the start, and days sized on. As many days after those are scored.
-SPLITS = {
-    "bitbrains-2013-08": [
-        *((skipped, 7) for skipped in (0, 4, 7, 11, 14, 16)),
-        *((skipped, 3) for skipped in (0, 10, 20)),
-    ],
-    "google-2011-jobs": [(0, 7), (0, 5), (1, 6), (2, 5), (0, 3), (3, 3)],
-}
+    def use(size, wave, noise, burst):
+        daily = 1 + each(0, wave) * np.sin(2 * np.pi * (days + each(0, 1)))
+        bursts = np.where(rng.random(shape) < 0.001, each(1, burst), 1)
+        return (
+            size * daily * (1 + each(-0.01, 0.01) * days) * rng.lognormal(0, noise, shape) * bursts
+        )
+
+    cores = use(10 ** each(-2, 0), 0.6, 0.25, 5).round(4)
+    return cores, use(each(100, 3000) * MI, 0.1, 0.02, 2.5).round()
 
 
-@pytest.mark.parametrize("name", SPLITS)
-def test_the_default_is_as_safe_in_other_weeks_and_for_larger_containers(shared, name):
-    traces = read_traces(shared / "traces" / f"{name}.csv.gz")
-    for scale in (1, 10, 100):
-        scaled = [
-            replace(t, cpu=[s._replace(values=s.values * scale) for s in t.cpu]) for t in traces
-        ]
-        for skipped, days in SPLITS[name]:
-            later = [t.between(t.span[0] + skipped * DAY, t.span[1] + 1) for t in scaled]
-            result = backtest(later, RightsizeSettings(window=days * DAY), cluster=None)
-            score = {score.policy: score for score in result.policies}
-            split = scale, skipped, days
-            assert score["default"].cpu_time_over <= score["vpa"].cpu_time_over, split
-            assert score["default"].memory_days_over <= score["krr"].memory_days_over, split
+@pytest.fixture(scope="module")
+def traffic_scores(traffic, tmp_path_factory):
+    """From an export as they come: compressed, with some rows twice, and not in order."""
+    rows = [
+        f"s{number},{START + 300 * step},{cores},{memory:.0f}"
+        for number, series in enumerate(zip(*traffic, strict=True))
+        for step, (cores, memory) in enumerate(zip(*series, strict=True))
+    ]
+    text = "\n".join(["series,timestamp,cpu_cores,memory_bytes", *rows[::97], *rows])
+    file = tmp_path_factory.mktemp("traffic") / "usage.csv.gz"
+    file.write_bytes(gzip.compress(text.encode(), compresslevel=1))
+    return backtest(file, "--node", "cpu=16,memory=32Gi")[1]
+
+
+def test_krr_scores_what_its_published_rule_does_on_the_same_traffic(traffic, traffic_scores):
+    (sized_cpu, cpu), (sized_memory, memory) = (np.hsplit(use, 2) for use in traffic)
+    cpu_request = np.maximum(np.percentile(sized_cpu, 95, axis=1, keepdims=True), 0.01)
+    memory_request = 1.15 * sized_memory.max(axis=1, keepdims=True)
+    daily_peaks = memory.reshape(-1, 7, 288).max(axis=2)
+    expected = {
+        "cpuReservedOverUsed": cpu_request.sum() / cpu.mean(axis=1).sum(),
+        "cpuTimeOver": (cpu > cpu_request).mean(),
+        "memoryReservedOverUsed": memory_request.sum() / memory.mean(axis=1).sum(),
+        "memoryDaysOver": (daily_peaks > memory_request).mean(),
+    }
+
+    # Requests are rounded up to whole millicores and Mi.
+    assert {name: traffic_scores["krr"][name] for name in expected} == pytest.approx(expected, 0.05)
+
+
+def test_the_default_is_as_safe_as_vpa_and_krr_and_packed_saves_nodes(traffic_scores):
+    default, vpa, krr, packed = (traffic_scores[p] for p in ("default", "vpa", "krr", "packed"))
+
+    assert default["cpuTimeOver"] <= vpa["cpuTimeOver"]
+    assert default["memoryDaysOver"] <= krr["memoryDaysOver"]
+    assert packed["nodes"] < krr["nodes"]

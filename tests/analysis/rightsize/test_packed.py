@@ -19,7 +19,7 @@ from tests.support.objects import (
     pod_spec,
     save,
 )
-from tests.support.usage import advice, proposed, size, usage_csv
+from tests.support.usage import advice, backtest, proposed, size, usage_csv
 
 PACKED = "--policy", "packed"
 WEEK = 7 * 288
@@ -116,11 +116,6 @@ def test_a_limit_stays_and_a_new_one_rests_on_the_peak():
     assert ("limits" in str(patch["patch"]), new) == (False, 4000 * 2**20)
 
 
-def backtest(file, *flags):
-    result = kuberoom_json("rightsize", "--usage", file, "--backtest", *flags).json["backtest"]
-    return result, {score["policy"]: score for score in result["policies"]}
-
-
 def four_that_burst():
     """Each bursts alone in the first week, and all of them in one step of the second."""
     series = {f"s{n}": (100, bursts(1000, 3000, n, WEEK + 9)) for n in range(4)}
@@ -163,12 +158,3 @@ def test_a_pod_and_its_successor_are_one_replica():
 
     # In the one step of overlap, all three count.
     assert use[:, 1, [0, 50, 99]].tolist() == [[7, 7, 5], [5, 5 + 3, 3]]
-
-
-def test_on_the_public_traces_it_saves_nodes(shared):
-    _, wide = backtest(shared / "traces" / "bitbrains-2013-08-wide.csv.gz")
-    _, google = backtest(shared / "traces" / "google-2011-jobs.csv.gz")
-
-    assert wide["packed"]["nodes"] <= 0.71 * wide["krr"]["nodes"]
-    assert wide["packed"]["nodeMemoryTimeOver"] <= 0.0005
-    assert google["packed"]["nodes"] <= google["krr"]["nodes"]

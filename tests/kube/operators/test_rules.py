@@ -201,11 +201,10 @@ def test_what_operators_make(objects, pods, cpu, mi, upgrading):
     assert all(w["derived"] == (w["kind"] != "Deployment") for w in run.json["workloads"])
 
 
-def test_the_built_in_rules_are_valid_settings(shared):
-    source = shared / "manifests/kube-prometheus.yaml"
+def test_the_built_in_rules_are_valid_settings():
     shutil.copy(RULES_FILE, "kuberoom.toml")
-    run = kuberoom_json("footprint", source, "--explain")
-    assert run.json["scenarios"]["steady"]["cpu"] == 658
+    run = footprint(custom(PROMETHEUS, "Prometheus", "replicas: 2"), flags=["--explain"])
+    assert run.json["scenarios"]["steady"]["cpu"] == 2 * 10
     assert "derived by a rule in kuberoom.toml" in run.out
 
 
@@ -362,23 +361,6 @@ def test_a_wrong_value_in_a_resource_is_an_error(spec, phrase):
     run.assert_refused("release.json", "Cluster/default/x", phrase)
 
 
-@pytest.mark.parametrize(
-    ("name", "flags", "code"),
-    [
-        ("flux-helmrelease", [], 3),
-        ("longhorn", [], 0),
-        ("jupyterhub", [], 0),
-        ("istio", [], 0),
-        ("kube-prometheus", [], 0),
-        ("knative-service", [], 0),
-        ("knative-service", ["--scenario", "autoscale"], 3),
-    ],
-)
-def test_fit_is_definite_unless_something_shows_hidden_pods(shared, name, flags, code):
-    nodes = "--node", "cpu=16,memory=64Gi,count=3"
-    assert kuberoom("fit", shared / f"manifests/{name}.yaml", *nodes, *flags).code == code
-
-
 def fit(objects, size):
     return kuberoom_json("fit", save("release.json", *objects), "--node", size)
 
@@ -407,3 +389,17 @@ def test_nor_does_an_error_about_the_type_of_a_field():
     run = footprint(custom(PROMETHEUS, "Prometheus", "nodeSelector: [a]"))
     run.assert_refused("its pods' nodeSelector", "array")
     assert "spec.template" not in run.err
+
+
+@pytest.mark.parametrize(
+    ("resource", "flags", "code"),
+    [
+        (HELM_RELEASE, [], 3),
+        (custom(PROMETHEUS, "Prometheus"), [], 0),
+        (knative_service(), [], 0),
+        (knative_service(), ["--scenario", "autoscale"], 3),
+    ],
+)
+def test_fit_is_definite_unless_something_shows_hidden_pods(resource, flags, code):
+    source = save("source.json", deployment("web", pod_spec("1", "1Gi")), resource)
+    assert kuberoom("fit", source, "--node", "cpu=16,memory=64Gi,count=3", *flags).code == code

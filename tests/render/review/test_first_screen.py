@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.recorded import DUMPS
 from tests.review.scenes import EXAMPLE, NOWHERE, RECREATE, review, running, steady_use
 from tests.support.command import kuberoom
 from tests.support.objects import autoscaler, node, pod, pod_spec, quota, save
@@ -166,9 +167,9 @@ def test_room_in_another_pool_does_not_hide_a_pool_that_is_short(visit):
     assert "the nodes that could take it are full" in screen["Running today"]
 
 
-def test_with_no_usage_the_answer_says_how_far_it_goes(visit, shared):
+def test_with_no_usage_the_answer_says_how_far_it_goes(visit):
     kuberoom("review", "--cluster", save("cluster.json", node("a"), *WEB), "--output-dir", "out")
-    kuberoom("review", "--cluster", shared / "clusters" / "aks-nodes", "--output-dir", "bare")
+    kuberoom("review", "--cluster", DUMPS / "nodes.yaml", "--output-dir", "bare")
     screen, bare = first_screen(visit), first_screen(visit, "bare")
 
     assert screen["h1"] == "As far as is known, no new nodes are needed."
