@@ -17,7 +17,7 @@ PathLike = str | os.PathLike[str]
 STDIN = "-"
 # The first chunk shows what a file holds. The rest are small enough to stay in the CPU's cache.
 HEAD_BYTES = 4 * 2**20
-CHUNK_BYTES = 2**19
+CHUNK_BYTES = 2**18
 MAX_TEXT_BYTES = 256 * 2**20
 # Real dumps expand under 100 times, and deflate can reach about 1,030.
 MAX_GZIP_RATIO = 600

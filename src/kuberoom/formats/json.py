@@ -16,7 +16,7 @@ from kuberoom.kube.schema import objects as schema
 
 MAX_VALUE_BYTES = 64 * 2**20
 _WHOLE_DOCUMENT_BYTES = 2**20
-_BATCH_BYTES = 2**19
+_BATCH_BYTES = 2**18
 _SEAM_TRIES = 200
 
 _SPACE = re.compile(r"\s*")
@@ -73,6 +73,7 @@ class JsonReader:
         self._buffer = b""
         self._line = 1
         self._exhausted = False
+        self._seam_misleads = False
 
     def __iter__(self) -> Iterator[Value | list[schema.Object]]:
         while self._fill(_WHOLE_DOCUMENT_BYTES) or self._buffer.strip():
@@ -212,6 +213,7 @@ class JsonReader:
         try:
             objects = _list_decoder(kind).decode(whole)
         except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+            self._seam_misleads = True
             return []
         kinds = {(type(item), item.api_version) for item in objects}
         if not all(schema.belongs(*pair) for pair in kinds):
@@ -219,12 +221,14 @@ class JsonReader:
         if not (self._dump or all(item.metadata.resource_version for item in objects)):
             return []
         rest = self._buffer.index(b",", cut) + 1
-        self._line += _line_breaks(self._buffer[:rest])
+        self._line += _line_breaks(self._buffer, rest)
         self._buffer = self._buffer[rest:]
         return list(objects)
 
     def _last_seam(self, seam: bytes) -> int:
-        """Nested objects can start as items do, so a whole item must follow the cut."""
+        """Nested objects can start as items do. Once that is likely, a whole item must follow."""
+        if not self._seam_misleads:
+            return self._buffer.rfind(seam)
         cut = len(self._buffer)
         for _ in range(_SEAM_TRIES):
             cut = self._buffer.rfind(seam, 0, cut)
@@ -259,9 +263,11 @@ class JsonReader:
         return values, seam.encode(errors="surrogateescape"), ended
 
 
-def _line_breaks(content: bytes) -> int:
-    # `replace` finds them with memchr, several times faster than `count` does.
-    return len(content) - len(content.replace(b"\n", b""))
+def _line_breaks(content: bytes, size: int) -> int:
+    # Many times faster than `bytes.count`, and only a long list waits for the import.
+    import numpy as np
+
+    return int(np.count_nonzero(np.frombuffer(content, np.uint8, size) == ord("\n")))
 
 
 def _foreign_text(text: str) -> str | None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, ItemsView, Iterable, Iterator, Mapping
+from functools import lru_cache
 
 from kuberoom.errors import InputError
 from kuberoom.quantity import MI, InvalidQuantity, Scalar, describe, in_order, parse_amount
@@ -81,7 +82,7 @@ class Resources(Mapping[str, int]):
 
     def amounts(self, *also: str) -> Amounts:
         """The form that reports use, always with `cpu`, `memory` and the names in `also`."""
-        return {name: self.amount(name) for name in in_order({"cpu", "memory", *also, *self})}
+        return {**_zeros(*also, *self._amounts), **self._amounts}
 
     def items(self) -> ItemsView[str, int]:
         return self._amounts.items()
@@ -125,8 +126,13 @@ class Resources(Mapping[str, int]):
 NOTHING = Resources()
 
 
+@lru_cache(maxsize=1024)
+def _zeros(*names: str) -> Mapping[str, int]:
+    return dict.fromkeys(in_order({"cpu", "memory", *names}), 0)
+
+
 def unknown_amounts(*also: str) -> Amounts:
-    return dict.fromkeys(in_order({"cpu", "memory", *also}))
+    return dict.fromkeys(_zeros(*also))
 
 
 def parse_pairs(text: str, flag: str) -> dict[str, str]:

@@ -1,6 +1,6 @@
 """Capacity, allocatable, requested and free, for each node."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import ClassVar
 
@@ -114,7 +114,7 @@ def nodes_report(
     unread = any(finding.code == NotRead.code for finding in unknowns)
     pods = pods_by_node(snapshot)
     limits = {
-        name: Resources.weighted(Counter(p.shape.resources.limits for p in pods[name]).items())
+        name: Resources.total([pod.shape.resources.limits for pod in pods[name]])
         for name in allocatable
     }
 

@@ -1,13 +1,11 @@
 """The objects of one input, each once, with where it came from."""
 
-import contextlib
 from collections.abc import Iterable, Iterator
 from sys import intern
 from typing import NamedTuple, TypeVar
 
-import msgspec
 from msgspec import Struct
-from msgspec.structs import replace
+from msgspec.structs import force_setattr, replace
 
 from kuberoom.errors import InputError
 from kuberoom.findings.fact import Fact
@@ -19,6 +17,7 @@ from kuberoom.kube.build.pod_status import (
     read_status,
     scheduler_refusal,
 )
+from kuberoom.kube.build.shared import Shared
 from kuberoom.kube.schema import objects as schema
 from kuberoom.kube.schema import pod as pod_schema
 from kuberoom.kube.schema.redaction import HIDDEN
@@ -28,7 +27,6 @@ from kuberoom.model.workload import Origin, WorkloadKey
 Kind = TypeVar("Kind", bound=schema.ApiObject)
 Note = Fact | SkippedFile
 
-_encode = msgspec.msgpack.Encoder().encode
 _UNREAD_VOLUME = pod_schema.Volume()
 
 
@@ -64,13 +62,19 @@ class PodEntry(Struct, frozen=True, gc=False):
     unschedulable: str
 
 
-@contextlib.contextmanager
-def located(origin: Origin, key: WorkloadKey, field: str = "") -> Iterator[None]:
+class located(Struct, gc=False):  # noqa: N801
     """Put the file, the object and the start of the field in front of an error."""
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{origin}: {key}: {field}{error}") from None
+
+    origin: Origin
+    key: WorkloadKey
+    field: str = ""
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        if isinstance(error, InputError):
+            raise InputError(f"{self.origin}: {self.key}: {self.field}{error}") from None
 
 
 class Catalog:
@@ -87,10 +91,11 @@ class Catalog:
         # What charts give when they are rendered as an upgrade, where that differs.
         self.upgraded: list[ObjectsFrom] = []
         self._objects: dict[WorkloadKey, tuple[Origin, schema.ApiObject]] = {}
-        self._specs: dict[bytes, pod_schema.PodSpec] = {}
-        self._resizes: dict[bytes, Resize] = {}
+        self._kinds: set[type[schema.ApiObject]] = set()
+        self._specs: Shared[pod_schema.PodSpec] = Shared()
+        self._resizes: Shared[Resize] = Shared()
         self._last_metadata = pod_schema.Metadata()
-        self._last_spec = pod_schema.PodSpec()
+        self._last_volumes = _volumes(pod_schema.PodSpec())
         self._unnamed = 0
         for batch in batches:
             self.add(batch)
@@ -99,7 +104,7 @@ class Catalog:
         origin = batch.origin
         self.notes += batch.notes
         for item in batch.objects:
-            if isinstance(item, schema.Pod):
+            if type(item) is schema.Pod:
                 self._add_pod(origin, item)
             elif isinstance(item, schema.ApiObject):
                 self._add_object(origin, item)
@@ -110,16 +115,17 @@ class Catalog:
                 self.described[item.node.metadata.name] = origin, item
 
     def of(self, kind: type[Kind]) -> Iterator[tuple[Origin, WorkloadKey, Kind]]:
-        for key, (origin, item) in self._objects.items():
-            if isinstance(item, kind):
-                yield origin, key, item
+        wanted = {present for present in self._kinds if issubclass(present, kind)}
+        for key, (origin, item) in self._objects.items() if wanted else ():
+            if type(item) in wanted:
+                yield origin, key, item  # type: ignore[misc]
 
     def get(self, key: WorkloadKey) -> tuple[Origin, schema.ApiObject] | None:
         return self._objects.get(key)
 
     def kinds(self) -> set[str]:
         """The schema's kinds of which it has an object. Describe text has nodes and their pods."""
-        kinds = {key.kind for key in self._objects}
+        kinds = {kind.__name__ for kind in self._kinds}
         if self.described:
             kinds |= {"Node", "Pod"}
         return kinds | {"Pod"} if self.pods else kinds
@@ -156,6 +162,10 @@ class Catalog:
                 return
             if item != known[1] and not item.metadata.resource_version:
                 self.conflicts[key] = known[0], origin
+        if isinstance(item, schema.Controller | schema.Job):
+            # A Deployment's generations mostly differ in what we do not read, such as the image.
+            force_setattr(item.spec.template, "spec", self._specs.one(item.spec.template.spec))
+        self._kinds.add(type(item))
         self._objects[key] = origin, item
 
     def _add_pod(self, origin: Origin, pod: schema.Pod) -> None:
@@ -166,18 +176,20 @@ class Catalog:
             return
         troubles, resize = read_status(status)
         created, started = metadata.creation_timestamp or "", status.start_time or ""
+        if spec.volumes != self._last_volumes.stated:
+            self._last_volumes = _volumes(spec)
         self.pods[key] = PodEntry(
             origin,
             self._shared_metadata(metadata),
-            self._shared_spec(spec, metadata),
+            self._specs.one(_common_spec(pod, self._last_volumes)),
             metadata.resource_version,
             created,
             metadata.deletion_timestamp or "",
             intern(spec.node_name),
             intern(status.phase),
-            claims_of(spec),
+            self._last_volumes.claims,
             troubles,
-            resize and self._resizes.setdefault(_encode(resize), resize),
+            resize and self._resizes.one(resize),
             # Most pods start in the second of their creation, and can share that text.
             created if started == created else started,
             status.nominated_node_name,
@@ -200,25 +212,34 @@ class Catalog:
             )
         return self._last_metadata
 
-    def _shared_spec(
-        self, spec: pod_schema.PodSpec, metadata: pod_schema.Metadata
-    ) -> pod_schema.PodSpec:
-        # Of any other volume only its type is read, which replicas have in common.
-        volumes = [
-            volume
-            for volume in spec.volumes
-            if volume != _UNREAD_VOLUME and not (volume.persistent_volume_claim or volume.ephemeral)
-        ]
-        shared = replace(spec, node_name="", volumes=tuple(volumes))
-        if not (metadata.owner_references or metadata.resource_version):
-            shared = replace(shared, volumes=spec.volumes)  # A manifest, for admission to look at.
-        if spec.affinity and spec.node_name and _owned_by_daemon_set(metadata):
-            # The controller pins each pod to its node, which would make every spec differ.
-            unpinned = replace(spec.affinity, node_affinity=pod_schema.NodeAffinity())
-            shared = replace(shared, affinity=unpinned)
-        if shared != self._last_spec:
-            self._last_spec = self._specs.setdefault(_encode(shared), shared)
-        return self._last_spec
+
+class _Volumes(NamedTuple):
+    stated: tuple[pod_schema.Volume, ...]
+    common: tuple[pod_schema.Volume, ...]
+    claims: tuple[str, ...]
+
+
+def _volumes(spec: pod_schema.PodSpec) -> _Volumes:
+    # Of any volume but a claim only its type is read, which replicas have in common.
+    common = [
+        volume
+        for volume in spec.volumes
+        if volume != _UNREAD_VOLUME and not (volume.persistent_volume_claim or volume.ephemeral)
+    ]
+    return _Volumes(spec.volumes, tuple(common), claims_of(spec))
+
+
+def _common_spec(pod: schema.Pod, volumes: _Volumes) -> pod_schema.PodSpec:
+    """The spec without what differs between replicas."""
+    spec, metadata = pod.spec, pod.metadata
+    # A manifest keeps its volumes, for admission to look at.
+    is_stored = metadata.owner_references or metadata.resource_version
+    common = replace(spec, node_name="", volumes=volumes.common if is_stored else spec.volumes)
+    if spec.affinity and spec.node_name and _owned_by_daemon_set(metadata):
+        # The controller pins each pod to its node, which would make every spec differ.
+        unpinned = replace(spec.affinity, node_affinity=pod_schema.NodeAffinity())
+        return replace(common, affinity=unpinned)
+    return common
 
 
 def _owned_by_daemon_set(metadata: pod_schema.Metadata) -> bool:

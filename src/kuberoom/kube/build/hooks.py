@@ -16,6 +16,9 @@ _BEFORE, _AFTER = ("pre-install", "pre-upgrade"), ("post-install", "post-upgrade
 
 
 def read_hook(annotations: Labels) -> Hook | None:
+    if HELM_HOOK not in annotations and ARGO_HOOK not in annotations:
+        return None
+
     def listed(name: str) -> tuple[str, ...]:
         return tuple(annotations.get(name, "").lower().replace(",", " ").split())
 

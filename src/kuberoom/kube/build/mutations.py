@@ -18,7 +18,7 @@ def observed_mutation(
     workload: Workload, group: Sequence[tuple[Pod, PodEntry]], catalog: Catalog, policies: Policies
 ) -> Mutation | None:
     """By the newest pod, which shows what admission does now. None if its template is gone."""
-    by_shape = {id(member[0].shape): member for member in sorted(group, key=_age)}.values()
+    by_shape = {member[0].shape: member for member in sorted(group, key=_age)}.values()
     pod, entry = max(by_shape, key=lambda m: (_age(m), m[0].requests.cpu, m[0].requests.memory))
     template, is_certain = _template_of(workload, entry, catalog, policies)
     if template is None:

@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
+from operator import attrgetter, itemgetter
 
 from msgspec.structs import replace
 
@@ -20,7 +21,7 @@ from kuberoom.kube.rules.pod_resources import with_injected
 from kuberoom.kube.rules.rollout import default_strategy
 from kuberoom.kube.schema import objects as schema
 from kuberoom.kube.schema import pod as pod_schema
-from kuberoom.model.pod import Pod
+from kuberoom.model.pod import Container, Pod
 from kuberoom.model.policies import Policies
 from kuberoom.model.workload import Batch, Workload, WorkloadKey
 
@@ -98,15 +99,18 @@ def _grouped(
 ) -> dict[WorkloadKey, list[Member]]:
     """Unfinished pods under the nearest declared controller, else under their top owner."""
     by_owner: dict[tuple[str, str, str], list[Member]] = defaultdict(list)
+    metadata, owner = None, None
     for member in members:
         pod, entry = member
-        if not pod.finished:
-            owner = _owner(entry.metadata)
-            # A static pod's mirror is owned by its node, which is no workload.
-            if owner is None or owner.kind == "Node":
-                by_owner["Pod", pod.namespace, pod.name].append(member)
-            else:
-                by_owner[owner.kind, pod.namespace, owner.name].append(member)
+        if entry.metadata is not metadata:
+            metadata, owner = entry.metadata, _owner(entry.metadata)
+        if pod.finished:
+            continue
+        # A static pod's mirror is owned by its node, which is no workload.
+        if owner is None or owner.kind == "Node":
+            by_owner["Pod", pod.namespace, pod.name].append(member)
+        else:
+            by_owner[owner.kind, pod.namespace, owner.name].append(member)
     groups: dict[WorkloadKey, list[Member]] = defaultdict(list)
     for parts, group in by_owner.items():
         key = WorkloadKey(*parts)
@@ -132,10 +136,12 @@ def _joined(
     """Add the pods, and any container that they all have but the template lacks."""
     if not group:
         return workload
-    pods = tuple(pod for pod, _ in group)
-    shapes = list({id(pod.shape): pod.shape for pod in pods}.values())
-    common = set.intersection(*({c.name for c in shape.containers} for shape in shapes))
-    shape = with_injected(workload.pod, (c for c in shapes[0].containers if c.name in common))
+    pods = tuple(map(itemgetter(0), group))
+    first, *others = dict.fromkeys(map(attrgetter("shape"), pods))
+    common: Iterable[Container] = first.containers
+    for other in others:
+        common = [c for c in common if any(c.name == own.name for own in other.containers)]
+    shape = with_injected(workload.pod, common)
     mutation = observed_mutation(workload, group, catalog, policies)
     return replace(workload, pods=pods, pod=shape, mutation=mutation)
 

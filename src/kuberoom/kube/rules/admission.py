@@ -1,6 +1,7 @@
 """What the API server does to a pod before the scheduler sees it: defaults, then classes."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 from msgspec.structs import replace
 
@@ -13,7 +14,7 @@ from kuberoom.kube.schema import pod as pod_schema
 from kuberoom.model.pod import Container, PodShape, Role, Sizing
 from kuberoom.model.policies import LimitRule, Policies, PriorityClass
 from kuberoom.model.resources import NOTHING, Resources, is_resource_name
-from kuberoom.quantity import parse_thousandths
+from kuberoom.quantity import Scalar, parse_thousandths
 
 _SYSTEM_PRIORITIES = {
     "system-cluster-critical": PriorityClass(2_000_000_000),
@@ -21,6 +22,10 @@ _SYSTEM_PRIORITIES = {
 }
 # A class that we cannot see is taken to outrank the default, so that preemption is considered.
 _UNKNOWN_PRIORITY = PriorityClass(1)
+_NOT_STATED = pod_schema.Requirements()
+_SIZES_KEPT = 2**15
+
+_Pairs = tuple[tuple[str, Scalar], ...]
 
 
 def exact(quantities: pod_schema.Quantities | None, field: str) -> Resources:
@@ -52,11 +57,19 @@ def admit(spec: pod_schema.PodSpec, namespace: str, policies: Policies) -> PodSh
     if not spec.containers:
         raise InputError("containers: there are none; is the manifest cut short?")
     shape = _with_priority(_with_runtime_class(stored_shape(spec), spec, policies), spec, policies)
-    rules = policies.limit_rules.get(namespace, ())
-    containers = tuple(_with_range_defaults(c, rules) for c in shape.containers)
-    sizing = replace(shape.sizing, containers=containers)
-    refused = (*shape.refusals, *refusals(sizing, rules))
-    return replace(shape, sizing=sizing, resources=pod_resources(sizing), refusals=refused)
+    sizing, refused = _within_ranges(shape.sizing, policies.limit_rules.get(namespace, ()))
+    return replace(
+        shape, sizing=sizing, resources=pod_resources(sizing), refusals=shape.refusals + refused
+    )
+
+
+@lru_cache(_SIZES_KEPT)
+def _within_ranges(sizing: Sizing, rules: tuple[LimitRule, ...]) -> tuple[Sizing, tuple[str, ...]]:
+    """With the defaults of LimitRanges, and why the pod would then be refused."""
+    if rules:
+        containers = tuple(_with_range_defaults(c, rules) for c in sizing.containers)
+        sizing = replace(sizing, containers=containers)
+    return sizing, tuple(refusals(sizing, rules))
 
 
 def _requests_and_limits(
@@ -75,21 +88,29 @@ def _requests_and_limits(
 
 
 def _container(container: pod_schema.Container, role: Role) -> Container:
-    field = f"{'containers' if role == 'app' else 'initContainers'}[{container.name}].resources"
-    requests, limits = _requests_and_limits(container.resources, field)
+    stated = container.resources or _NOT_STATED
+    return _sized(container.name, role, (*stated.requests.items(),), (*stated.limits.items(),))
+
+
+@lru_cache(_SIZES_KEPT)
+def _sized(container: str, role: Role, requested: _Pairs, limited: _Pairs) -> Container:
+    """A template, its pods and the sidecars of many workloads state the same sizes."""
+    field = f"{'containers' if role == 'app' else 'initContainers'}[{container}].resources"
+    stated = pod_schema.Requirements(dict(requested), dict(limited))
+    requests, limits = _requests_and_limits(stated, field)
     notes = tuple(f"its {name} limit stands in" for name in limits if name not in requests)
     defaulted = Resources({**limits, **requests}) if notes else requests
-    return Container(container.name, role, defaulted, limits, notes)
+    return Container(container, role, defaulted, limits, notes)
 
 
 def _defaulted_sizing(spec: pod_schema.PodSpec) -> Sizing:
-    containers = (
-        *(
-            _container(c, "sidecar" if c.restart_policy == "Always" else "init")
-            for c in spec.init_containers
-        ),
-        *(_container(c, "app") for c in spec.containers),
-    )
+    starting = [
+        _container(c, "sidecar" if c.restart_policy == "Always" else "init")
+        for c in spec.init_containers
+    ]
+    containers = (*starting, *[_container(c, "app") for c in spec.containers])
+    if spec.resources is None and not spec.overhead:
+        return Sizing(containers)
     requests, limits = _requests_and_limits(spec.resources, "resources")
     if requests or limits:
         # The containers' hugepages become limits of the pod, which sets off the next default.

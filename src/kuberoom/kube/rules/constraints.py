@@ -1,6 +1,7 @@
 """From a pod spec to the constraints that the scheduler applies."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from functools import lru_cache
 
 from msgspec.structs import replace
 
@@ -27,16 +28,21 @@ _DAEMON_TOLERATIONS = {
 
 
 def read_constraints(spec: pod_schema.PodSpec) -> Constraints:
-    affinity = spec.affinity or pod_schema.Affinity()
-    nodes, near, apart = affinity.node_affinity, affinity.pod_affinity, affinity.pod_anti_affinity
-    return Constraints(
+    plain = Constraints(
         node_name=spec.node_name,
-        node_selector=equal_to(spec.node_selector or {}),
-        node_affinity=read_node_terms(nodes.required),
+        node_selector=equal_to(spec.node_selector) if spec.node_selector else (),
         tolerations=read_tolerations(spec.tolerations),
         host_network=spec.host_network,
         operating_system=spec.os.name if spec.os else "",
         host_ports=tuple(_host_ports(spec)),
+    )
+    if not (spec.affinity or spec.topology_spread_constraints):
+        return plain
+    affinity = spec.affinity or pod_schema.Affinity()
+    nodes, near, apart = affinity.node_affinity, affinity.pod_affinity, affinity.pod_anti_affinity
+    return replace(
+        plain,
+        node_affinity=read_node_terms(nodes.required),
         affinity=tuple(map(_pod_term, near.required)),
         anti_affinity=tuple(map(_pod_term, apart.required)),
         spread=tuple(map(_spread, spec.topology_spread_constraints)),
@@ -67,7 +73,8 @@ def read_node_terms(selector: pod_schema.NodeSelector | None) -> tuple[NodeTerm,
     return None if selector is None else tuple(map(_node_term, selector.node_selector_terms))
 
 
-def read_tolerations(tolerations: Iterable[pod_schema.Toleration]) -> tuple[Toleration, ...]:
+@lru_cache(maxsize=1024)
+def read_tolerations(tolerations: tuple[pod_schema.Toleration, ...]) -> tuple[Toleration, ...]:
     return tuple(Toleration(t.key, t.operator or "Equal", t.value, t.effect) for t in tolerations)
 
 

@@ -2,6 +2,9 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from operator import attrgetter
+from typing import NamedTuple
 
 from kuberoom.kube.schema import pod as pod_schema
 from kuberoom.model.constraints import Labels
@@ -36,11 +39,46 @@ _SYSCTLS = {
 }
 _NO_CONTEXT = pod_schema.ContainerSecurityContext()
 _NO_POD_CONTEXT = pod_schema.PodSecurityContext()
+_direct_sources = attrgetter(*set(pod_schema.DirectVolume.__struct_fields__) - {"host_path"})
+
+
+class _Pod(NamedTuple):
+    """What the standards look at. Most workloads are alike in this, and are judged once."""
+
+    own: pod_schema.PodSecurityContext
+    containers: tuple[pod_schema.ContainerSecurityContext, ...]
+    app_armor: tuple[str, ...]
+    host_network: bool
+    host_pid: bool
+    host_ipc: bool
+    host_port: bool
+    host_path: bool
+    direct_volume: bool
+    on_windows: bool
 
 
 def violations(template: pod_schema.PodTemplate) -> tuple[Violation, ...]:
     """All that any level, at any version, would hold against the pod."""
-    return tuple(dict.fromkeys((*_baseline(template), *_restricted(template.spec))))
+    spec, annotations = template.spec, template.metadata.annotations
+    containers = spec.init_containers + spec.containers
+    pod = _Pod(
+        spec.security_context or _NO_POD_CONTEXT,
+        tuple(c.security_context or _NO_CONTEXT for c in containers),
+        tuple(text for key, text in annotations.items() if key.startswith(_APP_ARMOR)),
+        spec.host_network,
+        spec.host_pid,
+        spec.host_ipc,
+        any(port.host_port for c in containers for port in c.ports),
+        any(volume.host_path for volume in spec.volumes),
+        any(map(any, map(_direct_sources, spec.volumes))),
+        spec.os is not None and spec.os.name == "windows",
+    )
+    return _judged(pod)
+
+
+@lru_cache(maxsize=4096)
+def _judged(pod: _Pod) -> tuple[Violation, ...]:
+    return tuple(dict.fromkeys((*_baseline(pod), *_restricted(pod))))
 
 
 def enforced(found: Iterable[Violation], namespace_labels: Labels) -> tuple[str, list[str]]:
@@ -55,23 +93,16 @@ def enforced(found: Iterable[Violation], namespace_labels: Labels) -> tuple[str,
     return level, [v.what for v in applying if v.level in {"baseline", level}]
 
 
-def _contexts(spec: pod_schema.PodSpec) -> list[pod_schema.ContainerSecurityContext]:
-    return [c.security_context or _NO_CONTEXT for c in (*spec.init_containers, *spec.containers)]
-
-
-def _baseline(template: pod_schema.PodTemplate) -> Iterator[Violation]:
-    spec, own = template.spec, template.spec.security_context or _NO_POD_CONTEXT
-    containers = _contexts(spec)
+def _baseline(pod: _Pod) -> Iterator[Violation]:
+    own, containers, armor = pod.own, pod.containers, pod.app_armor
     contexts = [own, *containers]
-    ports = (port for c in (*spec.init_containers, *spec.containers) for port in c.ports)
-    armor = (v for k, v in template.metadata.annotations.items() if k.startswith(_APP_ARMOR))
     se_linux = [c.se_linux_options for c in contexts if c.se_linux_options]
     found = {
-        "hostNetwork": spec.host_network,
-        "hostPID": spec.host_pid,
-        "hostIPC": spec.host_ipc,
-        "a hostPort": any(port.host_port for port in ports),
-        "a hostPath volume": any(volume.host_path is not None for volume in spec.volumes),
+        "hostNetwork": pod.host_network,
+        "hostPID": pod.host_pid,
+        "hostIPC": pod.host_ipc,
+        "a hostPort": pod.host_port,
+        "a hostPath volume": pod.host_path,
         "a privileged container": any(c.privileged for c in containers),
         "hostProcess": any(c.windows_options and c.windows_options.host_process for c in contexts),
         "an unmasked /proc": any(map(_unmasks_proc, containers)),
@@ -94,16 +125,14 @@ def _baseline(template: pod_schema.PodTemplate) -> Iterator[Violation]:
                 yield Violation("baseline", f"the {noun} {name}", until=allowed.get(name))
 
 
-def _restricted(spec: pod_schema.PodSpec) -> Iterator[Violation]:
-    own, containers = spec.security_context or _NO_POD_CONTEXT, _contexts(spec)
-    sources = [name for name in pod_schema.DirectVolume.__struct_fields__ if name != "host_path"]
-    direct = any(getattr(v, name) is not None for v in spec.volumes for name in sources)
+def _restricted(pod: _Pod) -> Iterator[Violation]:
+    own, containers = pod.own, pod.containers
     as_root = own.run_as_non_root is False or not all(
         own.run_as_non_root if c.run_as_non_root is None else c.run_as_non_root for c in containers
     )
     # Each with the minor version of the standard that brought it.
     anywhere = {
-        ("a volume that is neither a claim nor a CSI or built-in source", 0): direct,
+        ("a volume that is neither a claim nor a CSI or built-in source", 0): pod.direct_volume,
         ("a container without runAsNonRoot: true", 0): as_root,
         ("runAsUser: 0", 23): any(c.run_as_user == 0 for c in (own, *containers)),
     }
@@ -120,7 +149,7 @@ def _restricted(spec: pod_schema.PodSpec) -> Iterator[Violation]:
             set(c.capabilities.add) - {"NET_BIND_SERVICE"} for c in containers
         ),
     }
-    exempt_from = 25 if spec.os and spec.os.name == "windows" else None
+    exempt_from = 25 if pod.on_windows else None
     for checks, until in ((anywhere, None), (on_linux, exempt_from)):
         yield from (Violation("restricted", *check, until) for check in checks if checks[check])
 
