@@ -20,7 +20,7 @@ from kuberoom.load.chosen_nodes import chosen_nodes
 from kuberoom.load.cluster import require_nodes
 from kuberoom.load.collector import collector_paused
 from kuberoom.load.deferred_cluster import DeferredCluster
-from kuberoom.load.inputs import Cluster, HelmOptions, PathLike, as_paths
+from kuberoom.load.inputs import Cluster, HelmOptions, PathLike, as_paths, sets_values
 from kuberoom.load.locations import with_locations
 from kuberoom.load.manifests import Purpose
 from kuberoom.load.namespace import context_namespace, require_namespace
@@ -140,7 +140,7 @@ def _check_arguments(
         raise InputError(f"{name!r} is not a scenario; choose from {', '.join(SCENARIOS)}")
     if STDIN in paths and STDIN in as_paths(cluster.paths):
         raise InputError("standard input can be SOURCE or the cluster, but not both")
-    if not paths and (profiles or (helm and helm.sets_values)):
+    if not paths and (profiles or (helm and sets_values(helm))):
         raise InputError("--values, --set, --release and --profile need a Helm chart as SOURCE")
     if server_dry_run and not cluster.is_live:
         raise InputError("--server-dry-run needs a live cluster, not --cluster or --node")

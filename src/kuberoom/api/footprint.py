@@ -30,7 +30,7 @@ from kuberoom.kube.build.storage import read_storage
 from kuberoom.kube.rules.labels_shown import label_keys, shown_labels, workload_labels
 from kuberoom.kube.rules.references import named_workloads
 from kuberoom.load.collector import collector_paused
-from kuberoom.load.inputs import Cluster, HelmOptions, PathLike, as_paths
+from kuberoom.load.inputs import Cluster, HelmOptions, PathLike, as_paths, sets_values
 from kuberoom.load.locations import with_locations
 from kuberoom.load.manifests import Purpose
 from kuberoom.load.namespace import require_namespace
@@ -253,7 +253,7 @@ def _check_usage(
 ) -> None:
     if not paths and (cluster is None or cluster.nodes):
         raise InputError("give a SOURCE, or name a cluster with --cluster or --context")
-    if not paths and helm and helm.sets_values:
+    if not paths and helm and sets_values(helm):
         raise InputError("--values, --set and --release need a Helm chart among the sources")
     if lacks_baseline:
         raise InputError("--update needs --baseline FILE")

@@ -14,8 +14,8 @@ from kuberoom.errors import KuberoomError
 from kuberoom.load.inputs import Cluster
 
 if TYPE_CHECKING:
-    from kuberoom.cli.output import AnyReport
     from kuberoom.model.progress import Progress
+    from kuberoom.model.report import AnyReport
     from kuberoom.render.page import Page
 
 

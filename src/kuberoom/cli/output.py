@@ -8,7 +8,7 @@ import shutil
 import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NoReturn, TextIO, TypeVar
+from typing import TYPE_CHECKING, NoReturn, TextIO
 
 import click
 
@@ -16,10 +16,8 @@ from kuberoom.errors import KuberoomError
 
 if TYPE_CHECKING:
     from kuberoom.model.progress import Progress
-    from kuberoom.model.report import Report
+    from kuberoom.model.report import AnyReport, Report
     from kuberoom.render.page import Page
-
-    AnyReport = TypeVar("AnyReport", bound=Report)
 
 FORMATS = ("table", "wide", "json", "yaml", "csv", "markdown", "sarif", "github")
 EXIT_CODES = {"pass": 0, "fail": 1, "unknown": 3}
@@ -52,7 +50,9 @@ class Output:
         Exit code 2 tells a script that nothing has changed, so a command that `wrote` files keeps
         its verdict even if the report cannot be printed.
         """
-        report = without_accepted(report.with_files_listed() if self.explain else report)
+        from kuberoom.model.report import with_files_listed
+
+        report = without_accepted(with_files_listed(report) if self.explain else report)
         judged = report.strictly() if self.strict else report
         try:
             print_text(self._text(judged, lambda: lay_out(report), judged is not report))

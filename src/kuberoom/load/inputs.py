@@ -34,16 +34,17 @@ class HelmOptions:
     variables: Mapping[str, str] = field(default_factory=dict, hash=False)
     environments: Sequence[str] = ()
 
-    @property
-    def sets_values(self) -> bool:
-        """Whether it has anything that only a chart named as SOURCE can take."""
-        sets = self.set_values, self.set_strings, self.set_json, self.set_files
-        return bool(self.values or self.release or any(sets))
 
-    def without_values(self) -> "HelmOptions":
-        return replace(
-            self, values=(), set_values=(), release=None, set_strings=(), set_json=(), set_files=()
-        )
+def sets_values(helm: HelmOptions) -> bool:
+    """Whether it has anything that only a chart named as SOURCE can take."""
+    sets = helm.set_values, helm.set_strings, helm.set_json, helm.set_files
+    return bool(helm.values or helm.release or any(sets))
+
+
+def without_values(helm: HelmOptions) -> HelmOptions:
+    return replace(
+        helm, values=(), set_values=(), release=None, set_strings=(), set_json=(), set_files=()
+    )
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -4,7 +4,6 @@ import os
 from collections.abc import Iterable, Iterator
 from functools import cache
 from pathlib import Path
-from typing import TypeVar
 
 from msgspec.structs import replace
 
@@ -12,10 +11,8 @@ from kuberoom.clients import helm, kustomize
 from kuberoom.kube.build.catalog import Catalog
 from kuberoom.kube.schema import objects as schema
 from kuberoom.model.cluster import Release
-from kuberoom.model.report import Finding, Report
+from kuberoom.model.report import AnyReport, Finding
 from kuberoom.model.workload import Origin
-
-AnyReport = TypeVar("AnyReport", bound=Report)
 
 
 def with_locations(report: AnyReport, sources: Iterable[tuple[Catalog, Release]]) -> AnyReport:

@@ -20,7 +20,7 @@ from kuberoom.kube.build.listing import Listing
 from kuberoom.kube.operators.derive import is_declared
 from kuberoom.kube.operators.settings import FootprintSettings
 from kuberoom.kube.schema import objects as schema
-from kuberoom.load.inputs import HelmOptions, as_paths
+from kuberoom.load.inputs import HelmOptions, as_paths, sets_values
 from kuberoom.load.repository import environments
 from kuberoom.load.repository.apps import Wanted, follow
 from kuberoom.load.repository.checkouts import real
@@ -100,7 +100,7 @@ def _wanted(purpose: Purpose) -> Wanted:
 
 
 def check_options(sources: Sequence[str], options: HelmOptions) -> None:
-    if options.sets_values and not any(map(helm.is_chart, sources)):
+    if sets_values(options) and not any(map(helm.is_chart, sources)):
         raise InputError("--values, --set and --release need a Helm chart among the sources")
     for name, path in options.charts.items():
         if not (helm.is_chart(str(path)) and Path(path).exists()):

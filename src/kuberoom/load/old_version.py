@@ -15,7 +15,7 @@ from kuberoom.clients.helm import CHART_FILE, is_chart
 from kuberoom.errors import InputError
 from kuberoom.formats.files import STDIN, display_name, read_text
 from kuberoom.formats.yaml import read_manifest_yaml
-from kuberoom.load.inputs import HelmOptions, as_paths
+from kuberoom.load.inputs import HelmOptions, as_paths, without_values
 
 _GIT = "git:"
 
@@ -77,7 +77,7 @@ def _other_sources(
 
     name = ", ".join(map(display_name, against))
     if not any(map(is_chart, against)):
-        return OldVersion(name, list(against), helm.without_values(), dict(profiles), [])
+        return OldVersion(name, list(against), without_values(helm), dict(profiles), [])
     files = {profile: own(file) for profile, file in profiles.items()}
     return OldVersion(name, list(against), _with_files(helm, own), files, borrowed)
 
@@ -134,7 +134,7 @@ def _commit(
         repos={key: then(Path(path)) or path for key, path in helm.repos.items()},
     )
     if not any(map(is_chart, paths)):
-        return OldVersion(name, paths, helm.without_values(), dict(profiles), [])
+        return OldVersion(name, paths, without_values(helm), dict(profiles), [])
     files = {profile: copy for profile, file in profiles.items() if (copy := own(file))}
     return OldVersion(name, paths, helm, files, borrowed)
 

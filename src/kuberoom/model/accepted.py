@@ -2,15 +2,14 @@
 
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
-from typing import Annotated, TypeVar
+from typing import Annotated
 
 from msgspec import Meta
 from msgspec.structs import replace
 
-from kuberoom.model.report import AcceptedFinding, Finding, Report
+from kuberoom.model.report import AcceptedFinding, AnyReport, Finding
 from kuberoom.model.settings import Section
 
-AnyReport = TypeVar("AnyReport", bound=Report)
 _Stated = Annotated[str, Meta(pattern=r"\S")]
 
 

@@ -1,7 +1,7 @@
 """What every command returns: a verdict, findings, and on request the arithmetic."""
 
 from collections.abc import Iterable
-from typing import ClassVar, Literal, Self
+from typing import ClassVar, Literal, Self, TypeVar
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -73,20 +73,24 @@ class Report(Record, frozen=True, kw_only=True):
     explanations: tuple[Derivation, ...] = ()
     accepted: tuple[AcceptedFinding, ...] = ()
 
-    def with_files_listed(self) -> Self:
-        """The same report, with the files that its findings count among its explanations."""
-        lists = (
-            Derivation(f"Files skipped in {f.subject}", None, tuple(map(Step, f.files)))
-            for f in self.findings
-            if isinstance(f, FindingWithFiles)
-        )
-        return replace(self, explanations=(*self.explanations, *lists))
-
     def strictly(self) -> Self:
         """The same report, where a pass with warnings is a fail."""
         if self.verdict == "pass" and any(f.severity != "info" for f in self.findings):
             return replace(self, verdict="fail")
         return self
+
+
+AnyReport = TypeVar("AnyReport", bound=Report)
+
+
+def with_files_listed(report: AnyReport) -> AnyReport:
+    """The same report, with the files that its findings count among its explanations."""
+    lists = (
+        Derivation(f"Files skipped in {f.subject}", None, tuple(map(Step, f.files)))
+        for f in report.findings
+        if isinstance(f, FindingWithFiles)
+    )
+    return replace(report, explanations=(*report.explanations, *lists))
 
 
 def worst_verdict(verdicts: Iterable[Verdict]) -> Verdict:

@@ -92,7 +92,7 @@ def _of_row(row: MachineType, cpu: int, memory: int, region: str) -> NodeType:
     size = Resources({"cpu": cpu, "memory": memory, **({GPU: row.gpus} if row.gpus else {})})
     capacity = Resources(size, pods=row.max_pods or DEFAULT_MAX_PODS)
     platform = _PLATFORMS.get(row.cloud, "kubeadm")
-    if row.cloud == "aws":
+    if row.cloud == "aws" and not row.allocatable_memory:
         capacity = Resources(capacity, memory=round_down(int(memory * _AWS_VISIBLE), MI))
     if row.cloud == "gcp" and row.name in _SHARED_CORE:
         capacity, platform = Resources(capacity, cpu=2000), "gke-shared-core"

@@ -55,7 +55,7 @@ def _records(
         for figure in ("allocatable", "requested", "free"):
             record |= flattened(figure, getattr(room, figure))
         if isinstance(room, NodeRoom):
-            record |= {"price_hour": report.cost.nodes[name]} if report.cost else {}
+            record |= {"priceHour": report.cost.nodes[name]} if report.cost else {}
             record |= {key: getattr(room, key) or "" for key in ("state", *_PLACE)}
             record |= label_fields(room)
         yield (

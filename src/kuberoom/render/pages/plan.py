@@ -19,7 +19,7 @@ _NO = Text("no", "warn")
 def plan_page(report: PlanReport) -> Page:
     records = (
         {"name": pool.name, "type": pool.type, "zone": pool.zone, "count": pool.count}
-        | {"max_count": pool.max_count, "price_hour": pool.price_hour}
+        | {"maxCount": pool.max_count, "priceHour": pool.price_hour}
         | flattened("allocatable", pool.allocatable)
         | {"spot": pool.spot, "arch": pool.arch, "kept": pool.kept}
         for pool in report.pools
