@@ -6,29 +6,28 @@
 import inspect
 import json
 import re
-from importlib import import_module
 from pathlib import Path
-from pkgutil import walk_packages
 
 import click
 import msgspec.inspect as shapes
 import yaml
 
 import kuberoom
-from kuberoom import findings
 from kuberoom.cli.main import EXIT_CLOSED_PIPE, EXIT_ERROR, EXIT_INTERRUPTED
 from kuberoom.cli.output import EXIT_CODES
-from kuberoom.findings.fact import Fact
 from kuberoom.formats.settings import Settings
-from tests.docs.references import commands
+from tests.docs.references import commands, documented_findings
+from tests.recorded import DUMPS, MANIFESTS
+from tests.support.command import kuberoom as run
 
 ROOT = Path(__file__).parents[1]
+FORMATS = ROOT / "tests/formats"
 INSTALLER = ROOT / "src/kuberoom/formats/installer"
 
 
 def surface():
     """A later release may add to each list, and take from none."""
-    return _command_line() | _library() | _settings_and_codes() | _integrations()
+    return _command_line() | _csv_columns() | _library() | _settings_and_codes() | _integrations()
 
 
 def _command_line():
@@ -51,7 +50,8 @@ def _command_line():
 
 
 def _library():
-    found = {}
+    methods = inspect.getmembers(kuberoom.Report, inspect.isfunction)
+    found = {"Report: methods": [name for name, _ in methods if name[0] != "_"]}
     for name in kuberoom.__all__:
         public = getattr(kuberoom, name)
         if inspect.isclass(public) and issubclass(public, Exception):
@@ -72,31 +72,44 @@ def _library():
 
 
 def _settings_and_codes():
-    for module in walk_packages(findings.__path__, f"{findings.__name__}."):
-        import_module(module.name)
     return {
         "kuberoom.toml": sorted(set(paths(shapes.type_info(Settings)))),
-        "finding codes": sorted(set(_codes(Fact))),
+        "finding codes": list(documented_findings()),  # tests/docs holds these to the source
     }
 
 
-def _codes(kind):
-    for child in kind.__subclasses__():
-        if isinstance(code := getattr(child, "code", None), str):
-            yield code
-        yield from _codes(child)
+def _csv_columns():
+    cluster = "--cluster", DUMPS / "get.json"
+    source = MANIFESTS / "telemetry.yaml"
+    prices = "--prices", FORMATS / "prices-v1.csv"
+    questions = {
+        "nodes": [*cluster, *prices],
+        "why": cluster,
+        "budget": cluster,
+        "footprint": [source],
+        "fit": [source, "--node", "cpu=8,memory=16Gi"],
+        "plan": [source, *prices, "--region", "eu-west-1"],
+        "rightsize": ["--cluster", FORMATS / "review-v1b/evidence/snapshot.json.gz"],
+    }
+    tables = {name: run(name, *words, "-o", "csv").out for name, words in questions.items()}
+    return {
+        f"kuberoom {name}: CSV": text.split("\n")[0].split(",") for name, text in tables.items()
+    }
 
 
 def _integrations():
     action = yaml.safe_load((ROOT / "action.yml").read_text())
     hooks = yaml.safe_load((ROOT / ".pre-commit-hooks.yaml").read_text())
     bash, powershell = ((INSTALLER / f"functions.{end}").read_text() for end in ("sh", "ps1"))
+    # PowerShell has no mark for a private function, so the manual says which are public.
+    manual = (ROOT / "docs/reference/embed.md").read_text()
+    functions = re.findall(r"(?m)^function ([\w-]+)", powershell)
     return {
         "action.yml: inputs": sorted(action["inputs"]),
         "action.yml: outputs": sorted(action["outputs"]),
         "pre-commit hooks": sorted(hook["id"] for hook in hooks),
         "Bash functions": sorted(re.findall(r"(?m)^(kuberoom_\w+)\(\)", bash)),
-        "PowerShell functions": sorted(re.findall(r"(?m)^function (\w+-Kuberoom\w+)", powershell)),
+        "PowerShell functions": sorted(name for name in functions if f"`{name}`" in manual),
     }
 
 

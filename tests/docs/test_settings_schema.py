@@ -18,7 +18,7 @@ SCHEMA = json.loads(schema_text())
 
 def test_it_takes_every_example():
     Draft7Validator.check_schema(SCHEMA)
-    files = [*ROOT.glob("examples/**/*.toml"), ROOT / "tests/formats/settings-v1.toml", RULES_FILE]
+    files = [*ROOT.glob("examples/**/*.toml"), *ROOT.glob("tests/formats/*.toml"), RULES_FILE]
     texts = [file.read_text() for file in files if "baseline" not in file.name]
     texts += re.findall(r"(?s)```toml\n(.*?)```", "\n".join(pages().values()))
     assert len(texts) > 10

@@ -1,0 +1,15 @@
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: web
+  namespace: default
+spec:
+  template:
+    spec:
+      containers:
+      - name: app
+        resources:
+          requests:
+            cpu: '8'
+            memory: 8Gi
+# kuberoom replaces this file only while it is unedited. Checksum: 904f49d661aa
