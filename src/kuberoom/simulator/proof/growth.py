@@ -87,7 +87,7 @@ def _users(state: ClusterState, classes: Sequence[PodClass]) -> dict[Offer, froz
 
 
 def _topology_keys(state: ClusterState, classes: Sequence[PodClass]) -> list[str]:
-    keys = {key for c in classes for key in state.index.anti_affinity_peers(c)}
+    keys = {key for c in classes for key, _ in state.index.anti_affinity_peers(c)}
     for rules in (pod_class.shape.constraints for pod_class in classes):
         keys.update(term.topology_key for term in rules.affinity)
         keys.update(spread.topology_key for spread in rules.spread if spread.required)

@@ -61,7 +61,7 @@ class _Crowd:
             list(rules_for(self._state, group.pod_class)),
             group.pod_class.shape.priority,
         )
-        if any(other.shape.priority < priority for rule in rules for other in rule.others):
+        if any(rule.others.lowest_priority < priority for rule in rules):
             return True
         nodes, has_free_choice = self._nodes(group), group.each is None and not rules
         if not nodes.any() or (has_free_choice and self._leaves_a_place(index)):

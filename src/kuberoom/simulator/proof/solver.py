@@ -149,7 +149,7 @@ class _Model:
         ceiling = int(rule.counts.max()) + sum(self._totals.get(peer, 0) for peer in rule.others)
         least = self._variable(0 if rule.too_few_domains else ceiling)
         peers = self._by_domain(rule.others, rule.domains, rule.counted)
-        for domain in np.flatnonzero(rule.competing).tolist():
+        for domain in rule.competing.tolist():
             added = _weighted(peers.get(domain, []), -1)
             self._at_most([(least, 1), *added], int(rule.counts[domain]))
         alike = self._bound_alike(pod_class, rule)

@@ -4,7 +4,7 @@
 pod would pass on a node if so many of those pods were taken off it.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from kuberoom.model.constraints import Spread
 from kuberoom.simulator.state.cluster import ClusterState, SharedResource
 from kuberoom.simulator.state.nodes import Domains, Ints
 from kuberoom.simulator.state.pod_classes import Mask, PodClass
+from kuberoom.simulator.state.selector_index import Selection
 
 
 def by_domain(domains: Domains, per_node: Ints) -> Ints:
@@ -29,7 +30,7 @@ class PodAntiAffinity:
         pod_class: PodClass,
         reason: rejections.Reason,
         domains: Domains,
-        peers: Sequence[PodClass],
+        peers: Selection,
     ) -> None:
         self.reason, self.domains, self.others = reason, domains, peers
         self.includes_self = pod_class in peers
@@ -50,11 +51,9 @@ class PodAffinity:
 
     def __init__(self, state: ClusterState, pod_class: PodClass) -> None:
         terms = pod_class.shape.constraints.affinity
-        first, *rest = (state.index.selected_by(term, pod_class) for term in terms)
-        common = set(first).intersection(*rest)
         self.reason = rejections.AffinityUnmet(terms[0].topology_key)
-        self.others = [peer for peer in first if peer in common]
-        self.includes_self = pod_class in common
+        self.others = state.index.selected_by_all(terms, pod_class)
+        self.includes_self = pod_class in self.others
         self.all_domains = [state.table.domains(term.topology_key) for term in terms]
         self.labelled: Mask = np.all([domains.labelled for domains in self.all_domains], axis=0)
         peers = state.per_node(self.others)
@@ -92,41 +91,45 @@ class TopologySpread:
         self.labelled, self.max_skew = self.domains.labelled, spread.max_skew
         self.others = state.index.spread_peers(spread, pod_class)
         self.includes_self = pod_class in self.others
-        self.counted = state.alive.copy()
+        self.counted = state.alive
         for other in constraints.spread:
             if other.required == spread.required:
-                self.counted &= table.domains(other.topology_key).labelled
+                self.counted = self.counted & table.domains(other.topology_key).labelled
         if spread.honor_affinity:
-            self.counted &= table.selected(constraints)
+            self.counted = self.counted & table.selected(constraints)
         if spread.honor_taints:
-            self.counted &= state.tolerated(constraints)
+            self.counted = self.counted & state.tolerated(constraints)
         running = state.pods_by_node(self.others, self.counted & state.reachable)
         self.counts = running.by_domain(self.domains)
-        self.competing = np.zeros(self.domains.size, np.bool_)
-        self.competing[self.domains.codes[self.counted]] = True
-        self.too_few_domains = np.count_nonzero(self.competing) < max(1, spread.min_domains)
+        self.competing = table.domains_among(spread.topology_key, self.counted.tobytes())
+        self.too_few_domains = len(self.competing) < max(1, spread.min_domains)
+        self._count_least()
 
-    def _least(self) -> int:
-        return 0 if self.too_few_domains else int(self.counts[self.competing].min())
+    def _count_least(self) -> None:
+        self._least = 0 if self.too_few_domains else int(self.counts[self.competing].min())
 
     def allowed(self) -> Mask:
-        within = self.counts + self.includes_self - self._least() <= self.max_skew
+        within = self.counts + self.includes_self - self._least <= self.max_skew
         return self.labelled & within[self.domains.codes]
 
     def allows_without(self, node: int, gone: int) -> bool:
-        here = int(self.counts[self.domains.codes[node]]) - gone * bool(self.counted[node])
-        skew = here + self.includes_self - min(here, self._least())
-        return bool(self.labelled[node]) and skew <= self.max_skew
+        here = self.counts.item(self.domains.codes.item(node)) - gone * self.counted.item(node)
+        skew = here + self.includes_self - min(here, self._least)
+        return self.labelled.item(node) and skew <= self.max_skew
 
     def placed(self, node: int) -> None:
-        self.counts[self.domains.codes[node]] += self.includes_self and self.counted[node]
+        if self.includes_self and self.counted.item(node):
+            code = self.domains.codes.item(node)
+            self.counts[code] += 1
+            if self.counts.item(code) == self._least + 1:
+                self._count_least()
 
 
 class SharedMachine:
     """Not the scheduler's rule, which is the trouble: pods must fit the machine under the nodes."""
 
     includes_self = True
-    others: Sequence[PodClass] = ()
+    others = Selection()
 
     def __init__(self, state: ClusterState, shared: SharedResource, wanted: int) -> None:
         self.reason = rejections.SharedMachineFull(state.table.resources[shared.row])
@@ -162,7 +165,7 @@ def rules_for(state: ClusterState, pod_class: PodClass) -> Iterator[Rule]:
             cluster = Domains(np.zeros(len(table.nodes), np.int64), {"": 0}, table.everywhere)
             users = index.claim_users(pod_class.namespace, name)
             yield PodAntiAffinity(state, pod_class, rejections.ClaimInUse(name), cluster, users)
-    for key, peers in index.anti_affinity_peers(pod_class).items():
+    for key, peers in index.anti_affinity_peers(pod_class):
         conflict = rejections.AntiAffinityConflict(key)
         yield PodAntiAffinity(state, pod_class, conflict, table.domains(key), peers)
     if constraints.affinity:

@@ -66,7 +66,6 @@ class Preemptor:
         # The scheduler knows nothing of a shared machine, so it evicts nothing when one is full.
         if any(isinstance(rule, SharedMachine) and rule.room <= 0 for rule in self._rules):
             return None
-        self._counted = [set(rule.others) for rule in self._rules]
         self._allowed = cache(lambda budget: disruptions_allowed(state, budget))
         eligible = state.eligible(self._class) if among is None else among
         candidates = list(self._candidates(np.flatnonzero(self._nodes & eligible).tolist()))
@@ -109,8 +108,8 @@ class Preemptor:
         def take_off(pod_class: PodClass, pods: int) -> None:
             for row, size in enumerate(sizes[pod_class]):
                 spare[row] += size * pods
-            for number, counted in enumerate(self._counted):
-                gone[number] += pods * (pod_class in counted)
+            for number, rule in enumerate(self._rules):
+                gone[number] += pods * (pod_class in rule.others)
 
         for pod_class, pods in lower.items():
             take_off(pod_class, pods)

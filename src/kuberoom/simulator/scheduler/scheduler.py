@@ -2,22 +2,20 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
 from kuberoom.simulator.order import Order, TooMuchWorkError
 from kuberoom.simulator.scheduler.filters import Rule, is_node_local, rules_for
 from kuberoom.simulator.scheduler.preemption import Preemptor, may_preempt
 from kuberoom.simulator.scheduler.queue import as_they_arrive, by_priority, merged
-from kuberoom.simulator.scheduler.scoring import Scorer
+from kuberoom.simulator.scheduler.scoring import SCORED_IN_FULL, Scorer
+from kuberoom.simulator.scheduler.shortlist import Shortlists
 from kuberoom.simulator.state.cluster import ClusterState
 from kuberoom.simulator.state.nodes import Ints
 from kuberoom.simulator.state.pod_classes import Mask, PodGroup
 
 MOST_SINGLE_PODS = 30_000
 
-# The scheduler scores only a sample of the nodes above this many.
-_SCORED_IN_FULL = 100
-_LARGEST_SAMPLE = 500
+# With this many groups waiting, they share shortlists of nodes.
+_MANY_GROUPS = 50
 _LONG_QUEUE = 1000
 
 
@@ -31,7 +29,10 @@ def schedule(state: ClusterState, order: Order) -> bool:
         return False
     queue = state.pending if order.number % 2 else by_priority(state.pending)
     state.worth_retrying = False
-    left = merged([_place_or_preempt(state, group, order) for group in queue])
+    shortlists = None
+    if len(queue) >= _MANY_GROUPS and len(state.table.nodes) > SCORED_IN_FULL:
+        queue, shortlists = merged(queue), Shortlists(state, order)
+    left = merged([_place_or_preempt(state, group, order, shortlists) for group in queue])
     state.pending = by_priority(left)
     return state.worth_retrying
 
@@ -47,8 +48,10 @@ def pack(state: ClusterState, groups: Sequence[PodGroup]) -> list[PodGroup]:
         queue = left
 
 
-def _place_or_preempt(state: ClusterState, group: PodGroup, order: Order) -> PodGroup:
-    left = place(state, group, order)
+def _place_or_preempt(
+    state: ClusterState, group: PodGroup, order: Order, shortlists: Shortlists | None
+) -> PodGroup:
+    left = place(state, group, order, shortlists)
     if left.pods and may_preempt(state, left.pod_class):
         preemptor = Preemptor(state, left.pod_class, order)
         while left.pods and (node := preemptor.make_room(left.each)) is not None:
@@ -58,10 +61,14 @@ def _place_or_preempt(state: ClusterState, group: PodGroup, order: Order) -> Pod
     return left
 
 
-def place(state: ClusterState, group: PodGroup, order: Order) -> PodGroup:
+def place(
+    state: ClusterState, group: PodGroup, order: Order, shortlists: Shortlists | None = None
+) -> PodGroup:
     """Place as many of the group's pods as have room. Returns those that did not."""
     pod_class, left = group.pod_class, group.pods
     rules = list(rules_for(state, pod_class))
+    if shortlists and not (left := shortlists.place(group, rules)):
+        return PodGroup(pod_class, 0)
     independent = all(map(is_node_local, rules))
     one_each = group.each is not None or any(rule.includes_self for rule in rules)
     if not independent and left > MOST_SINGLE_PODS:
@@ -78,9 +85,9 @@ def place(state: ClusterState, group: PodGroup, order: Order) -> PodGroup:
             spots, scorer = dict(zip(nodes.tolist(), room.tolist(), strict=True)), None
         else:
             # Among many nodes, the default spreading gives each pod a node of its own.
-            many = independent and len(nodes) > _SCORED_IN_FULL
+            many = independent and len(nodes) > SCORED_IN_FULL
             scorer = scorer or Scorer(state, pod_class)
-            spots = dict.fromkeys(_best(scorer, nodes, left if many else 1, order), 1)
+            spots = dict.fromkeys(scorer.best(nodes, left if many else 1, order), 1)
         state.add(pod_class, spots)
         left -= sum(spots.values())
         for node, pods in spots.items() if left else ():
@@ -96,16 +103,3 @@ def _feasible(allowed: Mask, rules: Sequence[Rule], order: Order) -> Ints:
     for rule in rules:
         allowed &= rule.allowed()
     return allowed.nonzero()[0]
-
-
-def _best(scorer: Scorer, nodes: Ints, count: int, order: Order) -> list[int]:
-    sample = max(_LARGEST_SAMPLE, 2 * count)
-    if len(nodes) > sample:
-        start = order.random.randrange(len(nodes))
-        wrapped = nodes[: max(0, start + sample - len(nodes))]
-        nodes = np.concatenate((nodes[start : start + sample], wrapped))
-    scores = scorer.scores(nodes)
-    if count == 1:
-        return [int(order.random.choice(nodes[scores == scores.max()]))]
-    best: list[int] = nodes[(-scores).argsort(kind="stable")[:count]].tolist()
-    return best

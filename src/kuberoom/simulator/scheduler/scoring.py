@@ -5,10 +5,16 @@ from math import log
 import numpy as np
 
 from kuberoom.model.cluster import HOSTNAME
+from kuberoom.simulator.order import Order
 from kuberoom.simulator.scheduler.filters import TopologySpread
 from kuberoom.simulator.state.cluster import ClusterState
 from kuberoom.simulator.state.nodes import Domains, Floats, Ints
 from kuberoom.simulator.state.pod_classes import PodClass
+from kuberoom.simulator.state.selector_index import Selection
+
+# The scheduler scores only a sample of the nodes above this many.
+SCORED_IN_FULL = 100
+LARGEST_SAMPLE = 500
 
 _DEFAULT_SPREAD = {HOSTNAME: 3, "topology.kubernetes.io/zone": 5}
 _TAINT_WEIGHT, _AFFINITY_WEIGHT, _SPREAD_WEIGHT = 3, 2, 2
@@ -26,17 +32,60 @@ class _Tally:
         return self.counts[self.domains.codes[nodes]] * self.domains.labelled[nodes]
 
 
-class Scorer:
-    """Image locality is left out."""
+class NodeScorer:
+    """By resources, taints and node affinity. Image locality is left out."""
 
     def __init__(self, state: ClusterState, pod_class: PodClass) -> None:
         self._state = state
         table, constraints = state.table, pod_class.shape.constraints
         self._demand = table.demand(pod_class.requests)[:2, None]
         self._has_demand = bool(pod_class.requests.cpu or pod_class.requests.memory)
-        self._padding = state.padding(pod_class.shape)[:, None]
+        self._padding = np.array(state.needs(pod_class).padding)[:, None]
         self._soft_taints = table.soft_taints(constraints)
         self._liked = [(table.in_any((term,)), term.weight) for term in constraints.preferred_nodes]
+
+    def best(self, nodes: Ints, count: int, order: Order) -> list[int]:
+        """So many of these nodes, with the highest score first."""
+        sample = max(LARGEST_SAMPLE, 2 * count)
+        if len(nodes) > sample:
+            start = order.random.randrange(len(nodes))
+            wrapped = nodes[: max(0, start + sample - len(nodes))]
+            nodes = np.concatenate((nodes[start : start + sample], wrapped))
+        scores = self.scores(nodes)
+        if count == 1:
+            return [int(order.random.choice(nodes[scores == scores.max()]))]
+        best: list[int] = nodes[(-scores).argsort(kind="stable")[:count]].tolist()
+        return best
+
+    def scores(self, nodes: Ints) -> Floats:
+        """Whole numbers, as in the scheduler, so that near misses are ties."""
+        total = self._resource_scores(nodes)
+        if self._soft_taints is not None:
+            total -= _TAINT_WEIGHT * _share_of_highest(self._soft_taints[nodes])
+        if self._liked:
+            liking = np.sum([mask[nodes] * weight for mask, weight in self._liked], axis=0)
+            total += _AFFINITY_WEIGHT * _share_of_highest(liking)
+        return total
+
+    def _resource_scores(self, nodes: Ints) -> Floats:
+        state = self._state
+        size = state.table.divisors.take(nodes, axis=1)
+        left = state.free[:2].take(nodes, axis=1) - self._demand
+        spare = np.maximum(left - state.padded.take(nodes, axis=1) - self._padding, 0)
+        percent = np.floor(spare * 100 / size)
+        total: Floats = np.floor((percent[0] + percent[1]) / 2)
+        if self._has_demand:
+            share = np.maximum(left, 0) / size
+            total += np.floor(100 - 50 * np.abs(share[0] - share[1]))
+        return total
+
+
+class Scorer(NodeScorer):
+    """Also by where other pods are."""
+
+    def __init__(self, state: ClusterState, pod_class: PodClass) -> None:
+        super().__init__(state, pod_class)
+        table, constraints = state.table, pod_class.shape.constraints
         self._company: list[_Tally] = []
         for term in constraints.preferred_pods:
             liked = state.index.selected_by(term, pod_class)
@@ -54,9 +103,7 @@ class Scorer:
             keys = {key: skew for key, skew in _DEFAULT_SPREAD.items() if table.domains(key).values}
             self._crowds = self._tallies(keys, state.index.siblings(pod_class), pod_class)
 
-    def _tallies(
-        self, weights: dict[str, int], counted: list[PodClass], own: PodClass
-    ) -> list[_Tally]:
+    def _tallies(self, weights: dict[str, int], counted: Selection, own: PodClass) -> list[_Tally]:
         """One for each topology key."""
         found, tallies = self._state.pods_by_node(counted), []
         for key, weight in weights.items():
@@ -69,30 +116,12 @@ class Scorer:
             tally.counts[tally.domains.codes[node]] += pods * tally.includes_self
 
     def scores(self, nodes: Ints) -> Floats:
-        """Whole numbers, as in the scheduler, so that near misses are ties."""
-        total = self._resource_scores(nodes)
-        if self._soft_taints is not None:
-            total -= _TAINT_WEIGHT * _share_of_highest(self._soft_taints[nodes])
-        if self._liked:
-            liking = np.sum([mask[nodes] * weight for mask, weight in self._liked], axis=0)
-            total += _AFFINITY_WEIGHT * _share_of_highest(liking)
+        total = super().scores(nodes)
         if self._company:
             pull = np.sum([tally.at(nodes) * tally.weight for tally in self._company], axis=0)
             total += _AFFINITY_WEIGHT * _share_of_highest(pull - pull.min())
         if self._crowds:
             total += _SPREAD_WEIGHT * self._spread_scores(nodes)
-        return total
-
-    def _resource_scores(self, nodes: Ints) -> Floats:
-        state = self._state
-        size = state.table.divisors.take(nodes, axis=1)
-        left = state.free[:2].take(nodes, axis=1) - self._demand
-        spare = np.maximum(left - state.padded.take(nodes, axis=1) - self._padding, 0)
-        percent = np.floor(spare * 100 / size)
-        total: Floats = np.floor((percent[0] + percent[1]) / 2)
-        if self._has_demand:
-            share = np.maximum(left, 0) / size
-            total += np.floor(100 - 50 * np.abs(share[0] - share[1]))
         return total
 
     def _spread_scores(self, nodes: Ints) -> Floats:
@@ -106,6 +135,14 @@ class Scorer:
         highest = crowding.max()
         scores: Floats = np.floor(100 * (highest + crowding.min() - crowding) / max(highest, 1))
         return scores
+
+
+def is_drawn_to_pods(state: ClusterState, pod_class: PodClass) -> bool:
+    """Whether affinity scores a node higher for the pods near it. All other rules only spread."""
+    terms, peers = pod_class.shape.constraints.preferred_pods, state.index.affinity_peers(pod_class)
+    return bool(terms or peers) and (
+        any(term.weight > 0 for term in terms) or any(weight > 0 for _, weight, _ in peers)
+    )
 
 
 def _distinct(codes: Ints, domains: Domains) -> int:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -16,13 +16,22 @@ from kuberoom.model.pod import PodShape
 from kuberoom.model.resources import Resources
 from kuberoom.quantity import MI
 from kuberoom.simulator.state.growth import Growth
-from kuberoom.simulator.state.nodes import Domains, Floats, Ints, NodeTable
+from kuberoom.simulator.state.nodes import Domains, Ints, NodeTable
 from kuberoom.simulator.state.pod_classes import Mask, PodClass, PodGroup, Spots
 from kuberoom.simulator.state.quotas import QuotaUsage
-from kuberoom.simulator.state.selector_index import SelectorIndex
+from kuberoom.simulator.state.selector_index import Selection, SelectorIndex
 
 # For scoring only, the scheduler takes a container that states no request to want this much.
 _UNSTATED = {"cpu": 100, "memory": 200 * MI}
+# Up to this many nodes are quicker to charge one at a time than as an array.
+_FEW_NODES = 24
+
+
+class Needs(NamedTuple):
+    """One pod's `requests` as rows of the node table and amounts, and what scoring adds to them."""
+
+    requests: tuple[tuple[int, int], ...]
+    padding: tuple[int, ...]
 
 
 class Eviction(NamedTuple):
@@ -72,6 +81,9 @@ class _Layer:
 
     def __init__(self, spots: dict[PodClass, dict[int, int]]) -> None:
         self.spots = spots
+        # The pods of large selections on each node, in this layer and those below. Never changed
+        # in place, so that layers can share them.
+        self.totals: dict[Selection, Ints] = {}
         self._by_node: dict[int, dict[PodClass, None]] | None = None
 
     def seen_on(self, node: int) -> Iterable[PodClass]:
@@ -116,9 +128,10 @@ class ClusterState:
         self.evictions: list[Eviction] = []
         # Whether anything has changed since the scheduler last went through its queue.
         self.worth_retrying = False
-        self.padding = cache(_padding)
+        needs = cache(partial(_needs, table))
+        self.needs = cache(lambda pod_class: needs(pod_class.requests, pod_class.shape))
         self.free = _free_when_empty(table)
-        self.padded: Floats = np.zeros((2, len(table.nodes)))
+        self.padded: Ints = np.zeros((2, len(table.nodes)), np.int64)
         self._layers: tuple[_Layer, ...] = (_Layer({}), _Layer(placed))
         self._charge_all(placed)
 
@@ -129,7 +142,7 @@ class ClusterState:
         nodes = np.array([node for spots in placed.values() for node in spots], np.int64)
         pods = np.array([pods for spots in placed.values() for pods in spots.values()], np.int64)
         demands = np.array([self.table.demand(pod_class.requests) for pod_class in placed])
-        paddings = np.array([self.padding(pod_class.shape) for pod_class in placed])
+        paddings = np.array([self.needs(pod_class).padding for pod_class in placed])
         np.subtract.at(self.free.T, nodes, demands.repeat(spread, axis=0) * pods[:, None])
         np.add.at(self.padded.T, nodes, paddings.repeat(spread, axis=0) * pods[:, None])
 
@@ -159,7 +172,7 @@ class ClusterState:
         old = self.table
         self.table = old.extended(tuple(nodes))
         self.free = np.hstack([self.free, _free_when_empty(self.table, known)])
-        self.padded = np.hstack([self.padded, np.zeros((2, count))])
+        self.padded = np.hstack([self.padded, np.zeros((2, count), np.int64)])
         self.alive, self.reachable = widened(self.alive, True), widened(self.reachable, True)
         self.added_taints = {taint: widened(mask) for taint, mask in self.added_taints.items()}
         self.shared = tuple(one._replace(members=widened(one.members)) for one in self.shared)
@@ -264,25 +277,38 @@ class ClusterState:
         """Bind pods to nodes, with no check. The quotas are not touched."""
         if not spots:
             return
-        demand, padding = self.table.demand(pod_class.requests), self.padding(pod_class.shape)
-        if len(spots) == 1:
-            ((node, pods),) = spots.items()
-            self.free[:, node] -= demand * (sign * pods)
-            self.padded[:, node] += padding * (sign * pods)
-        else:
-            nodes, counts = np.array(list(spots)), np.array(list(spots.values())) * sign
-            self.free[:, nodes] -= demand[:, None] * counts
-            self.padded[:, nodes] += padding[:, None] * counts
+        changes = [(node, sign * pods) for node, pods in spots.items()]
+        self._charge(pod_class, changes)
         layer = self._layers[0]
-        if pod_class not in layer.spots:
-            layer.spots[pod_class] = dict(self.spots(pod_class))
+        for selection in self.index.in_large.get(pod_class, ()):
+            if selection in layer.totals:
+                totals = layer.totals[selection] = self._resized(layer.totals[selection]).copy()
+                for node, pods in changes:
+                    totals[node] += pods
+        if (own := layer.spots.get(pod_class)) is None:
+            own = layer.spots[pod_class] = dict(self.spots(pod_class))
         layer.arrived(pod_class, spots)
-        own = layer.spots[pod_class]
-        for node, pods in list(spots.items()):
-            own[node] = own.get(node, 0) + sign * pods
-            if not own[node]:
-                del own[node]
+        for node, pods in changes:
+            if left := own.get(node, 0) + pods:
+                own[node] = left
+            else:
+                own.pop(node, None)
         self.worth_retrying = True
+
+    def _charge(self, pod_class: PodClass, changes: Sequence[tuple[int, int]]) -> None:
+        requests, padding = self.needs(pod_class)
+        if len(changes) > _FEW_NODES:
+            nodes, counts = (np.array(column) for column in zip(*changes, strict=True))
+            self.free[:, nodes] -= np.outer(self.table.demand(pod_class.requests), counts)
+            self.padded[:, nodes] += np.outer(padding, counts)
+            return
+        free, padded = self.free.data, self.padded.data
+        for row, amount in requests:
+            for node, pods in changes:
+                free[row, node] -= amount * pods
+        for row, amount in enumerate(padding) if any(padding) else ():
+            for node, pods in changes:
+                padded[row, node] += amount * pods
 
     def remove(self, pod_class: PodClass, spots: Spots | None = None) -> None:
         """Unbind these pods of the class, or all of them."""
@@ -313,6 +339,9 @@ class ClusterState:
         self, pod_classes: Iterable[PodClass], among: Mask | None = None
     ) -> PodsByNode:
         """The classes' pods on these nodes, or on all that are alive."""
+        among = self.alive if among is None else among
+        if isinstance(pod_classes, Selection) and pod_classes.is_large:
+            return PodsByNode(np.arange(len(among)), self._totals(pod_classes) * among)
         nodes: list[int] = []
         pods: list[int] = []
         for pod_class in pod_classes:
@@ -320,8 +349,27 @@ class ClusterState:
             nodes += spots
             pods += spots.values()
         held = np.array(nodes, np.int64)
-        counted = (self.alive if among is None else among)[held]
-        return PodsByNode(held, np.array(pods, np.int64) * counted)
+        return PodsByNode(held, np.array(pods, np.int64) * among[held])
+
+    def _totals(self, selection: Selection, depth: int = 0) -> Ints:
+        """As of this layer. Each keeps its answer, so that a fork counts only what it changed."""
+        layer, *below = self._layers[depth:]
+        if selection not in layer.totals:
+            totals = np.zeros(len(self.alive), np.int64)
+            totals += self._totals(selection, depth + 1) if below else 0
+            fewer = selection if len(selection) < len(layer.spots) else layer.spots
+            for one in (one for one in fewer if one in selection and one in layer.spots):
+                before = next((lower.spots[one] for lower in below if one in lower.spots), {})
+                for sign, spots in (1, layer.spots[one]), (-1, before):
+                    for node, pods in spots.items():
+                        totals[node] += sign * pods
+            layer.totals[selection] = totals
+        return self._resized(layer.totals[selection])
+
+    def _resized(self, totals: Ints) -> Ints:
+        """Forks that share a layer may have added different nodes, where it has no pods."""
+        missing = len(self.alive) - len(totals)
+        return np.pad(totals, (0, missing)) if missing > 0 else totals[: len(self.alive)]
 
     def per_node(self, pod_classes: Iterable[PodClass]) -> Ints:
         counts = np.zeros(len(self.table.nodes), np.int64)
@@ -330,11 +378,9 @@ class ClusterState:
 
     def fits(self, pod_class: PodClass) -> Mask:
         """A request of zero passes even on a node that is overcommitted."""
-        demand = self.table.demand(pod_class.requests).tolist()
         fitting = self.reachable
-        for row, wanted in enumerate(demand):
-            if wanted:
-                fitting = fitting & (self.free[row] >= wanted)
+        for row, wanted in self.needs(pod_class).requests:
+            fitting = fitting & (self.free[row] >= wanted)
         return fitting
 
     def room(self, pod_class: PodClass) -> Ints:
@@ -370,15 +416,13 @@ def _free_when_empty(table: NodeTable, first: int = 0) -> Ints:
     return table.allocatable[:, first:] - taken.reshape(-1, len(table.resources)).T
 
 
-def _padding(shape: PodShape) -> Floats:
-    """What scoring adds to the pod's CPU and memory requests."""
+def _needs(table: NodeTable, requests: Resources, shape: PodShape) -> Needs:
     running = [c for c in shape.containers if c.role != "init"]
-    return np.array(
-        [
-            0
-            if name in shape.sizing.exact_pod_requests
-            else amount * sum(name not in container.exact_requests for container in running)
-            for name, amount in _UNSTATED.items()
-        ],
-        np.float64,
+    padding = (
+        0
+        if name in shape.sizing.exact_pod_requests
+        else amount * sum(name not in container.exact_requests for container in running)
+        for name, amount in _UNSTATED.items()
     )
+    amounts = enumerate(table.demand(requests).tolist())
+    return Needs(tuple((row, amount) for row, amount in amounts if amount), tuple(padding))

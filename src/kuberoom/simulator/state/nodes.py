@@ -1,8 +1,8 @@
 """Nodes as arrays, with the filters that do not depend on other pods."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, lru_cache
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from msgspec.structs import replace
@@ -22,6 +22,7 @@ from kuberoom.simulator.state.pod_classes import Mask, PodClass
 
 Ints = NDArray[np.int64]
 Floats = NDArray[np.float64]
+_T = TypeVar("_T")
 
 STORAGE = "ephemeral-storage"
 # Far above any real size, and low enough that a node's sum cannot overflow.
@@ -66,9 +67,12 @@ class NodeTable:
         self.demand = cache(self._demand)
         self.share_of_largest = cache(self._share_of_largest)
         self.domains = cache(self._domains)
-        self.selected = cache(self._selected)
-        self.tolerated = cache(self._tolerated)
-        self.soft_taints = cache(self._soft_taints)
+        self.domains_among = lru_cache(64)(self._domains_among)
+        self._alike: dict[Constraints, Constraints] = {}
+        self.node_rules = cache(self._node_rules)
+        self.selected = self._by_node_rules(self._selected)
+        self.tolerated = self._by_node_rules(self._tolerated)
+        self.soft_taints = self._by_node_rules(self._soft_taints)
         self.in_any = cache(self._in_any)
         self.pools = cache(self._pools)
         self.reach = cache(self._reach)
@@ -81,6 +85,15 @@ class NodeTable:
 
     def _extended(self, nodes: tuple[Node, ...]) -> "NodeTable":
         return NodeTable([*self.nodes, *nodes], self.resources, self.policies, self.volumes)
+
+    def _node_rules(self, constraints: Constraints) -> Constraints:
+        """Without the rules about other pods, which leaves few distinct ones in a cluster."""
+        rules = replace(constraints, affinity=(), anti_affinity=(), spread=(), preferred_pods=())
+        return self._alike.setdefault(rules, rules)
+
+    def _by_node_rules(self, find: Callable[[Constraints], _T]) -> Callable[[Constraints], _T]:
+        cached = cache(find)
+        return lambda constraints: cached(self.node_rules(constraints))
 
     def mask(self, positions: Iterable[int]) -> Mask:
         chosen = ~self.everywhere
@@ -194,6 +207,10 @@ class NodeTable:
         values = {value: code for code, value in enumerate(distinct)}
         codes = np.array([len(values) if v is None else values[v] for v in found], np.int64)
         return Domains(codes, values, codes < len(values))
+
+    def _domains_among(self, key: str, nodes: bytes) -> Ints:
+        """The codes of the domains of these nodes, which are a mask's bytes."""
+        return np.bincount(self.domains(key).codes[np.frombuffer(nodes, np.bool_)]).nonzero()[0]
 
     def _pools(self, label: str | None = None) -> dict[str, Mask]:
         """The nodes of each pool, by name. `label` names the pools, where no known label does."""

@@ -1,8 +1,9 @@
 """Which pod classes select which: by affinity, spread, host port, claim or disruption budget."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
-from functools import cached_property
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cache, cached_property
+from itertools import chain
 
 from kuberoom.kube.rules.constraints import ANY_ADDRESS
 from kuberoom.kube.rules.selectors import matches
@@ -12,8 +13,28 @@ from kuberoom.simulator.state.pod_classes import PodClass
 NAMESPACE_NAME = "kubernetes.io/metadata.name"
 # The scheduler's hardPodAffinityWeight.
 _REQUIRED_AFFINITY_WEIGHT = 1
+# Beyond this many classes, a running count of a selection's pods is quicker than adding them up.
+_LARGE = 32
 
-Query = tuple[tuple[str, ...], Selector | None]
+
+class Selection:
+    """The classes that a rule counts. An index has one object for each, which many rules share."""
+
+    __slots__ = ("_classes", "is_large", "lowest_priority")
+
+    def __init__(self, pod_classes: Iterable[PodClass] = ()) -> None:
+        self._classes = dict.fromkeys(pod_classes)
+        self.is_large = len(self._classes) > _LARGE
+        self.lowest_priority = min((c.shape.priority for c in self._classes), default=2**31)
+
+    def __contains__(self, pod_class: object) -> bool:
+        return pod_class in self._classes
+
+    def __iter__(self) -> Iterator[PodClass]:
+        return iter(self._classes)
+
+    def __len__(self) -> int:
+        return len(self._classes)
 
 
 class SelectorIndex:
@@ -24,18 +45,33 @@ class SelectorIndex:
     ) -> None:
         self.pod_classes = pod_classes
         self._namespace_labels = namespace_labels
-        self._answers: dict[Query, list[PodClass]] = {}
+        # For each class, the large selections so far that have it.
+        self.in_large: dict[PodClass, list[Selection]] = {}
+        self._selection = cache(self._new_selection)
+        self._namespaces = cache(self._selected_namespaces)
+        self._matching = cache(self._match)
+        self._by_value = cache(self._index_values)
+        self._staying = cache(self._not_terminating)
+        self._common = cache(self._in_all)
+        self.port_users = cache(self._port_users)
 
-    def selected_by(self, term: PodTerm, owner: PodClass) -> list[PodClass]:
-        return self._matching(self._query(term, owner))
+    def selected_by(self, term: PodTerm, owner: PodClass) -> Selection:
+        names = term.namespaces
+        if not names and term.namespace_selector is None:
+            names = (owner.namespace,)
+        selector = _narrowed(term.selector, owner, term.match_keys, term.mismatch_keys)
+        return self._matching(self._namespaces(names, term.namespace_selector), selector)
 
-    def spread_peers(self, spread: Spread, owner: PodClass) -> list[PodClass]:
+    def selected_by_all(self, terms: Iterable[PodTerm], owner: PodClass) -> Selection:
+        return self._common(*(self.selected_by(term, owner) for term in terms))
+
+    def spread_peers(self, spread: Spread, owner: PodClass) -> Selection:
         """Terminating pods are not counted, and nor is anything by an empty selector."""
         selector = _narrowed(spread.selector, owner, spread.match_keys, ()) or None
-        return [c for c in self._matching(((owner.namespace,), selector)) if not c.terminating]
+        return self._staying(self.in_namespace(owner.namespace, selector))
 
-    def in_namespace(self, namespace: str, selector: Selector | None) -> list[PodClass]:
-        return self._matching(((namespace,), selector))
+    def in_namespace(self, namespace: str, selector: Selector | None) -> Selection:
+        return self._matching(self._namespaces((namespace,), None), selector)
 
     @cached_property
     def lowest_priority(self) -> int:
@@ -45,74 +81,114 @@ class SelectorIndex:
     def tied_classes(self) -> list[PodClass]:
         return [one for one in self.pod_classes if one.volumes and one.gets_tied]
 
-    def siblings(self, pod_class: PodClass) -> list[PodClass]:
-        return self._by_revision.get(pod_class.revision, [])
+    def siblings(self, pod_class: PodClass) -> Selection:
+        return self._selection(tuple(self._by_revision.get(pod_class.revision, ())))
 
-    def anti_affinity_peers(self, pod_class: PodClass) -> dict[str, list[PodClass]]:
-        """By topology key, the classes that anti-affinity keeps it from, whoever states it."""
-        merged: dict[str, dict[PodClass, None]] = defaultdict(dict)
-        for key, pod_classes in self._repulsions.get(pod_class, ()):
-            merged[key] |= dict.fromkeys(pod_classes)
-        return {key: list(pod_classes) for key, pod_classes in merged.items()}
+    def anti_affinity_peers(self, pod_class: PodClass) -> Iterator[tuple[str, Selection]]:
+        """With their topology key, the classes that anti-affinity keeps it from, whoever states it.
 
-    def affinity_peers(self, pod_class: PodClass) -> Sequence[tuple[str, int, list[PodClass]]]:
+        Those of one key are joined, but for large ones, since each class would need its own copy.
+        """
+        for key, found in self._repulsions.get(pod_class, {}).items():
+            if small := [peers for peers in found if not peers.is_large]:
+                yield key, self._selection(tuple(dict.fromkeys(chain(*small))))
+            yield from ((key, peers) for peers in found if peers.is_large)
+
+    def affinity_peers(self, pod_class: PodClass) -> Sequence[tuple[str, int, Selection]]:
         """The classes whose affinity draws it near or puts it off, by topology key and weight."""
         return self._attractions.get(pod_class, ())
 
-    def port_users(self, port: HostPort) -> list[PodClass]:
+    def claim_users(self, namespace: str, claim: str) -> Selection:
+        return self._selection(tuple(self._by_claim.get((namespace, claim), ())))
+
+    def _port_users(self, port: HostPort) -> Selection:
         users = self._by_port.get((port.port, port.protocol), ())
-        return [c for ip, c in users if ip == port.ip or ANY_ADDRESS in {ip, port.ip}]
+        clashing = (c for ip, c in users if ip == port.ip or ANY_ADDRESS in {ip, port.ip})
+        return self._selection(tuple(clashing))
 
-    def claim_users(self, namespace: str, claim: str) -> list[PodClass]:
-        return [c for c in self._by_namespace.get(namespace, ()) if claim in c.claims]
+    def _new_selection(self, pod_classes: tuple[PodClass, ...]) -> Selection:
+        selection = Selection(pod_classes)
+        for pod_class in selection if selection.is_large else ():
+            self.in_large.setdefault(pod_class, []).append(selection)
+        return selection
 
-    def _query(self, term: PodTerm, owner: PodClass) -> Query:
-        namespaces = set(term.namespaces)
-        if term.namespace_selector is not None:
-            for name in self._by_namespace:
-                labels = {
-                    **self._namespace_labels.get(name, {}),
-                    NAMESPACE_NAME: name,
-                }
-                if matches(term.namespace_selector, labels):
-                    namespaces.add(name)
-        elif not namespaces:
-            namespaces.add(owner.namespace)
-        selector = _narrowed(term.selector, owner, term.match_keys, term.mismatch_keys)
-        return tuple(sorted(namespaces)), selector
+    def _not_terminating(self, selection: Selection) -> Selection:
+        return self._selection(tuple(one for one in selection if not one.terminating))
 
-    def _matching(self, query: Query) -> list[PodClass]:
-        if query not in self._answers:
-            namespaces, selector = query
-            self._answers[query] = [
-                pod_class
-                for namespace in (() if selector is None else namespaces)
-                for pod_class in self._candidates(namespace, selector or ())
-                if matches(selector, pod_class.labels)
-            ]
-        return self._answers[query]
+    def _in_all(self, *selections: Selection) -> Selection:
+        smallest = min(selections, key=len)
+        return self._selection(tuple(c for c in smallest if all(c in s for s in selections)))
 
-    def _candidates(self, namespace: str, selector: Selector) -> Iterable[PodClass]:
-        narrowed = (
-            self._by_label.get((namespace, requirement.key, requirement.values[0]), [])
-            for requirement in selector
-            if requirement.operator == "In" and len(requirement.values) == 1
+    def _selected_namespaces(
+        self, names: tuple[str, ...], selector: Selector | None
+    ) -> frozenset[str]:
+        labels = self._namespaces_by_label
+        known = labels[None] if selector is not None else ()
+        for requirement in selector or ():
+            if requirement.operator == "In":
+                values = (labels.get((requirement.key, value), ()) for value in requirement.values)
+                known = min(known, [*chain(*values)], key=len)
+        return frozenset([*names, *(n for n in known if matches(selector, self._labels_of(n)))])
+
+    def _labels_of(self, namespace: str) -> Labels:
+        return {**self._namespace_labels.get(namespace, {}), NAMESPACE_NAME: namespace}
+
+    def _match(self, namespaces: frozenset[str], selector: Selector | None) -> Selection:
+        found = (self.pod_classes[at] for at in self._candidates(namespaces, selector))
+        return self._selection(
+            tuple(c for c in found if c.namespace in namespaces and matches(selector, c.labels))
         )
-        return min(narrowed, key=len, default=self._by_namespace.get(namespace, []))
 
-    @cached_property
-    def _by_namespace(self) -> dict[str, list[PodClass]]:
-        index = defaultdict(list)
-        for pod_class in self.pod_classes:
-            index[pod_class.namespace].append(pod_class)
+    def _candidates(self, namespaces: frozenset[str], selector: Selector | None) -> list[int]:
+        """The positions of the fewest classes that the namespaces or one requirement allow."""
+        if selector is None:
+            return []
+        only = next(iter(namespaces)) if len(namespaces) == 1 else None
+        options = []
+        for requirement in selector:
+            by_value = self._by_value(requirement.key).get(only, {})
+            if requirement.operator == "In":
+                options.append([by_value.get(value, []) for value in requirement.values])
+            elif requirement.operator == "Exists":
+                options.append([by_value.get(None, [])])
+        if not options or len(namespaces) <= _LARGE:
+            options.append([self._by_namespace.get(name, []) for name in namespaces])
+        return sorted({*chain(*min(options, key=lambda lists: sum(map(len, lists))))})
+
+    def _index_values(self, key: str) -> dict[str | None, dict[str | None, list[int]]]:
+        """The positions of the classes with this label, by namespace and value. None is any."""
+        index: dict[str | None, dict[str | None, list[int]]] = defaultdict(
+            lambda: defaultdict(list)
+        )
+        for at in self._by_key.get(key, ()):
+            pod_class = self.pod_classes[at]
+            for by_value in index[pod_class.namespace], index[None]:
+                by_value[pod_class.labels[key]].append(at)
+                by_value[None].append(at)
         return index
 
     @cached_property
-    def _by_label(self) -> dict[tuple[str, str, str], list[PodClass]]:
+    def _by_key(self) -> dict[str, list[int]]:
         index = defaultdict(list)
-        for pod_class in self.pod_classes:
-            for key, value in pod_class.labels.items():
-                index[pod_class.namespace, key, value].append(pod_class)
+        for at, pod_class in enumerate(self.pod_classes):
+            for key in pod_class.labels:
+                index[key].append(at)
+        return index
+
+    @cached_property
+    def _by_namespace(self) -> dict[str, list[int]]:
+        index = defaultdict(list)
+        for at, pod_class in enumerate(self.pod_classes):
+            index[pod_class.namespace].append(at)
+        return index
+
+    @cached_property
+    def _namespaces_by_label(self) -> dict[tuple[str, str] | None, list[str]]:
+        """None has them all."""
+        index = defaultdict(list)
+        for name in self._by_namespace:
+            for label in (None, *self._labels_of(name).items()):
+                index[label].append(name)
         return index
 
     @cached_property
@@ -124,6 +200,14 @@ class SelectorIndex:
         return index
 
     @cached_property
+    def _by_claim(self) -> dict[tuple[str, str], list[PodClass]]:
+        index = defaultdict(list)
+        for pod_class in self.pod_classes:
+            for claim in pod_class.claims:
+                index[pod_class.namespace, claim].append(pod_class)
+        return index
+
+    @cached_property
     def _by_port(self) -> dict[tuple[int, str], list[tuple[str, PodClass]]]:
         index = defaultdict(list)
         for pod_class in self.pod_classes:
@@ -132,31 +216,32 @@ class SelectorIndex:
         return index
 
     @cached_property
-    def _repulsions(self) -> dict[PodClass, list[tuple[str, list[PodClass]]]]:
-        holders: dict[tuple[str, Query], list[PodClass]] = defaultdict(list)
+    def _repulsions(self) -> dict[PodClass, dict[str, dict[Selection, None]]]:
+        holders: dict[tuple[str, Selection], list[PodClass]] = defaultdict(list)
         for pod_class in self.pod_classes:
             for term in pod_class.shape.constraints.anti_affinity:
-                holders[term.topology_key, self._query(term, pod_class)].append(pod_class)
-        index = defaultdict(list)
-        for (key, query), stating in holders.items():
-            selected = self._matching(query)
-            for pod_class in stating:
-                index[pod_class].append((key, selected))
-            for pod_class in selected:
-                index[pod_class].append((key, stating))
+                holders[term.topology_key, self.selected_by(term, pod_class)].append(pod_class)
+        index: dict[PodClass, dict[str, dict[Selection, None]]] = defaultdict(dict)
+        for (key, selected), found in holders.items():
+            stating = self._selection(tuple(found))
+            for side, peers in (stating, selected), (selected, stating):
+                for pod_class in side:
+                    index[pod_class].setdefault(key, {})[peers] = None
         return index
 
     @cached_property
-    def _attractions(self) -> dict[PodClass, list[tuple[str, int, list[PodClass]]]]:
-        holders: dict[tuple[str, int, Query], list[PodClass]] = defaultdict(list)
+    def _attractions(self) -> dict[PodClass, list[tuple[str, int, Selection]]]:
+        holders: dict[tuple[str, int, Selection], list[PodClass]] = defaultdict(list)
         for pod_class in self.pod_classes:
             constraints = pod_class.shape.constraints
             weighted = [(term, _REQUIRED_AFFINITY_WEIGHT) for term in constraints.affinity]
             for term, weight in weighted + [(t, t.weight) for t in constraints.preferred_pods]:
-                holders[term.topology_key, weight, self._query(term, pod_class)].append(pod_class)
+                selected = self.selected_by(term, pod_class)
+                holders[term.topology_key, weight, selected].append(pod_class)
         index = defaultdict(list)
-        for (key, weight, query), stating in holders.items():
-            for pod_class in self._matching(query):
+        for (key, weight, selected), found in holders.items():
+            stating = self._selection(tuple(found))
+            for pod_class in selected:
                 index[pod_class].append((key, weight, stating))
         return index
 
@@ -165,8 +250,8 @@ def _narrowed(
     selector: Selector | None, owner: PodClass, same: Iterable[str], different: Iterable[str]
 ) -> Selector | None:
     """Add `matchLabelKeys` and `mismatchLabelKeys`, with the values that the owner has."""
-    if selector is None:
-        return None
+    if selector is None or not (same or different):
+        return selector
     return selector + tuple(
         Requirement(key, operator, (owner.labels[key],))
         for keys, operator in ((same, "In"), (different, "NotIn"))
