@@ -29,7 +29,7 @@ from kuberoom.load.profiles import find_profiles
 from kuberoom.load.release import read_profiles, read_sources, release_of
 from kuberoom.model.cluster import Release, Snapshot
 from kuberoom.model.progress import Progress, silent
-from kuberoom.model.scenarios import DECIDING, KINDS, MOST_PODS_FOR_ZONES, SCENARIOS
+from kuberoom.model.scenarios import DECIDING, KINDS, MOST_PODS_FOR_ZONES, check_scenarios
 from kuberoom.scenarios.drain import with_all_budgets_listed
 from kuberoom.scenarios.judge import SMALL_CLUSTER, Judgement, judge
 from kuberoom.scenarios.outage import out_of_view_findings
@@ -136,8 +136,7 @@ def _check_arguments(
     profiles: bool,
     server_dry_run: bool,
 ) -> None:
-    for name in sorted(set(chosen) - set(SCENARIOS)):
-        raise InputError(f"{name!r} is not a scenario; choose from {', '.join(SCENARIOS)}")
+    check_scenarios(chosen)
     if STDIN in paths and STDIN in as_paths(cluster.paths):
         raise InputError("standard input can be SOURCE or the cluster, but not both")
     if not paths and (profiles or (helm and sets_values(helm))):

@@ -28,7 +28,7 @@ from kuberoom.model.cluster import Node, Release, Snapshot
 from kuberoom.model.progress import Progress, silent
 from kuberoom.model.report import Finding, by_severity
 from kuberoom.model.resources import NOTHING, Resources, parse_resources
-from kuberoom.model.scenarios import SCENARIOS
+from kuberoom.model.scenarios import check_scenarios
 from kuberoom.model.workload import Workload
 from kuberoom.scenarios.drain import with_all_budgets_listed
 from kuberoom.scenarios.question import Disruptions
@@ -132,8 +132,7 @@ def plan_pools(
 
 
 def _check(options: PlanOptions, scenarios: Sequence[str]) -> None:
-    for name in sorted(set(scenarios) - set(SCENARIOS)):
-        raise InputError(f"{name!r} is not a scenario; choose from {', '.join(SCENARIOS)}")
+    check_scenarios(scenarios)
     for name in sorted(set(options.allow) - set(ALLOWANCES)):
         raise InputError(f"--allow: {name!r} is not one of {', '.join(ALLOWANCES)}")
     if not (options.headroom == 0 or 1 <= options.headroom <= 90):

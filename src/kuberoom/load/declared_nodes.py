@@ -13,7 +13,7 @@ from kuberoom.kube.kubelet.config import DEFAULT_MAX_PODS, load_config
 from kuberoom.kube.kubelet.platforms import preset
 from kuberoom.kube.kubelet.refusals import refusals
 from kuberoom.kube.rules.new_nodes import in_zones, template_of
-from kuberoom.model.cluster import HOSTNAME, Node, Snapshot
+from kuberoom.model.cluster import ARCH, HOSTNAME, OS, Node, Snapshot
 from kuberoom.model.constraints import Taint
 from kuberoom.model.resources import NOTHING, Resources, parse_pairs, parse_resources
 from kuberoom.quantity import parse_supply
@@ -64,8 +64,8 @@ def node_templates(
     model = like or sibling or Node("", NOTHING, attach_limits=_lowest_attach_limits(cluster))
     stated = [key for key in pairs if key.startswith(_LABEL_PREFIX)]
     labels = {key.removeprefix(_LABEL_PREFIX): pairs.pop(key) for key in stated}
-    arch = pairs.pop("arch", model.labels.get("kubernetes.io/arch", "amd64"))
-    system = {key: value for key, value in model.labels.items() if key == "kubernetes.io/os"}
+    arch = pairs.pop("arch", model.labels.get(ARCH, "amd64"))
+    system = {key: value for key, value in model.labels.items() if key == OS}
     labels = _system_labels(system | labels, arch, flag) | labels
     zones = _zones(pairs.pop("zone", ""), int(count), flag)
     if pairs or platform or not like:

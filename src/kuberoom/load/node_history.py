@@ -12,7 +12,7 @@ from kuberoom.formats.settings import Settings
 from kuberoom.load.inputs import Cluster
 from kuberoom.load.prometheus import Prometheus
 from kuberoom.load.usage import load_usage
-from kuberoom.model.cluster import Node, Snapshot
+from kuberoom.model.cluster import ARCH, Node, Snapshot
 from kuberoom.model.report import some
 from kuberoom.model.resources import NOTHING
 
@@ -44,7 +44,7 @@ def history_evidence(
 
 
 def _kubelet(node: Node) -> Kubelet:
-    return Kubelet(node, architecture=node.labels.get("kubernetes.io/arch", ""))
+    return Kubelet(node, architecture=node.labels.get(ARCH, ""))
 
 
 def _series(usage: Usage, only: dict[str, Kubelet] | None) -> list[NodeUsage]:

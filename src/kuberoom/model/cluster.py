@@ -16,6 +16,8 @@ from kuberoom.model.workload import Autoscaler, Workload
 
 HOSTNAME = "kubernetes.io/hostname"
 ZONE = "topology.kubernetes.io/zone"
+ARCH = "kubernetes.io/arch"
+OS = "kubernetes.io/os"
 # In the limits of a node group, beside the resources.
 NODE_COUNT = "nodes"
 
@@ -57,6 +59,11 @@ class Node(Struct, frozen=True, eq=False):
     # Its kubelet is silent, so nothing starts or finishes stopping there.
     unreachable: bool = False
     pod_addresses: int | None = None
+
+    @property
+    def size(self) -> Resources:
+        """Its capacity, or its allocatable where only that is known."""
+        return self.capacity or self.allocatable
 
     @property
     def schedulable(self) -> bool:

@@ -28,6 +28,11 @@ class Taint(Struct, frozen=True):
     effect: str
     value: str = ""
 
+    @property
+    def is_hard(self) -> bool:
+        """Whether it keeps out the pods that do not tolerate it."""
+        return self.effect != "PreferNoSchedule"
+
     def __str__(self) -> str:
         return f"{self.key}{'=' if self.value else ''}{self.value}:{self.effect}"
 

@@ -1,6 +1,9 @@
 """The list of scenarios. It imports little, so that the command line starts quickly."""
 
+from collections.abc import Iterable
 from typing import Literal, NamedTuple
+
+from kuberoom.errors import InputError
 
 
 class ScenarioKind(NamedTuple):
@@ -39,3 +42,8 @@ DECIDING = tuple(name for name, kind in KINDS.items() if kind.decides)
 MOVING_PODS = tuple(name for name, kind in KINDS.items() if kind.moves_pods)
 EVICTING = tuple(name for name, kind in KINDS.items() if kind.evicts)
 WITH_TOTALS = tuple(name for name, kind in KINDS.items() if kind.totals)
+
+
+def check_scenarios(names: Iterable[str]) -> None:
+    for name in sorted(set(names) - set(SCENARIOS)):
+        raise InputError(f"{name!r} is not a scenario; choose from {', '.join(SCENARIOS)}")

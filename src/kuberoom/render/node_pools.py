@@ -8,11 +8,11 @@ from kuberoom.errors import InputError
 from kuberoom.formats.yaml_output import dump_yaml
 from kuberoom.kube.rules.new_nodes import is_well_known
 from kuberoom.kube.rules.pools import INSTANCE_TYPE
-from kuberoom.model.cluster import ZONE
+from kuberoom.kube.rules.prices import CAPACITY_TYPE
+from kuberoom.model.cluster import ARCH, OS, ZONE
 from kuberoom.quantity import format_quantity
 from kuberoom.render.page import printable
 
-_OS, _CAPACITY_TYPE = "kubernetes.io/os", "karpenter.sh/capacity-type"
 _NODE_CLASSES = {
     "aws": {"group": "karpenter.k8s.aws", "kind": "EC2NodeClass"},
     "azure": {"group": "karpenter.azure.com", "kind": "AKSNodeClass"},
@@ -59,7 +59,7 @@ def _labels(pool: PlannedPool, domains: Collection[str]) -> dict[str, str]:
 def _notes(pool: PlannedPool, provided: Collection[str]) -> Iterator[str]:
     """Of the labels that workloads select, those that the new nodes will lack."""
     for key, value in pool.labels.items():
-        if key not in provided and not key.endswith((_OS, "kubernetes.io/arch", _WINDOWS_BUILD)):
+        if key not in provided and not key.endswith((OS, ARCH, _WINDOWS_BUILD)):
             yield f"{pool.name}: workloads select {key}={value}, which cannot be set here."
 
 
@@ -68,7 +68,7 @@ def _commented(notes: Collection[str], document: dict[str, Any]) -> str:
 
 
 def _system(pool: PlannedPool) -> str:
-    return pool.labels.get(_OS) or pool.labels.get(f"beta.{_OS}") or "linux"
+    return pool.labels.get(OS) or pool.labels.get(f"beta.{OS}") or "linux"
 
 
 def _stated(fields: dict[str, Any]) -> dict[str, Any]:
@@ -80,9 +80,9 @@ def _node_pool(pool: PlannedPool) -> str:
     required = {
         INSTANCE_TYPE: pool.type,
         ZONE: pool.zone,
-        _CAPACITY_TYPE: "spot" if pool.spot else "on-demand",
-        "kubernetes.io/arch": pool.arch,
-        _OS: system,
+        CAPACITY_TYPE: "spot" if pool.spot else "on-demand",
+        ARCH: pool.arch,
+        OS: system,
         _WINDOWS_BUILD: pool.labels.get(_WINDOWS_BUILD),
     }
     # A node class chooses the image, so Windows needs one of its own.
@@ -105,7 +105,7 @@ def _node_pool(pool: PlannedPool) -> str:
         "spec": _stated({"template": _stated(template), "limits": limits}),
     }
     least = f"The plan's minimum is {pool.count}. Karpenter itself keeps no idle nodes."
-    return _commented([least, *_notes(pool, {*labels, _CAPACITY_TYPE})], document)
+    return _commented([least, *_notes(pool, {*labels, CAPACITY_TYPE})], document)
 
 
 def karpenter(report: PlanReport) -> str:

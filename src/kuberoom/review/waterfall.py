@@ -35,7 +35,7 @@ def _supply(ledger: Ledger) -> Iterator[Stage]:
     if "nodes" in ledger.snapshot.coverage.refused:
         yield Stage(CAPACITY, "level", unknown_amounts(), unknown_amounts())
         return
-    capacity = Resources.total(node.capacity or node.allocatable for node in nodes)
+    capacity = Resources.total(node.size for node in nodes)
     offered = Resources.total(node.allocatable for node in nodes)
     in_service = Resources.total(node.allocatable for node in ledger.pools.nodes)
     yield Stage(CAPACITY, "level", _amounts(capacity), _amounts(capacity))

@@ -29,7 +29,7 @@ def weights(size: Resources, settings: PriceSettings) -> dict[str, float]:
 
 def node_rates(node: Node, price: float, requested: Resources, settings: PriceSettings) -> Rates:
     """All that is allocatable costs `price`. Pods that request more than that share it."""
-    size = node.capacity or node.allocatable
+    size = node.size
     parts = {name: each * size.amount(name) for name, each in weights(size, settings).items()}
     whole = sum(parts.values())
     offered = Resources.peak([node.allocatable, requested])

@@ -69,7 +69,7 @@ def cluster_envelope(
     viable = viability(job, sure, best, notes)
     figure_is_sure = rounded(sure, job).left == rounded(best, job).left
     names = [node.name for node in deciding]
-    withheld = Resources.peak((n.capacity or n.allocatable) - n.allocatable for n in deciding)
+    withheld = Resources.peak(n.size - n.allocatable for n in deciding)
     smallest = job.need + total(sure.charges[:-1]) + withheld
     if viable is False:
         bound = bool(best.charges[-1].amounts.only(*job.lacking(best.left)).positive())
@@ -181,7 +181,7 @@ def _node_findings(room: _Room, overhead: Overhead) -> Iterator[Finding]:
     subject, charged = f"Node/{room.node.name}", total(overhead.lines)
     if not overhead.requests and (room.competing.only("cpu", "memory") - charged).positive():
         yield OverheadExceeded(subject, room.competing, charged).finding()
-    if keys := [taint.key for taint in room.node.taints if taint.effect != "PreferNoSchedule"]:
+    if keys := [taint.key for taint in room.node.taints if taint.is_hard]:
         yield NodeTainted(room.node.name, keys).finding()
 
 

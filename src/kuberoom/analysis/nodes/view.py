@@ -41,7 +41,7 @@ def state_of(node: Node) -> State:
     """Only an open node takes a pod that tolerates nothing."""
     if not node.schedulable:
         return "cordoned" if node.ready else "not ready"
-    return "tainted" if any(t.effect != "PreferNoSchedule" for t in node.taints) else "open"
+    return "tainted" if any(t.is_hard for t in node.taints) else "open"
 
 
 def group_of(node: Node, by: str) -> str:

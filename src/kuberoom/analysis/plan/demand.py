@@ -10,13 +10,12 @@ from kuberoom.kube.rules.new_nodes import new_node, template_of, with_nodes
 from kuberoom.kube.rules.pools import pool_name
 from kuberoom.kube.rules.prices import is_spot
 from kuberoom.kube.rules.selectors import equal_to
-from kuberoom.model.cluster import Node, Release, Snapshot
+from kuberoom.model.cluster import ARCH, Node, Release, Snapshot
 from kuberoom.model.policies import Policies
 from kuberoom.model.workload import Workload, WorkloadKey
 from kuberoom.simulator.state.nodes import NodeTable
 from kuberoom.simulator.state.setup import Setup
 
-ARCH = "kubernetes.io/arch"
 # Marks the pools of a DaemonSet that is known only by its pods. It is in no output.
 DAEMON_MARK = "+daemon/"
 _CONTROL_PLANE = {"node-role.kubernetes.io/control-plane", "node-role.kubernetes.io/master"}

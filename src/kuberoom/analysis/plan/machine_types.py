@@ -43,7 +43,7 @@ def follows_from_type(label: str) -> bool:
 
 def present_type(node: Node) -> str:
     """A node with no instance type goes by its size."""
-    size = node.capacity or node.allocatable
+    size = node.size
     by_size = f"{size.cpu / 1000:g}cpu-{size.memory / GI:.0f}Gi"
     return type_name(node) or by_size
 
@@ -62,7 +62,7 @@ def node_types(today: Sequence[Node], prices: Prices | None) -> list[NodeType]:
         found[name.lower()] = NodeType(
             name,
             machines_of(node).arch,
-            listed.size if listed else node.capacity or node.allocatable,
+            listed.size if listed else node.size,
             replace(node, labels=labels, allocatable=allocatable),
             is_present=True,
         )

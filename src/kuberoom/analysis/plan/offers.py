@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from kuberoom.analysis.plan.demand import ARCH, Demand, machines_of
+from kuberoom.analysis.plan.demand import Demand, machines_of
 from kuberoom.analysis.plan.machine_types import (
     NodeType,
     follows_from_type,
@@ -16,10 +16,10 @@ from kuberoom.analysis.plan.machine_types import (
 from kuberoom.analysis.plan.options import PlanOptions
 from kuberoom.kube.rules.new_nodes import in_zones, template_of, zones_of
 from kuberoom.kube.rules.pools import pool_label, pool_name
-from kuberoom.kube.rules.prices import CAPACITY_LABELS, REGION, gpus, price_hour
+from kuberoom.kube.rules.prices import CAPACITY_LABELS, CAPACITY_TYPE, REGION, gpus, price_hour
 from kuberoom.kube.rules.selectors import is_eligible
 from kuberoom.kube.rules.zones import zone_name
-from kuberoom.model.cluster import HOSTNAME, ZONE, Node
+from kuberoom.model.cluster import ARCH, HOSTNAME, OS, ZONE, Node
 from kuberoom.model.constraints import Constraints, Requirement, Taint
 from kuberoom.model.prices import GPU, Prices
 from kuberoom.model.resources import NOTHING, Resources
@@ -28,11 +28,6 @@ from kuberoom.model.workload import Workload
 PLACEHOLDER_ZONES = ("zone-1", "zone-2", "zone-3")
 # The scheduler turns to such a node last, so it stays empty for the pods that fit nowhere else.
 OVERFLOW = Taint("overflow", "PreferNoSchedule")
-_OS, _CAPACITY_TYPE, _STORAGE = (
-    "kubernetes.io/os",
-    "karpenter.sh/capacity-type",
-    "ephemeral-storage",
-)
 
 
 class Role(NamedTuple):
@@ -129,7 +124,7 @@ def offers_for(demand: Demand, prices: Prices | None, options: PlanOptions) -> l
 
 
 def _todays_roles(demand: Demand) -> list[Role]:
-    keys = sorted(filter(is_of_role, selected_labels(demand.workloads) | {_OS}))
+    keys = sorted(filter(is_of_role, selected_labels(demand.workloads) | {OS}))
     groups: dict[object, list[Node]] = {}
     for node in demand.others:
         taints = frozenset(template_of(node).taints)
@@ -164,7 +159,7 @@ def _new_role(name: str, rules: Constraints, today: Sequence[Node]) -> Role:
         for one in rules.tolerations
         if one.key in own
     )
-    system = {_OS: own.get(_OS, "linux"), ARCH: own.get(ARCH, "amd64")}
+    system = {OS: own.get(OS, "linux"), ARCH: own.get(ARCH, "amd64")}
     labels = system | {f"beta.{key}": value for key, value in system.items()} | own
     values = [value for key, value in own.items() if value not in {"linux", "amd64", "true"}]
     limits = today[0].attach_limits if today else {}
@@ -181,7 +176,7 @@ def _variants(role: Role, options: PlanOptions) -> list[Role]:
     if "arm64" in options.allow and machines.arch != "arm64":
         roles.append(with_labels(role, "arm64", {ARCH: "arm64", f"beta.{ARCH}": "arm64"}))
     if "spot" in options.allow and not machines.spot:
-        keys = [key for key in CAPACITY_LABELS if key in role.node.labels] or [_CAPACITY_TYPE]
+        keys = [key for key in CAPACITY_LABELS if key in role.node.labels] or [CAPACITY_TYPE]
         spot = {key: CAPACITY_LABELS[key][0] for key in keys}
         roles += [with_labels(one, "spot", spot) for one in roles]
     if "taint" in options.allow and OVERFLOW not in role.node.taints:
@@ -199,7 +194,7 @@ def _suits(one: NodeType, role: Role) -> bool:
     machines = machines_of(role.node)
     if one.arch != machines.arch or role.has_gpus != (gpus(one.node) > 0):
         return False
-    if role.node.labels.get(_OS, "linux") != "linux":
+    if role.node.labels.get(OS, "linux") != "linux":
         return one.name in present
     return not (role.has_gpus and present) or _family(one.name) in map(_family, present)
 
@@ -211,7 +206,7 @@ def _family(name: str) -> str:
 def _node(role: Role, one: NodeType, headroom: float) -> Node:
     """But for its size, it is like the role's other nodes. Headroom is held as if requested."""
     size = one.node.allocatable
-    allocatable = Resources({**size, **role.node.allocatable.only(_STORAGE)})
+    allocatable = Resources({**size, **role.node.allocatable.only("ephemeral-storage")})
     spare = Resources({name: int(size.amount(name) * headroom / 100) for name in ("cpu", "memory")})
     return replace(
         role.node,

@@ -57,7 +57,7 @@ def _pool(
         zone_name(node) or None,
         0,
         None,
-        (node.capacity or node.allocatable).only("cpu", "memory").amounts(),
+        node.size.only("cpu", "memory").amounts(),
         node.allocatable.positive().amounts("pods"),
         price and round(price, 8),
         *machines_of(node),

@@ -108,7 +108,7 @@ def detect_node_type(
     outside: int | None,
 ) -> tuple[NodeType, Basis]:
     """Only the machine's own memory tells a capped container from an uncapped one for certain."""
-    capacity = (kubelet.node.capacity or kubelet.node.allocatable).memory
+    capacity = kubelet.node.size.memory
     if machine is not None and abs(machine.total - capacity) > _CAP_TOLERANCE:
         return "capped", "measured"
     desktop = kubelet.host in {"docker-desktop", "orbstack"}

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from kuberoom.analysis.reserve.derive import Reservation
 from kuberoom.analysis.reserve.kubelet import Kubelet
 from kuberoom.findings.reservations import PlatformMismatch
-from kuberoom.model.cluster import Node
+from kuberoom.model.cluster import ARCH, Node
 from kuberoom.model.report import Finding
 from kuberoom.model.resources import NOTHING
 
@@ -33,7 +33,7 @@ def platform_mismatches(reservation: Reservation, nodes: Sequence[Node]) -> Iter
 
 
 def _other_traits(node: Node, words: set[str], recorded: set[str | None]) -> Iterator[str]:
-    architecture, distribution = node.labels.get("kubernetes.io/arch"), Kubelet(node).distribution
+    architecture, distribution = node.labels.get(ARCH), Kubelet(node).distribution
     if architecture and words & _ARCHITECTURES and architecture not in words:
         yield architecture
     named = _DISTRIBUTIONS & {*recorded, *words}

@@ -48,14 +48,14 @@ def check_nodes(
 def _might_stay(node: Node, config: KubeletConfig) -> Resources:
     """What the node withholds now, of each resource that `config` does not set in both maps."""
     both = config.kube_reserved.keys() & config.system_reserved.keys()
-    withheld = (node.capacity or node.allocatable) - node.allocatable
+    withheld = node.size - node.allocatable
     return withheld.only(*(name for name in RESERVED if name not in both))
 
 
 def _check(
     node: Node, requested: Resources, config: KubeletConfig, hidden: Resources, seen: bool
 ) -> tuple[NodeSafety, Finding | None]:
-    steps = waterfall(node.capacity or node.allocatable, config)
+    steps = waterfall(node.size, config)
     names = [name for name in RESERVED if name in steps.capacity]
     after, requested = steps.allocatable.only(*names), requested.only(*names)
     excess = (requested - after).positive()

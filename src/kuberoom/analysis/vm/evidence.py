@@ -26,20 +26,16 @@ class Size(Struct, frozen=True):
     source: str = ""
 
 
-def capacity(node: Node) -> Resources:
-    return node.capacity or node.allocatable
-
-
 def machine_size(nodes: Sequence[Node], vm: Resources | None) -> dict[str, Size]:
     if vm is not None:
         return {name: Size(amount, True, "from --vm") for name, amount in vm.items()}
-    cpus, memory = {capacity(node).cpu for node in nodes}, _memory(nodes)
+    cpus, memory = {node.size.cpu for node in nodes}, _memory(nodes)
     # Once the kernel is shown to be shared, nodes that agree on CPU report the machine's.
     return {"cpu": Size(max(cpus), memory.certain and len(cpus) == 1), "memory": memory}
 
 
 def _memory(nodes: Sequence[Node]) -> Size:
-    largest = max(capacity(node).memory for node in nodes)
+    largest = max(node.size.memory for node in nodes)
     limits = [node.stats.max_pids for node in nodes if node.stats and node.stats.max_pids]
     implied = min((n * _BYTES_PER_THREAD for n in limits if not _was_chosen(n)), default=0)
     least, most = (largest * percent // 100 for percent in _SAME_PERCENT)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from msgspec.structs import replace
 
 from kuberoom.analysis.nodes.machines import machine_requests
-from kuberoom.analysis.vm.evidence import Size, capacity, machine_size
+from kuberoom.analysis.vm.evidence import Size, machine_size
 from kuberoom.analysis.vm.settings import TopologySettings
 from kuberoom.findings.machines import MachineOvercommitted, ReportedSize, SharedMachine, VmUnused
 from kuberoom.model.cluster import Machine, Node, Snapshot
@@ -67,7 +67,7 @@ def _bound(nodes: Sequence[Node], name: str, real: Size, reserve: int) -> int:
     if not real.certain:
         return max(node.allocatable.amount(name) for node in nodes)
     # Each reservation may hold the VM reserve, which is charged once, or part of another's share.
-    kept = (capacity(node).amount(name) - node.allocatable.amount(name) for node in nodes)
+    kept = (node.size.amount(name) - node.allocatable.amount(name) for node in nodes)
     daemons = sum(max(0, amount - reserve) for amount in kept)
     return max(0, usable - daemons, usable // len(nodes) if len(nodes) > 1 else 0)
 
@@ -82,7 +82,7 @@ def _shared(nodes: Sequence[Node], size: Mapping[str, Size]) -> Finding:
 
 
 def _reported(nodes: Sequence[Node], name: str, real: Size) -> ReportedSize:
-    reported = sum(capacity(node).amount(name) for node in nodes)
+    reported = sum(node.size.amount(name) for node in nodes)
     return ReportedSize(name, reported, real.amount, real.certain, real.source)
 
 

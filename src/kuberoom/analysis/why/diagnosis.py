@@ -114,8 +114,7 @@ def _positions(nodes: Mask) -> list[int]:
 
 
 def _repelling(rules: Constraints, node: Node) -> list[Taint]:
-    hard = (taint for taint in node.taints if taint.effect != "PreferNoSchedule")
-    return [taint for taint in hard if not tolerates(rules.tolerations, taint)]
+    return [t for t in node.taints if t.is_hard and not tolerates(rules.tolerations, t)]
 
 
 def _kind_of(taint: Taint) -> type[rejections.UntoleratedTaints]:

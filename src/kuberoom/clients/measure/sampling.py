@@ -74,7 +74,7 @@ class NodeLog:
 
     def record(self, declared_type: NodeType | None) -> NodeRecord:
         node = self.kubelet.node
-        capacity = node.capacity or node.allocatable
+        capacity = node.size
         uses, dropped = clean(self.samples, capacity.memory, by_time=True)
         node_type, basis = detect_node_type(self.kubelet, self.everyone, self.machine, self.outside)
         return NodeRecord(

@@ -82,7 +82,7 @@ def in_zones(template: Node, zones: Sequence[str], cluster: Sequence[Node]) -> l
 
 def counted(node: Node) -> Resources:
     """What a node counts for against a ceiling: itself, and its capacity."""
-    return (node.capacity or node.allocatable) + Resources({NODE_COUNT: 1})
+    return node.size + Resources({NODE_COUNT: 1})
 
 
 def how_many(room: Resources, template: Node, most: int) -> int:
@@ -142,7 +142,7 @@ def might_suit(
     volumes: Iterable[tuple[NodeTerm, ...] | None] = (),
 ) -> bool:
     """Whether any node with such labels and taints suits the pod, and each of its volumes."""
-    repelling = (taint for taint in unknown.taints if taint.effect != "PreferNoSchedule")
+    repelling = (taint for taint in unknown.taints if taint.is_hard)
     if constraints.node_name or not all(tolerates(constraints.tolerations, t) for t in repelling):
         return False
 

@@ -6,9 +6,10 @@ from kuberoom.model.prices import MachineType, Prices
 from kuberoom.quantity import GI
 
 REGION = "topology.kubernetes.io/region"
+CAPACITY_TYPE = "karpenter.sh/capacity-type"
 # Each label's value on a spot node, and on any other.
 CAPACITY_LABELS = {
-    "karpenter.sh/capacity-type": ("spot", "on-demand"),
+    CAPACITY_TYPE: ("spot", "on-demand"),
     "eks.amazonaws.com/capacityType": ("SPOT", "ON_DEMAND"),
     "cloud.google.com/gke-spot": ("true", "false"),
     "cloud.google.com/gke-preemptible": ("true", "false"),
@@ -34,8 +35,7 @@ def is_spot(node: Node) -> bool:
 
 
 def gpus(node: Node) -> int:
-    size = node.capacity or node.allocatable
-    return sum(amount for name, amount in size.items() if name.endswith("/gpu"))
+    return sum(amount for name, amount in node.size.items() if name.endswith("/gpu"))
 
 
 def listed_type(prices: Prices, name: str, region: str) -> MachineType | None:
@@ -50,7 +50,7 @@ def price_hour(node: Node, prices: Prices) -> float | None:
     """From the lists, or else from the rates. None is unknown."""
     if row := listed_type(prices, type_name(node), region_name(node)):
         return row.spot_price_hour if is_spot(node) else row.price_hour
-    rates, size = prices.settings, node.capacity or node.allocatable
+    rates, size = prices.settings, node.size
     if rates.core_hour is None or rates.gib_hour is None or (gpus(node) and rates.gpu_hour is None):
         return None
     machine = size.cpu / 1000 * rates.core_hour + size.memory / GI * rates.gib_hour

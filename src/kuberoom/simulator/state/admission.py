@@ -223,7 +223,7 @@ class Admission:
 
 def _broken(node: Node, shape: PodShape) -> Iterator[Taint]:
     for taint in node.taints:
-        is_hard = taint.effect != "PreferNoSchedule" and not taint.key.startswith(_LEAVING)
+        is_hard = taint.is_hard and not taint.key.startswith(_LEAVING)
         if is_hard and not tolerates(shape.constraints.tolerations, taint):
             yield taint
 
