@@ -6,7 +6,6 @@
 import inspect
 import json
 import re
-from pathlib import Path
 
 import click
 import msgspec.inspect as shapes
@@ -19,9 +18,8 @@ from kuberoom.formats.settings import Settings
 from tests.docs.references import commands, documented_findings
 from tests.recorded import DUMPS, MANIFESTS
 from tests.support.command import kuberoom as run
+from tests.support.paths import ROOT, SAMPLES
 
-ROOT = Path(__file__).parents[1]
-FORMATS = ROOT / "tests/formats"
 INSTALLER = ROOT / "src/kuberoom/formats/installer"
 
 
@@ -81,7 +79,7 @@ def _settings_and_codes():
 def _csv_columns():
     cluster = "--cluster", DUMPS / "get.json"
     source = MANIFESTS / "telemetry.yaml"
-    prices = "--prices", FORMATS / "prices-v1.csv"
+    prices = "--prices", SAMPLES / "prices-v1.csv"
     questions = {
         "nodes": [*cluster, *prices],
         "why": cluster,
@@ -89,7 +87,7 @@ def _csv_columns():
         "footprint": [source],
         "fit": [source, "--node", "cpu=8,memory=16Gi"],
         "plan": [source, *prices, "--region", "eu-west-1"],
-        "rightsize": ["--cluster", FORMATS / "review-v1b/evidence/snapshot.json.gz"],
+        "rightsize": ["--cluster", SAMPLES / "review-v1b/evidence/snapshot.json.gz"],
     }
     tables = {name: run(name, *words, "-o", "csv").out for name, words in questions.items()}
     return {

@@ -10,9 +10,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.paths import ROOT
 from tests.support.programs import require
-
-ROOT = Path(__file__).parent.parent
 
 
 def run(*command, **options):

@@ -10,7 +10,8 @@ from pathlib import Path
 import pytest
 import yaml
 
-from tests.analysis.footprint.helpers import ROOT, SHOP
+from tests.analysis.footprint.helpers import SHOP
+from tests.support.paths import ROOT
 from tests.support.programs import require
 
 ACTION = yaml.safe_load((ROOT / "action.yml").read_text())

@@ -15,15 +15,16 @@ from tests.review.history import PRICES, growing, review_on
 from tests.review.scenes import EXACT, contents, steady_use
 from tests.support.command import kuberoom, kuberoom_json
 from tests.support.objects import GI, MI, ZONE, api_object, deployment, node, pod_spec, save
+from tests.support.paths import SAMPLES
 from tests.support.pools import TYPE
-from tests.surface import FORMATS, surface
+from tests.surface import surface
 
-PRICE_LIST, REVIEW = FORMATS / "prices-v1.csv", FORMATS / "review-v1b"
+PRICE_LIST, REVIEW = SAMPLES / "prices-v1.csv", SAMPLES / "review-v1b"
 
 
 def test_nothing_that_was_public_is_gone():
     now, gone = surface(), []
-    for file in (FORMATS / "surface-v1.json", *FORMATS.glob("surface-v[2-9].json")):
+    for file in (SAMPLES / "surface-v1.json", *SAMPLES.glob("surface-v[2-9].json")):
         for name, parts in json.loads(file.read_text()).items():
             assert name in now, file.name
             gone += [(file.name, name, part) for part in parts if part not in now[name]]
@@ -32,7 +33,7 @@ def test_nothing_that_was_public_is_gone():
 
 
 def test_version_1_of_the_settings_opens_and_applies():
-    settings, cluster = FORMATS / "settings-v1.toml", library.Cluster(nodes=["cpu=4,memory=8Gi"])
+    settings, cluster = SAMPLES / "settings-v1.toml", library.Cluster(nodes=["cpu=4,memory=8Gi"])
 
     budget = library.check_budget(cluster, config=settings)
     envelope = library.compute_envelope(cluster=cluster, config=settings)
@@ -43,7 +44,7 @@ def test_version_1_of_the_settings_opens_and_applies():
 
 
 def test_so_do_its_later_keys():
-    settings = "--config", FORMATS / "settings-v1b.toml"
+    settings = "--config", SAMPLES / "settings-v1b.toml"
     nodes = node("bought", labels={TYPE: "m"}), node("own", "10", "100Gi")
     broker = api_object("example.com/v1", "Broker", "queue", spec={})
     shell = api_object("v1", "Pod", "shell", "default", spec=pod_spec())
@@ -77,7 +78,7 @@ def test_a_price_list_gives_each_of_its_columns():
 @pytest.mark.parametrize("tool", ["karpenter", "eksctl"])
 def test_the_same_plan_emits_the_same_pools(tool):
     """People commit this output, and a pool with another name would replace their nodes."""
-    stored = yaml.safe_load((FORMATS / f"plan-{tool}-v1.yaml").read_text())
+    stored = yaml.safe_load((SAMPLES / f"plan-{tool}-v1.yaml").read_text())
 
     assert yaml.safe_load(plan("--type", "m", "--emit", tool).out) == stored
 
@@ -85,7 +86,7 @@ def test_the_same_plan_emits_the_same_pools(tool):
 def test_an_emitted_node_pool_is_read_as_part_of_a_cluster():
     labels = {"karpenter.sh/nodepool": "general-m-eu-west-1a", TYPE: "m", ZONE: "eu-west-1a"}
     nodes = save("nodes.json", node("a", "10", "64Gi", labels=labels))
-    cluster = "--cluster", nodes, "--cluster", FORMATS / "plan-karpenter-v1.yaml"
+    cluster = "--cluster", nodes, "--cluster", SAMPLES / "plan-karpenter-v1.yaml"
 
     def fit(replicas):
         source = save("app.json", deployment("web", pod_spec("9", "1Gi"), replicas=replicas))
@@ -101,11 +102,11 @@ def test_a_finding_keeps_the_fingerprint_by_which_code_scanning_knows_it():
 
     run = kuberoom("footprint", save("app.json", deployment("web", pod_spec())), "-o", "sarif")
 
-    assert identities(run.out) == identities((FORMATS / "findings-v1.sarif").read_text())
+    assert identities(run.out) == identities((SAMPLES / "findings-v1.sarif").read_text())
 
 
 def test_a_folder_of_patches_is_still_our_own_and_keeps_its_other_workloads():
-    shutil.copytree(FORMATS / "patches-v1", "patches")
+    shutil.copytree(SAMPLES / "patches-v1", "patches")
     Path("kuberoom.toml").write_text(EXACT)
     source = save("app.json", deployment("web", pod_spec("8", "8Gi")))
 

@@ -5,11 +5,10 @@ from pathlib import Path
 
 import pytest
 
-from tests.docs.pages import ROOT
 from tests.support.command import kuberoom, kuberoom_json
 from tests.support.objects import deployment, pod_spec, save
+from tests.support.paths import EXAMPLES
 
-EXAMPLES = ROOT / "examples"
 USAGE = ["--usage", EXAMPLES / "usage" / "synthetic.csv.gz"]
 SIZED = [EXAMPLES / "usage" / "deploy.yaml", *USAGE]
 PENDING = ["--cluster", EXAMPLES / "cluster.yaml", "--cluster", EXAMPLES / "pending.yaml"]

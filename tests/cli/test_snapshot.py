@@ -26,8 +26,9 @@ from tests.support.objects import (
     quota,
     save,
 )
+from tests.support.paths import SAMPLES
 
-SAMPLE = Path(__file__).parents[1] / "formats" / "snapshot-v1.json.gz"
+SAMPLE = SAMPLES / "snapshot-v1.json.gz"
 SECRET = "hunter2"
 SIZE = "cpu=1,memory=1Gi"
 TELLING = {

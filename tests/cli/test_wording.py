@@ -10,12 +10,11 @@ from kuberoom.quantity import GI, MI
 from kuberoom.render import terminal
 from kuberoom.render.page import Column, Figure, Table
 from kuberoom.render.units import in_one_unit
-from tests.docs.pages import ROOT
 from tests.docs.references import commands
 from tests.support.command import kuberoom
 from tests.support.objects import node
+from tests.support.paths import EXAMPLES
 
-EXAMPLES = ROOT / "examples"
 LARGE = ["--cluster", EXAMPLES / "review" / "evidence"]
 PENDING = ["--cluster", EXAMPLES / "cluster.yaml", "--cluster", EXAMPLES / "pending.yaml"]
 RUNS = [

@@ -9,7 +9,7 @@ import pytest
 
 from kuberoom.clients.programs import run_program
 from kuberoom.errors import InputError
-from tests.formats.test_objects import DESCRIBED
+from tests.formats.scenes import DESCRIBED
 from tests.support.command import kuberoom
 from tests.support.objects import deployment, pod_spec, save
 

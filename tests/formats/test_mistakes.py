@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from tests.formats.test_objects import DESCRIBED
+from tests.formats.scenes import DESCRIBED
 from tests.support.command import kuberoom, kuberoom_json
 from tests.support.objects import api_object, autoscaler, deployment, node, pod, pod_spec, save
 

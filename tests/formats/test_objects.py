@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 from kuberoom.errors import InputError
 from kuberoom.formats.describe import read_describe
+from tests.formats.scenes import DESCRIBED
 from tests.support.command import kuberoom, kuberoom_json
 from tests.support.objects import MI, api_object, deployment, node, pod, pod_spec, save
 
@@ -137,44 +138,6 @@ def test_real_nodes_without_their_pods_have_an_unknown_load():
     assert result.json["nodes"][0]["free"] == {"cpu": None, "memory": None, "pods": None}
     chart = save("a.json", deployment("a", pod_spec("1", "1Gi")))
     assert "pods-not-listed" in kuberoom_json("fit", chart, "--cluster", "c.json").codes
-
-
-DESCRIBED = """\
-Name:               gpu-1
-Roles:              <none>
-Labels:             kubernetes.io/hostname=gpu-1
-                    pool=gpu
-Taints:             dedicated=gpu:NoSchedule
-                    slow:PreferNoSchedule
-Unschedulable:      true
-Conditions:
-  Type    Status  Reason
-  ----    ------  ------
-  Ready   False   KubeletNotReady
-Capacity:
-  cpu:             4
-  memory:          8Gi
-  nvidia.com/gpu:  2
-  pods:            110
-Allocatable:
-  cpu:             3900m
-  memory:          7Gi
-  nvidia.com/gpu:  2
-  pods:            110
-Non-terminated Pods:  (2 in total)
-  Namespace    Name   CPU Requests  CPU Limits  Memory Requests  Memory Limits  Age
-  ---------    ----   ------------  ----------  ---------------  -------------  ---
-  ml           train  1 (25%)       2 (51%)     1Gi (14%)        0 (0%)         5m
-  kube-system  proxy  100m (2%)     0 (0%)      0 (0%)           0 (0%)         9d
-Allocated resources:
-  (Total limits may be over 100 percent, i.e., overcommitted.)
-  Resource        Requests     Limits
-  --------        --------     ------
-  cpu             1100m (28%)  2 (51%)
-  memory          1Gi (14%)    0 (0%)
-  nvidia.com/gpu  1            1
-Events:           <none>
-"""
 
 
 def test_describe_text():

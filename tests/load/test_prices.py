@@ -10,27 +10,16 @@ import pytest
 
 from kuberoom import Cluster, InputError, list_nodes
 from kuberoom.formats.prices import parse_prices
+from tests.load.priced_nodes import SPOT, cost, node
 from tests.support.objects import GI
 
 LISTS = Path(__file__).parent / "price_lists"
 HEADER = "type,cpu,memory_mib,price_hour,spot_price_hour,region\n"
 
 
-def node(kind, region="", more=""):
-    labels = f",label:topology.kubernetes.io/region={region}" if region else ""
-    return f"cpu=4,memory=16Gi,label:node.kubernetes.io/instance-type={kind}{labels}{more}"
-
-
-def cost(nodes, prices=(), config=None):
-    return list_nodes(Cluster(nodes=nodes), prices=prices, config=config).cost
-
-
 def saved(folder, text, name="prices.csv"):
     (folder / name).write_text(text)
     return folder / name
-
-
-SPOT = ",label:karpenter.sh/capacity-type=spot"
 
 
 def test_each_node_has_the_price_of_its_region_and_capacity_type(tmp_path):

@@ -8,10 +8,10 @@ import pytest
 import yaml
 
 from tests.support.command import kuberoom_json
+from tests.support.paths import ROOT
 from tests.support.programs import require
 from tests.support.usage import usage_csv
 
-ROOT = Path(__file__).parents[2]
 SHOP = ROOT / "examples/shop"
 
 

@@ -3,7 +3,7 @@
 import pytest
 import yaml
 
-from tests.analysis.plan.test_plan import STEADY, TYPE, ZONE, cluster, plan, running, source
+from tests.analysis.plan.scenes import STEADY, TYPE, ZONE, cluster, plan, running, source
 from tests.support.objects import node
 from tests.support.planning import service
 

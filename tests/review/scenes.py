@@ -6,8 +6,9 @@ from pathlib import Path
 
 from tests.support.command import kuberoom, kuberoom_json
 from tests.support.objects import MI, controller, owned_by, pod, pod_spec, save
+from tests.support.paths import EXAMPLES
 
-EXAMPLE = Path(__file__).resolve().parents[2] / "examples" / "review"
+EXAMPLE = EXAMPLES / "review"
 NOWHERE = pod("odd", pod_spec("1m", nodeSelector={"no": "where"}), phase="Pending")
 RECREATE = {"strategy": {"type": "Recreate"}}
 NO_HOST = '[[budget.item]]\nname = "host"\ncpu = "0"\nreplaces = "host"\n'

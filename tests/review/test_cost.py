@@ -8,17 +8,16 @@ from pathlib import Path
 
 import pytest
 
-from tests.analysis.cost.test_split import (
+from tests.analysis.cost.scenes import (
     PARTS,
     assert_adds_up,
     price_list,  # noqa: F401
     random_cluster,
     shop,
 )
+from tests.review.history import PRICES
 from tests.review.scenes import contents, report_in, review, running, steady_use
 from tests.support.command import kuberoom
-
-PRICES = ("--prices", "prices.csv")
 
 
 def test_use_divides_what_is_requested():

@@ -18,11 +18,11 @@ from tests.support.objects import (
     quota,
     save,
 )
+from tests.support.paths import ROOT
 from tests.support.pod_security import CASES
 
 pytestmark = pytest.mark.cluster
 
-ROOT = Path(__file__).parents[2]
 ADMISSION = "admissionregistration.k8s.io/v1"
 NEW_PODS = {
     "apiGroups": [""],

@@ -28,10 +28,6 @@ def cores(count):
     return f"cpu={count},memory=64Gi"
 
 
-def codes(result):
-    return {finding["code"] for finding in result.json["findings"]}
-
-
 def keda(annotations=None, **spec):
     spec = {"scaleTargetRef": {"name": "a"}, **spec}
     named = {f"autoscaling.keda.sh/{key}": value for key, value in (annotations or {}).items()}
@@ -78,7 +74,7 @@ def test_paused_replicas_must_be_a_number():
 def test_a_workload_at_zero_is_held_against_empty_nodes(spec, warns):
     cluster = [node("n", "4"), *running("other", pod_spec("3"), ["n"])]
     result = fit([deployment("a", spec, replicas=0)], cluster)
-    assert (result.code, "fits-no-node" in codes(result)) == (0, warns)
+    assert (result.code, "fits-no-node" in result.codes) == (0, warns)
 
 
 def vpa(mode="Recreate", target=None, **policy):
@@ -124,7 +120,7 @@ def test_a_vertical_autoscaler_keeps_the_ratio_of_the_limit(limit, expected):
 @pytest.mark.parametrize(("most", "warns"), [("9", True), ("8", False)])
 def test_a_maximum_that_no_node_holds_is_warned_of(most, warns):
     result = fit([deployment("a", CORE), vpa(maxAllowed={"cpu": most})], cores(8))
-    assert ("fits-no-node" in codes(result)) == warns
+    assert ("fits-no-node" in result.codes) == warns
 
 
 def store(spec=CORE, replicas=2, **fields):
@@ -153,7 +149,7 @@ def test_an_ordered_stateful_set_waits_for_its_pending_pod(waiting, fields, expe
     after = fit([], [node("n"), corrected, *pods])
     for result in (before, after):
         assert result.json["verdict"] == expected
-        assert ("statefulset-blocked" in codes(result)) == (expected == "fail")
+        assert ("statefulset-blocked" in result.codes) == (expected == "fail")
 
 
 @pytest.mark.parametrize(

@@ -14,10 +14,6 @@ UNSCHEDULABLE = {
 }
 
 
-def codes(result):
-    return {finding["code"] for finding in result.json["findings"]}
-
-
 def mutated(name, template, actual, kind="Deployment", status=None, **fields):
     """A controller with one pod on node a, whose spec is not its template's."""
     _, made = running(name, actual, ["a"], kind)
@@ -61,7 +57,7 @@ def test_a_controller_that_cannot_create_pods_is_no_pass():
 
     result = fit([], [node("a"), deployment("web", pod_spec("1")) | {"status": failure}])
 
-    assert (result.code, "cluster-disagrees" in codes(result)) == (3, True)
+    assert (result.code, "cluster-disagrees" in result.codes) == (3, True)
 
 
 @pytest.mark.parametrize(
@@ -72,7 +68,7 @@ def test_a_workload_is_not_failed_for_a_rule_that_its_running_pod_breaks(machine
     fits = fit([], [machine, *running("web", pod_spec("1", **rules), ["a"])])
     too_large = fit([], [machine, *running("web", pod_spec("3", **rules), ["a"])])
 
-    assert (fits.code, "cluster-disagrees" in codes(fits)) == (3, True)
+    assert (fits.code, "cluster-disagrees" in fits.codes) == (3, True)
     assert too_large.code == 1
 
 
@@ -86,7 +82,7 @@ def test_new_pods_get_an_injected_toleration():
 
     for source in [], [deployment("web", pod_spec("1"))], [deployment("new", pod_spec("1"))]:
         result = fit(source, cluster)
-        assert (result.code, "mutated-pods" in codes(result)) == (0, True)
+        assert (result.code, "mutated-pods" in result.codes) == (0, True)
 
 
 def test_new_pods_get_an_injected_selector():
@@ -111,7 +107,7 @@ def test_a_pod_is_compared_with_its_own_replica_set():
 
     result = fit([], [node("a"), older, *mutated("web", pod_spec("1"), pod_spec("3"))], "rollout")
 
-    assert (result.code, "mutated-pods" in codes(result)) == (0, False)
+    assert (result.code, "mutated-pods" in result.codes) == (0, False)
 
 
 @pytest.mark.parametrize(("cpu", "code"), [("8", 0), ("5", 1)])

@@ -3,6 +3,7 @@
 import pytest
 
 from tests.support.objects import (
+    HOSTNAME,
     api_object,
     autoscaler,
     controller,
@@ -14,7 +15,6 @@ from tests.support.objects import (
 )
 from tests.support.pools import EKS, ZONE, api, fit, grown, members, node_pool, spread_over
 
-HOSTNAME = "kubernetes.io/hostname"
 FOUR_NODES = [*members("a", "b"), node_pool(limits={"cpu": "16"})]
 UNRELATED_BUDGET = api_object("policy/v1", "PodDisruptionBudget", "other", spec={})
 APART = {

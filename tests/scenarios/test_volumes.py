@@ -5,6 +5,7 @@ from tests.support.apiserver import forbidding, serving
 from tests.support.command import kuberoom_json
 from tests.support.objects import (
     HOSTNAME,
+    ZONE,
     api_object,
     autoscaler,
     controller,
@@ -29,7 +30,6 @@ from tests.support.storage import (
     web,
 )
 
-ZONE = "topology.kubernetes.io/zone"
 OLD_ZONE = "failure-domain.beta.kubernetes.io/zone"
 NODES = [node("a", labels={ZONE: "east"}), node("b", labels={ZONE: "west"})]
 FAST = storage_class()

@@ -9,7 +9,7 @@ import pytest
 from kuberoom.kube.rules.disruption import eviction_reply
 from kuberoom.simulator.state.disruption import Budgets, readiness
 from tests.scenarios.scenes import fit, running
-from tests.simulator.test_events import simulate
+from tests.simulator.scenes import simulate
 from tests.support.objects import disruption_budget, job, node, owned_by, pod, pod_spec
 
 with (Path(__file__).parent / "pdb-observed.csv").open() as file:

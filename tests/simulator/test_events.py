@@ -3,23 +3,15 @@
 import pytest
 from msgspec.structs import replace
 
-from kuberoom.formats.settings import Settings
-from kuberoom.load.cluster import load_cluster
-from kuberoom.load.inputs import Cluster
-from kuberoom.simulator.driver import Scenario, Simulation
+from kuberoom.simulator.driver import Scenario
 from kuberoom.simulator.events import AddNodes, Cordon, EvictPods, FailNodes, RemoveNodes
 from kuberoom.simulator.state.cluster import Eviction
 from kuberoom.simulator.state.export import as_snapshot
-from kuberoom.simulator.state.setup import Setup
 from tests.scenarios.scenes import running, spread
-from tests.support.objects import ZONE, node, pod_spec, save
+from tests.simulator.scenes import simulate
+from tests.support.objects import ZONE, node, pod_spec
 
 ZONED = [node(name, labels={ZONE: name}) for name in "abc"]
-
-
-def simulate(*objects):
-    snapshot = load_cluster(Cluster(paths=[save("c.json", *objects)]), None, settings=Settings())
-    return snapshot, Simulation(Setup(snapshot, None))
 
 
 def cpu_used(state):

@@ -6,6 +6,7 @@ import json
 import os
 import sys
 from dataclasses import dataclass
+from pathlib import Path
 from unittest import mock
 
 from kuberoom.cli.main import main
@@ -56,3 +57,8 @@ def kuberoom(*arguments, stdin=b""):
 
 def kuberoom_json(*arguments, stdin=b""):
     return kuberoom(*arguments, "-o", "json", stdin=stdin)
+
+
+def settings(text):
+    """Write the kuberoom.toml that commands will find."""
+    Path("kuberoom.toml").write_text(text)

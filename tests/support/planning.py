@@ -2,9 +2,7 @@
 
 import csv
 
-from tests.support.objects import api_object, save
-
-HOSTNAME = "kubernetes.io/hostname"
+from tests.support.objects import HOSTNAME, api_object, save
 
 
 def service(name, replicas, cpu, memory, *, apart=False, kind="Deployment", **spec):

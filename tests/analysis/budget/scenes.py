@@ -4,8 +4,9 @@ from pathlib import Path
 
 from tests.support.command import kuberoom_json
 from tests.support.objects import MI, deployment, owned_by, pod, pod_spec, save
+from tests.support.paths import EXAMPLES
 
-EXAMPLE = Path(__file__).parents[3] / "examples" / "budget" / "one-node.toml"
+EXAMPLE = EXAMPLES / "budget" / "one-node.toml"
 NO_SURGE = {"rollingUpdate": {"maxSurge": 0, "maxUnavailable": 1}}
 TAINT = {"key": "dedicated", "effect": "NoSchedule"}
 

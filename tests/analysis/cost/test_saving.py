@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from tests.analysis.cost.test_split import machine, price_list, priced  # noqa: F401
+from tests.analysis.cost.scenes import machine, price_list, priced  # noqa: F401
 from tests.review.scenes import EXACT, review, running, steady_use
 from tests.support.objects import disruption_budget, pod, pod_spec
 

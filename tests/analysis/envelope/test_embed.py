@@ -6,10 +6,10 @@ from pathlib import Path
 import pytest
 
 from tests.analysis.reserve.support import samples_csv
-from tests.analysis.vm.support import PLATFORMS, settings
-from tests.support.command import kuberoom, kuberoom_json
+from tests.analysis.vm.support import PLATFORMS
+from tests.support.command import kuberoom, kuberoom_json, settings
+from tests.support.paths import SAMPLES
 
-ROOT = Path(__file__).parents[3]
 BASH, POWERSHELL = Path("install.sh"), Path("install.ps1")
 BLOCK = re.compile(r"# >>> kuberoom.*# <<< kuberoom block <<<\r?\n", re.S)
 
@@ -176,7 +176,7 @@ def test_a_signed_script_earns_a_warning():
 
 
 def test_a_version_1_block_is_still_replaced():
-    shutil.copy(ROOT / "tests/formats/installer-block-v1.sh", BASH)
+    shutil.copy(SAMPLES / "installer-block-v1.sh", BASH)
 
     assert kuberoom("embed", BASH).code == 0
     assert BLOCK.split(BASH.read_text()) == ["#!/bin/bash\n", "kuberoom_topology 8 16Gi\n"]

@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 from kuberoom.api.envelope import compute_envelope
 from kuberoom.load.inputs import Cluster
 from tests.analysis.reserve.support import samples_csv
-from tests.analysis.vm.support import PLATFORMS, reference, settings, sharing
-from tests.support.command import kuberoom, kuberoom_json
+from tests.analysis.vm.support import PLATFORMS, reference, sharing
+from tests.support.command import kuberoom, kuberoom_json, settings
 from tests.support.objects import GI, MI, deployment, job, node, owned_by, pod, pod_spec, save
 
 OVERHEAD = ("--overhead", "cpu=1,memory=3Gi")

@@ -3,8 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.analysis.vm.support import settings
-from tests.support.command import kuberoom, kuberoom_json
+from tests.support.command import kuberoom, kuberoom_json, settings
 from tests.support.objects import GI
 from tests.support.programs import require
 

@@ -1,11 +1,9 @@
 """What the footprint tests share."""
 
-from pathlib import Path
-
 from tests.support.command import kuberoom_json
 from tests.support.objects import api_object, save
+from tests.support.paths import ROOT
 
-ROOT = Path(__file__).resolve().parents[3]
 SHOP, SHOP_YAML = ROOT / "examples/shop", ROOT / "examples/shop.yaml"
 HELM_RELEASE = api_object("helm.toolkit.fluxcd.io/v2", "HelmRelease", "podinfo", spec={})
 
@@ -20,10 +18,6 @@ def workloads(result):
 
 def hook(phase):
     return {"annotations": {"helm.sh/hook": phase}}
-
-
-def settings(text):
-    Path("kuberoom.toml").write_text(text)
 
 
 def knative_service(cpu="100m", **annotations):

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
+from tests.analysis.footprint.gate import BASELINE, CHECK, UPDATE, check, web
 from tests.analysis.footprint.helpers import HELM_RELEASE, footprint, hook, knative_service
-from tests.analysis.footprint.test_gate import BASELINE, CHECK, UPDATE, check, web
 from tests.support.command import kuberoom
 from tests.support.objects import container, deployment, job, pod_spec, save
 

@@ -1,19 +1,16 @@
 """The ratchet, the reserve, and the comparison of two versions."""
 
-from pathlib import Path
-
 import pytest
 
+from tests.analysis.footprint.gate import BASELINE, CHECK, FROZEN, UPDATE, check, only, web
 from tests.analysis.footprint.helpers import (
     HELM_RELEASE,
-    ROOT,
     SHOP_YAML,
     footprint,
     hook,
     knative_service,
-    settings,
 )
-from tests.support.command import kuberoom, kuberoom_json
+from tests.support.command import kuberoom, kuberoom_json, settings
 from tests.support.objects import (
     MI,
     autoscaler,
@@ -27,27 +24,9 @@ from tests.support.objects import (
     save,
     sidecar,
 )
+from tests.support.paths import SAMPLES
 
-BASELINE = Path("b.toml")
-CHECK, UPDATE = ("--baseline", BASELINE), ("--baseline", BASELINE, "--update")
-FROZEN = ROOT / "tests/formats/baseline-v1.toml"
-FROZEN_2 = ROOT / "tests/formats/baseline-v2.toml"
-
-
-def web(cpu="100m", memory="64Mi", *, spec=None, **fields):
-    return deployment("web", pod_spec(cpu, memory, **(spec or {})), **fields)
-
-
-def only(**fields):
-    return web(spec={"containers": [container(**fields)]})
-
-
-def check(before, after):
-    assert footprint(*before, flags=UPDATE).code == 0
-    recorded = BASELINE.read_bytes()
-    run = footprint(*after, flags=CHECK)
-    assert BASELINE.read_bytes() == recorded
-    return run
+FROZEN_2 = SAMPLES / "baseline-v2.toml"
 
 
 def defaults(cpu):

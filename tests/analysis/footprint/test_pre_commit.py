@@ -7,8 +7,9 @@ import sys
 import sysconfig
 from pathlib import Path
 
-from tests.analysis.footprint.helpers import ROOT, SHOP
+from tests.analysis.footprint.helpers import SHOP
 from tests.support.command import kuberoom
+from tests.support.paths import ROOT
 from tests.support.programs import require
 
 CONFIG = """

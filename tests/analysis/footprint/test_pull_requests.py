@@ -6,10 +6,11 @@ from pathlib import Path
 
 import pytest
 
-from tests.analysis.footprint.helpers import ROOT, SHOP_YAML, footprint
-from tests.analysis.footprint.test_gate import BASELINE, CHECK, FROZEN, UPDATE, check, only, web
+from tests.analysis.footprint.gate import BASELINE, CHECK, FROZEN, UPDATE, check, only, web
+from tests.analysis.footprint.helpers import SHOP_YAML, footprint
 from tests.support.command import kuberoom, kuberoom_json
 from tests.support.objects import api_object, autoscaler, controller, pod_spec, save
+from tests.support.paths import ROOT
 from tests.support.programs import require
 
 CASE, GI = ROOT / "tests/cases/repositories/against-old-values", 2**30

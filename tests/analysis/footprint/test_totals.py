@@ -9,7 +9,7 @@ import sys
 import pytest
 import yaml
 
-from tests.analysis.footprint.helpers import ROOT, SHOP_YAML, footprint, hook, workloads
+from tests.analysis.footprint.helpers import SHOP_YAML, footprint, hook, workloads
 from tests.support.command import kuberoom, kuberoom_json
 from tests.support.objects import (
     GI,
@@ -29,6 +29,7 @@ from tests.support.objects import (
     pod_spec,
     save,
 )
+from tests.support.paths import ROOT
 
 
 def test_the_example_in_every_scenario():

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.analysis.plan.test_plan import STEADY, TYPE, bought, cluster, plan, running, source
-from tests.formats.test_objects import DESCRIBED
+from tests.analysis.plan.scenes import STEADY, TYPE, bought, cluster, plan, running, source
+from tests.formats.scenes import DESCRIBED
 from tests.support.objects import node
 from tests.support.planning import service
 

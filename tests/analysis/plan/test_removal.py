@@ -8,7 +8,7 @@ from kuberoom.analysis.plan import remaining
 from kuberoom.formats.settings import Settings
 from kuberoom.load.cluster import load_cluster
 from kuberoom.model.progress import silent
-from tests.analysis.plan.test_plan import STEADY, cluster, large, plan, running
+from tests.analysis.plan.scenes import STEADY, cluster, large, plan, running
 from tests.support.objects import pod, pod_spec
 
 

@@ -3,9 +3,10 @@
 import json
 from pathlib import Path
 
-from tests.support.objects import MI
+from tests.support.command import kuberoom_json
+from tests.support.objects import GI, MI
+from tests.support.paths import ROOT, SAMPLES
 
-ROOT = Path(__file__).resolve().parents[3]
 EXAMPLES = ROOT / "examples" / "kubelet"
 HEADER = {"apiVersion": "kubelet.config.k8s.io/v1beta1", "kind": "KubeletConfiguration"}
 COLUMNS = (
@@ -62,10 +63,27 @@ def samples_csv(name="samples.csv", table=None):
 def record_file(name, platform, table=None, *, complete=True, **node):
     fields = ("time", "phase", "nodeWorkingSetBytes", "podsWorkingSetBytes")
     fields += ("nodeCpuNanocores", "podsCpuNanocores")
-    record = json.loads((ROOT / "tests/formats/record-v1.json").read_text())
+    record = json.loads((SAMPLES / "record-v1.json").read_text())
     record |= {"platform": platform, "complete": complete}
     samples = [dict(zip(fields, row, strict=True)) for row in table or usual_rows()]
     plain = {"nodeType": "container", "nodeTypeBasis": "measured", "outsideBytes": None}
     record["nodes"][0] |= {"samples": samples, **plain, **node}
     Path(name).write_text(json.dumps(record))
     return name
+
+
+USUAL = (100, 1120 * MI, GI, 256 * MI)
+
+
+def derive(*arguments):
+    return kuberoom_json("reserve", "derive", *arguments)
+
+
+def values(run, name="edge"):
+    platform = run.json["platforms"][name]
+    return (
+        platform["kubeReserved"]["cpu"],
+        platform["kubeReserved"]["memory"],
+        platform["systemReserved"]["memory"],
+        platform["evictionHard"]["memory"],
+    )

@@ -6,34 +6,17 @@ import pytest
 from tests.analysis.reserve.support import (
     COLUMNS,
     EXAMPLES,
-    ROOT,
+    USUAL,
+    derive,
     record_file,
     rows,
     samples_csv,
     usual_rows,
+    values,
 )
-from tests.support.command import kuberoom, kuberoom_json
+from tests.support.command import kuberoom, settings
 from tests.support.objects import GI, MI, node, pod, pod_spec, save
-
-USUAL = (100, 1120 * MI, GI, 256 * MI)
-
-
-def derive(*arguments):
-    return kuberoom_json("reserve", "derive", *arguments)
-
-
-def values(run, name="edge"):
-    platform = run.json["platforms"][name]
-    return (
-        platform["kubeReserved"]["cpu"],
-        platform["kubeReserved"]["memory"],
-        platform["systemReserved"]["memory"],
-        platform["evictionHard"]["memory"],
-    )
-
-
-def settings(text):
-    Path("kuberoom.toml").write_text(text)
+from tests.support.paths import SAMPLES
 
 
 def test_samples_give_the_reservation_and_what_it_leaves_of_a_node():
@@ -272,7 +255,7 @@ def test_safety_is_unknown_without_the_pods_and_fails_on_a_tiny_node():
 
 
 def test_the_frozen_record_of_version_1_is_still_read():
-    record = ROOT / "tests/formats/record-v1.json"
+    record = SAMPLES / "record-v1.json"
     samples = json.loads(record.read_text())["nodes"][0]["samples"]
     peak = max(s["nodeWorkingSetBytes"] - s["podsWorkingSetBytes"] for s in samples)
 

@@ -10,10 +10,11 @@ import pytest
 
 from kuberoom.quantity import parse_amount
 from tests.analysis.reserve.merge_cases import CASES, REFUSED
-from tests.analysis.reserve.support import ROOT, kubelet_options, samples_csv
+from tests.analysis.reserve.support import kubelet_options, samples_csv
 from tests.support.command import Run, kuberoom_json
 from tests.support.kubelab import IMAGE, LabError
 from tests.support.objects import GI, MI
+from tests.support.paths import ROOT
 
 pytestmark = pytest.mark.cluster
 

@@ -3,8 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.analysis.vm.support import settings
-from tests.support.command import kuberoom_json
+from tests.support.command import kuberoom_json, settings
 from tests.support.objects import node
 
 RESERVED = 'kube_reserved = "cpu=100m,memory=512Mi"'

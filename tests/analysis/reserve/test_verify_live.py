@@ -5,11 +5,10 @@ from pathlib import Path
 
 import pytest
 
+from tests.analysis.reserve.support import HEADER
 from tests.support.apiserver import at_first, forbidding, serving
 from tests.support.command import kuberoom, kuberoom_json
 from tests.support.objects import node
-
-HEADER = {"apiVersion": "kubelet.config.k8s.io/v1beta1", "kind": "KubeletConfiguration"}
 
 
 @pytest.fixture

@@ -1,5 +1,3 @@
-from pathlib import Path
-
 import pytest
 from msgspec import convert
 
@@ -9,8 +7,9 @@ from kuberoom.analysis.rightsize.usage import decode_usage, encode_usage
 from kuberoom.errors import InputError
 from kuberoom.model.cluster import Snapshot
 from tests.support.objects import MI
+from tests.support.paths import SAMPLES
 
-SAMPLE = (Path(__file__).parents[2] / "formats" / "usage-v1.json").read_bytes().strip()
+SAMPLE = (SAMPLES / "usage-v1.json").read_bytes().strip()
 
 
 def proposal(**settings):

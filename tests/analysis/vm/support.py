@@ -27,10 +27,6 @@ def reference(name):
         return list(csv.DictReader(rows))
 
 
-def settings(text):
-    Path("kuberoom.toml").write_text(text)
-
-
 def stand_ins(monkeypatch, **bodies):
     """Make these shell bodies the only programs on PATH, beside what starts PowerShell."""
     folder = Path("bin").absolute()

@@ -8,8 +8,7 @@ from pathlib import Path
 import pytest
 
 from kuberoom.quantity import parse_amount
-from tests.analysis.vm.support import settings
-from tests.support.command import kuberoom, kuberoom_json
+from tests.support.command import kuberoom, kuberoom_json, settings
 from tests.support.objects import GI, KI, MI, deployment, pod, pod_spec, save
 
 pytestmark = pytest.mark.cluster

@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kuberoom.api.topology import plan_topology
-from tests.analysis.vm.support import PLATFORMS, reference, settings, stand_ins
-from tests.support.command import kuberoom, kuberoom_json
+from tests.analysis.vm.support import PLATFORMS, reference, stand_ins
+from tests.support.command import kuberoom, kuberoom_json, settings
 from tests.support.objects import GI, MI
 
 TWO_NODES = ("topology", "--vm", "cpu=8,memory=16Gi", "--nodes", 2)

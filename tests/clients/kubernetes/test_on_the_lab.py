@@ -20,10 +20,11 @@ from tests.support.objects import (
     quota,
     save,
 )
+from tests.support.paths import ROOT
 
 pytestmark = pytest.mark.cluster
 
-DEPLOY = Path(__file__).parents[3] / "deploy"
+DEPLOY = ROOT / "deploy"
 SECRET = "hunter2"
 FILLERS = 520  # more than one page
 

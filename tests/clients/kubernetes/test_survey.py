@@ -1,7 +1,5 @@
 """Which requests a question makes, and what a refusal leaves unknown."""
 
-from pathlib import Path
-
 import pytest
 import yaml
 
@@ -24,8 +22,9 @@ from tests.support.objects import (
     quota,
     save,
 )
+from tests.support.paths import ROOT
 
-DEPLOY = Path(__file__).parents[3] / "deploy"
+DEPLOY = ROOT / "deploy"
 
 
 @pytest.fixture

@@ -3,92 +3,20 @@
 import os
 import random
 import re
-import shlex
-import shutil
-import subprocess
-from pathlib import Path
 
 import pytest
-import yaml
 
 from kuberoom import Cluster, compute_envelope, plan_topology
-from kuberoom.quantity import parse_amount
-from tests.analysis.vm.support import PLATFORMS, reference, settings, stand_ins
-from tests.support.command import kuberoom, kuberoom_json
+from tests.analysis.vm.support import PLATFORMS, reference, stand_ins
+from tests.formats.installer.shells import (
+    SHELLS,
+    embed,
+    run_everywhere,
+)
+from tests.support.command import kuberoom_json
 from tests.support.objects import GI, MI
-from tests.support.programs import require
 
-CMDLETS = {
-    "topology": "Get-KuberoomTopology",
-    "envelope": "Get-KuberoomEnvelope",
-    "preflight": "Get-KuberoomPreflight",
-    "write_dropin": "Write-KuberoomDropin",
-    "cluster_envelope": "Get-KuberoomClusterEnvelope",
-    "vm": "Get-KuberoomVm",
-}
-# Gives PowerShell's results the shape of a shell's: messages, the line, then a status.
-POWERSHELL_RUNNER = """
-Set-StrictMode -Version Latest
-$ErrorActionPreference = 'Stop'
-function Show([scriptblock] $Call) {
-    try {
-        $line = & $Call 3>&1 | ForEach-Object {
-            if ($_ -is [Management.Automation.WarningRecord]) { [Console]::Error.WriteLine("$_") }
-            else { "$_" }
-        }
-        "$line"
-        "status $([int] ($line -match 'viable=false|refused'))"
-    } catch {
-        [Console]::Error.WriteLine($_.Exception.Message)
-        'status 2'
-    }
-}
-"""
-# Dash has none of the features that came after Bash 3.2, so it shows that none is used.
-SHELLS = list(filter(None, map(shutil.which, ("bash", "dash"))))
 SHELLS += os.environ.get("KUBEROOM_TEST_SHELLS", "").split()
-
-
-@pytest.fixture
-def pwsh():
-    return require("pwsh")
-
-
-def embed(text=PLATFORMS):
-    settings(text)
-    for name in ("lib.sh", "lib.ps1"):
-        Path(name).write_text("")
-    assert kuberoom("embed", "lib.sh", "lib.ps1").code == 0
-
-
-def quoted(argument):
-    return f"'{argument}'"
-
-
-def run_everywhere(pwsh, calls):
-    """Each call's fields and status, and all messages, which must be alike in every shell."""
-    shell = "".join(
-        f's=0; kuberoom_{name} {shlex.join(map(str, args))} || s=$?; echo "status $s"\n'
-        for name, *args in calls
-    )
-    powershell = "".join(
-        f"Show {{ {CMDLETS[name]} {' '.join(map(quoted, args))} }}\n" for name, *args in calls
-    )
-    Path("calls.sh").write_text(f"set -eu\n. ../lib.sh\n{shell}")
-    Path("calls.ps1").write_text(f"{POWERSHELL_RUNNER}. ../lib.ps1\n{powershell}")
-    commands = [[pwsh, "-NoProfile", "../calls.ps1"], *([s, "../calls.sh"] for s in SHELLS)]
-    results = []
-    for number, command in enumerate(commands):
-        folder = Path(f"run{number}")
-        folder.mkdir(exist_ok=True)
-        done = subprocess.run(command, cwd=folder, capture_output=True, check=True)
-        files = {path.name: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
-        results.append((done.stdout, done.stderr, files))
-    assert results[1:] == [results[0]] * len(SHELLS)
-    replies = re.findall(r"(?:(\w+=.*)\n)?status (\d)", results[0][0].decode())
-    parsed = [(dict(re.findall(r"(\w+)=(\w+)", line)), int(status)) for line, status in replies]
-    assert len(parsed) == len(calls)
-    return parsed, results[0][1].decode()
 
 
 def test_published_figures(pwsh):
@@ -235,24 +163,6 @@ def test_cordoned_and_unreadable_nodes_are_skipped(pwsh):
     assert "new is skipped: its size cannot be read" in messages
 
 
-def test_the_reservations_keys_as_text_for_a_platform_in_any_case(pwsh):
-    embed()
-    commands = [
-        [pwsh, "-NoProfile", "-Command", ". ./lib.ps1; Get-KuberoomReservationYaml Laptop"],
-        *([shell, "-euc", ". ./lib.sh; kuberoom_reservation_yaml Laptop"] for shell in SHELLS),
-    ]
-
-    for command in commands:
-        assert yaml.safe_load(
-            b"imageGCHighThresholdPercent: 75\n" + subprocess.check_output(command)
-        ) == {
-            "imageGCHighThresholdPercent": 75,
-            "kubeReserved": {"cpu": "100m", "memory": "1120Mi"},
-            "evictionHard": {"memory.available": "256Mi"},
-            "systemReserved": {"memory": str(GI)},
-        }
-
-
 def random_settings(rng):
     def size(most_cpu, most_memory):
         return f'"cpu={rng.randint(1, most_cpu)}m,memory={rng.randint(200, most_memory)}Mi"'
@@ -317,56 +227,6 @@ def test_an_advised_size_passes_the_preflight_in_all_three_languages(pwsh, seed)
         assert (status, report.viable) == (0, True), (platform, vm, wanted)
 
 
-def amounts(name):
-    document = yaml.safe_load(Path("run0", name).read_text())
-    assert document.pop("kind") == "KubeletConfiguration"
-    assert document.pop("apiVersion") == "kubelet.config.k8s.io/v1beta1"
-    assert all(isinstance(v, str) for values in document.values() for v in values.values())
-    return {
-        field: {key: parse_amount(key, value) for key, value in values.items()}
-        for field, values in document.items()
-    }
-
-
-def test_drop_ins(pwsh):
-    embed()
-    calls = [
-        ("write_dropin", "new/folder/laptop.conf", "laptop"),
-        ("write_dropin", "edge [1].conf", "edge"),
-        ("write_dropin", "capped.conf", "laptop", "capped", 8, "16Gi", 2),
-        ("write_dropin", "uncapped.conf", "laptop", "uncapped", 8, "16Gi", 2),
-        ("write_dropin", "pi.conf", "pi"),
-        ("write_dropin", "small.conf", "laptop", "capped", 8, "2Gi"),
-    ]
-
-    replies, messages = run_everywhere(pwsh, calls)
-
-    assert replies == [({"dropin": "written"}, 0)] * 5 + [({"dropin": "refused"}, 1)]
-    laptop = {
-        "kubeReserved": {"cpu": 100, "memory": 1120 * MI},
-        "evictionHard": {"memory.available": 256 * MI},
-    }
-    assert amounts("new/folder/laptop.conf") == laptop | {"systemReserved": {"memory": GI}}
-    assert amounts("capped.conf") == laptop | {"systemReserved": {"cpu": 4000}}
-    assert amounts("uncapped.conf")["systemReserved"] == {"cpu": 4000, "memory": 8704 * MI}
-    edge = {"cpu": 50, "memory": 128 * MI, "ephemeral-storage": GI}
-    assert amounts("edge [1].conf")["systemReserved"] == edge
-    assert amounts("pi.conf") == {}
-    assert "'pi' was not measured" in messages
-    assert not Path("run0/small.conf").exists()
-
-
-def test_a_drop_in_that_exists_is_never_rewritten(pwsh):
-    embed()
-    calls = [("write_dropin", "a.conf", platform) for platform in ("laptop", "laptop", "edge")]
-
-    replies, messages = run_everywhere(pwsh, calls)
-
-    assert [fields["dropin"] for fields, _ in replies] == ["written", "unchanged", "kept"]
-    assert amounts("a.conf")["kubeReserved"]["cpu"] == 100
-    assert messages.count("recreate the node") == 1
-
-
 @pytest.mark.parametrize(
     ("engines", "expected"),
     [
@@ -386,46 +246,3 @@ def test_the_vm_is_read_from_an_engine(pwsh, monkeypatch, engines, expected):
     replies, _ = run_everywhere(pwsh, [("vm",)])
 
     assert replies == [(expected, 0 if expected else 2)]
-
-
-@pytest.mark.parametrize("text", [PLATFORMS, ""])
-def test_shellcheck_is_clean_and_only_local_is_beyond_posix(text):
-    embed(text)
-
-    for flags in (["--shell=bash"], ["--shell=sh", "--exclude=SC3043"]):
-        done = subprocess.run(
-            [require("shellcheck"), *flags, "lib.sh"], capture_output=True, text=True
-        )
-        assert (done.returncode, done.stdout) == (0, "")
-
-
-def test_a_powershell_script_keeps_its_parameters(pwsh):
-    Path("a.ps1").write_text(
-        "using namespace System.IO\n[CmdletBinding()]\nparam([int] $Nodes)\n"
-        "(Get-KuberoomTopology 8 16Gi $Nodes).cap_bytes\n",
-        encoding="utf-16",
-        newline="\r\n",
-    )
-    kuberoom("embed", "a.ps1")
-
-    done = subprocess.run([pwsh, "-NoProfile", "a.ps1", "-Nodes", "2"], capture_output=True)
-
-    assert (done.stdout, done.stderr) == (b"8053063680\n", b"")
-
-
-def test_the_example_installers_are_current_clean_and_alike(pwsh, monkeypatch):
-    example = Path(__file__).parents[3] / "examples" / "installer"
-    bash, powershell = example / "install.sh", example / "install.ps1"
-    config = ("--config", example / "kuberoom.toml")
-    assert kuberoom("embed", bash, powershell, "--check", *config).code == 0
-    subprocess.run([require("shellcheck"), bash], check=True)
-    mkdir = shutil.which("mkdir")
-    stand_ins(monkeypatch, docker=f"echo linux 8 {16 * GI}", mkdir=f'exec {mkdir} "$@"')
-
-    outputs = []
-    for command in ([SHELLS[0], bash], [pwsh, "-NoProfile", powershell]):
-        outputs.append(subprocess.check_output([*command, "darwin-arm64"], text=True))
-        Path("50-kuberoom.conf").unlink()
-
-    assert outputs[0] == outputs[1]
-    assert "2.9 CPU and 3.15Gi" in outputs[0]  # 7680 - 1120 - 256 - 3072 = 3232Mi

@@ -18,9 +18,10 @@ from kuberoom.formats.review.evidence import without_comments
 from tests.review.scenes import EXAMPLE, at_stake, contents, report_in, review, running, steady_use
 from tests.support.command import kuberoom, kuberoom_json
 from tests.support.objects import GI, MI, container, node
+from tests.support.paths import SAMPLES
 from tests.support.prometheus import CPU, MEMORY, History, running_prometheus
 
-FROZEN = Path(__file__).parents[1] / "review-v1"
+FROZEN = SAMPLES / "review-v1"
 
 
 def replay(folder, *flags):

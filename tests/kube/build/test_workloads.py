@@ -6,6 +6,7 @@ from kuberoom.kube.rules.rollout import pace
 from kuberoom.kube.rules.selectors import matches, parse_selector
 from kuberoom.load.cluster import load_cluster
 from kuberoom.load.inputs import Cluster
+from tests.scenarios.scenes import paced
 from tests.support.objects import (
     container,
     controller,
@@ -81,10 +82,6 @@ def test_pods_that_a_job_runs_at_once(fields, running):
     assert workloads(job("j", pod_spec(), **fields))["Job/default/j"].replicas == running
 
 
-def rolling(surge, unavailable):
-    return {"rollingUpdate": {"maxSurge": surge, "maxUnavailable": unavailable}}
-
-
 @pytest.mark.parametrize(
     ("kind", "fields", "replicas", "expected"),
     [
@@ -92,13 +89,13 @@ def rolling(surge, unavailable):
         ("Deployment", {}, 3, (1, 0)),
         ("Deployment", {}, 10, (3, 2)),
         ("Deployment", {}, 0, (0, 0)),
-        ("Deployment", {"strategy": rolling(0, "10%")}, 3, (0, 1)),
-        ("Deployment", {"strategy": rolling(9, 0)}, 2, (2, 0)),
+        ("Deployment", {"strategy": paced(0, "10%")}, 3, (0, 1)),
+        ("Deployment", {"strategy": paced(9, 0)}, 2, (2, 0)),
         ("Deployment", {"strategy": {"type": "Recreate"}}, 3, (0, 3)),
         ("StatefulSet", {}, 5, (0, 1)),
         ("DaemonSet", {}, 5, (0, 1)),
-        ("DaemonSet", {"updateStrategy": rolling(0, "30%")}, 5, (0, 2)),
-        ("DaemonSet", {"updateStrategy": rolling("30%", 0)}, 5, (2, 0)),
+        ("DaemonSet", {"updateStrategy": paced(0, "30%")}, 5, (0, 2)),
+        ("DaemonSet", {"updateStrategy": paced("30%", 0)}, 5, (2, 0)),
     ],
 )
 def test_surge_and_unavailable(kind, fields, replicas, expected):

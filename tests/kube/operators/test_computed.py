@@ -6,7 +6,7 @@ import pytest
 import yaml
 
 from tests.analysis.footprint.helpers import footprint
-from tests.kube.operators.test_rules import (
+from tests.kube.operators.scenes import (
     ARGO,
     ELASTIC,
     ONE_CPU,

@@ -2,8 +2,8 @@
 
 import pytest
 
-from tests.analysis.footprint.helpers import footprint, settings
-from tests.support.command import kuberoom_json
+from tests.analysis.footprint.helpers import footprint
+from tests.support.command import kuberoom_json, settings
 from tests.support.objects import (
     MI,
     api_object,

@@ -8,16 +8,10 @@ from hypothesis import strategies as st
 
 from kuberoom.errors import InputError
 from kuberoom.kube.operators.expressions import evaluate
-from tests.analysis.footprint.helpers import (
-    HELM_RELEASE,
-    ROOT,
-    SHOP_YAML,
-    footprint,
-    settings,
-    workloads,
-)
-from tests.support.command import kuberoom_json
+from tests.analysis.footprint.helpers import HELM_RELEASE, SHOP_YAML, footprint, workloads
+from tests.support.command import kuberoom_json, settings
 from tests.support.objects import MI, api_object, container, deployment, pod, pod_spec
+from tests.support.paths import ROOT
 
 EXAMPLES = ROOT / "examples/operators"
 WEB = deployment("web", pod_spec("1", "1Gi"))

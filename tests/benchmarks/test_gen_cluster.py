@@ -9,8 +9,8 @@ import pytest
 from kubernetes.utils import parse_quantity
 
 from benchmarks.gen_cluster import write_cluster
+from tests.support.objects import ZONE
 
-ZONE = "topology.kubernetes.io/zone"
 REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
 
 

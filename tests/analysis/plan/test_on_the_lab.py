@@ -1,16 +1,15 @@
 """A plan's nodes on a real control plane."""
 
-from pathlib import Path
-
 import pytest
 
 from kuberoom import plan_pools
 from tests.support.objects import save
+from tests.support.paths import EXAMPLES
 from tests.support.planning import service
 
 pytestmark = pytest.mark.cluster
 
-PRICES = Path(__file__).parents[3] / "examples" / "plan" / "prices.csv"
+PRICES = EXAMPLES / "plan" / "prices.csv"
 
 
 def with_nodes_of(plan, lab):
