@@ -1,6 +1,8 @@
 """The command line. A command imports its work only when it runs, so that `--help` is quick."""
 
+import atexit
 import contextlib
+import gc
 import importlib
 import os
 import signal
@@ -107,6 +109,11 @@ def main(arguments: list[str] | None = None) -> NoReturn:
 
 
 def _prepare_process() -> None:
+    # Nearly all that a command makes lives to its end, so collect seldom, and not at exit.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
+    # No matrix here is large enough for threads, which numpy would start and leave spinning.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # A CI runner's SIGTERM and a lost terminal must clean up as Ctrl-C does; nohup still holds.
     for name in ("SIGTERM", "SIGHUP"):
         number = getattr(signal, name, None)

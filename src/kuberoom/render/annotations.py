@@ -1,7 +1,6 @@
 """Findings for a code host: SARIF 2.1.0, and the workflow commands of GitHub Actions."""
 
 import hashlib
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -35,6 +34,8 @@ def sarif_error(message: str) -> dict[str, Any]:
 
 
 def _log(rules: list[dict[str, Any]], **run: object) -> dict[str, Any]:
+    from importlib.metadata import version  # slow to import, and only SARIF needs it
+
     driver = {"name": "kuberoom", "version": version("kuberoom"), "rules": rules}
     return {"version": "2.1.0", "runs": [{"tool": {"driver": driver}, **run}]}
 
