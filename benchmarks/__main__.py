@@ -14,25 +14,26 @@ from typing import NamedTuple
 import kuberoom
 from tests.support.kubelab import LabError
 
-from . import offline, table
+from . import offline, small, table
 from .drain import drain
 from .growth import GROWTH
 from .inputs import Inputs
+from .largest import LARGEST
 from .live import live
 from .plan import plan
 from .rightsize import rightsize
 from .running import HERE, BenchmarkError, Runner
 
 BENCHMARKS = {
+    **LARGEST,
     "nodes": offline.nodes,
     "fit-chart": offline.fit_chart,
-    "fit-cluster": offline.fit_cluster,
     "drain": drain,
     "plan": plan,
     "live": live,
-    "footprint": offline.footprint,
     "rightsize": rightsize,
-    "help": offline.start,
+    "help": small.start,
+    "small": small.small_questions,
     **GROWTH,
 }
 SMALL_DIVISOR = 100

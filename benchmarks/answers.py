@@ -59,13 +59,13 @@ def check_rightsize(report, peaks):
         expect(f"peak memory of {name}", row["usage"]["peak"]["memory"], peaks.get(name))
 
 
-def check_budget(report, dump):
+def check_budget(report, dump, *, proposes):
     nodes = nodes_of(dump)
     cpu, memory = map(sum, zip(*(node.allocatable for node in nodes), strict=True))
     expect("allocatable", report["allocatable"], {"cpu": cpu, "memory": memory})
     steady = {line["name"]: line for line in report["lines"]}["steady"]
     expect("steady line", steady["current"], {n: _booked(nodes, n) for n in ("cpu", "memory")})
-    expect("proposal, unchanged", steady["proposed"] == steady["current"], False)
+    expect("proposal, changed", steady["proposed"] != steady["current"], proposes)
 
 
 def _booked(nodes, resource):

@@ -2,100 +2,47 @@
 
 from functools import partial
 
-from . import answers
-from .inputs import LARGEST_CLUSTER, PODS_PER_NODE, megabytes, nodes_of
-from .offline import BUNDLE_BYTES
-from .running import expect, kuberoom
+from . import questions
+from .inputs import LARGEST_CLUSTER, PODS_PER_NODE, megabytes
 from .table import Row, at_most, within
 
-# Commands that also size every container and place the result run on a smaller cluster.
-SIZED_CLUSTER = 1000
+BUNDLE_BYTES = 20 * 10**6
+SHAPED_CLUSTER = 500
+FEWEST_NODES = 3  # one in each zone
+SHAPES = {
+    "namespaces": "a namespace for each Deployment, and anti-affinity across them all",
+    "shared-spread": "one zone-spread selector for all Deployments",
+}
 
 
-def _footprint(bench, size):
-    bundle = bench.inputs.bundle(size)
-    return kuberoom("footprint", bundle.path), partial(answers.check_footprint, bundle=bundle)
+def _pods(nodes, remark=""):
+    return f"{nodes * PODS_PER_NODE:,} pods" + (remark and f", {remark}")
 
 
-def _nodes(bench, nodes):
-    dump = bench.inputs.dump(nodes)
-    return kuberoom("nodes", "--cluster", dump.path), partial(answers.check_nodes, dump=dump)
-
-
-def _fit(bench, nodes):
-    dump = bench.inputs.dump(nodes, workloads=True)
-    check = partial(answers.check_fit, nodes=nodes_of(dump), added={})
-    return kuberoom("fit", "--cluster", dump.path), check
-
-
-def _snapshot(bench, nodes):
-    dump, saved = bench.inputs.dump(nodes), bench.runner.scratch / f"snapshot-{nodes}.json.gz"
-
-    def check(_):
-        answers.check_nodes(bench.runner.run(kuberoom("nodes", "--cluster", saved)).json(), dump)
-
-    return kuberoom("snapshot", saved, "--cluster", dump.path), check
-
-
-def _envelope(bench, nodes):
-    dump = bench.inputs.dump(nodes)
-    return kuberoom("envelope", "--cluster", dump.path), partial(answers.check_envelope, dump=dump)
-
-
-def _with_usage(bench, nodes):
-    dump, usage = bench.inputs.dump(nodes, workloads=True), bench.inputs.usage(nodes)
-    return "--cluster", dump.path, "--usage", usage.path
-
-
-def _rightsize(bench, nodes):
-    check = partial(answers.check_rightsize, peaks=bench.inputs.usage(nodes).expected)
-    return kuberoom("rightsize", *_with_usage(bench, nodes)), check
-
-
-def _budget(bench, nodes):
-    check = partial(answers.check_budget, dump=bench.inputs.dump(nodes, workloads=True))
-    return kuberoom("budget", *_with_usage(bench, nodes)), check
-
-
-def _review(bench, nodes):
-    dump, folder = (
-        bench.inputs.dump(nodes, workloads=True),
-        bench.runner.scratch / f"review-{nodes}",
-    )
-
-    def check(report):
-        answers.check_nodes(report, dump)
-        answers.check_budget(report["budget"], dump)
-        expect("review, with its page", (folder / "report.html").is_file(), True)
-
-    return kuberoom("review", "--output-dir", folder, *_with_usage(bench, nodes)), check
-
-
-def _pods(nodes):
-    return f"{nodes * PODS_PER_NODE:,} pods"
-
-
-def _tenfold(name, prepare, largest, describe, bench):
-    small = max(1, bench.sized(largest) // 10)
-    commands, checks = zip(prepare(bench, small), prepare(bench, 10 * small), strict=True)
-    runs = bench.runner.measure(*commands)
-    for check, run in zip(checks, runs, strict=True):
-        check(run.json())
+def _tenfold(command, question, largest, describe, bench):
+    small = max(FEWEST_NODES, bench.sized(largest) // 10)
+    runs = questions.ask(bench, question(bench, small), question(bench, 10 * small))
     tenth, whole = (run.cost for run in runs)
     goals = [within(12, whole, tenth), at_most(12, whole.memory / tenth.memory, "x the memory")]
-    yield Row(f"`{name}`, {describe(10 * small)}", whole, "a tenth of that input", tenth, goals)
+    yield Row(f"`{command}`, {describe(10 * small)}", whole, "a tenth of that input", tenth, goals)
+
+
+def _of_cluster(command):
+    return partial(_tenfold, command, getattr(questions, command), LARGEST_CLUSTER, _pods)
+
+
+def _of_shape(shape):
+    question, describe = partial(questions.fit, shape=shape), partial(_pods, remark=SHAPES[shape])
+    return partial(_tenfold, "fit", question, SHAPED_CLUSTER, describe)
 
 
 GROWTH = {
-    f"tenfold-{name}": partial(_tenfold, name, *how)
-    for name, *how in (
-        ("footprint", _footprint, 4 * BUNDLE_BYTES, megabytes),
-        ("nodes", _nodes, LARGEST_CLUSTER, _pods),
-        ("fit", _fit, LARGEST_CLUSTER, _pods),
-        ("snapshot", _snapshot, LARGEST_CLUSTER, _pods),
-        ("envelope", _envelope, LARGEST_CLUSTER, _pods),
-        ("rightsize", _rightsize, SIZED_CLUSTER, _pods),
-        ("budget", _budget, SIZED_CLUSTER, _pods),
-        ("review", _review, SIZED_CLUSTER, _pods),
-    )
+    "tenfold-footprint": partial(
+        _tenfold, "footprint", questions.footprint, BUNDLE_BYTES, megabytes
+    ),
+    **{
+        f"tenfold-{command}": _of_cluster(command)
+        for command in ("nodes", "fit", "snapshot", "envelope", "rightsize", "budget", "review")
+    },
+    **{f"tenfold-{shape}": _of_shape(shape) for shape in SHAPES},
 }

@@ -14,12 +14,13 @@ from .gen_cluster.nodes import random_nodes
 from .history import write_history
 from .manifests import write_bundle
 from .running import HERE
+from .shapes import write_shape
 
 PODS_PER_NODE = 30
 LARGEST_CLUSTER = 5000
 SEED = 0
 GENERATORS = (
-    *(HERE / f"{name}.py" for name in ("inputs", "derived", "history", "manifests")),
+    *(HERE / f"{name}.py" for name in ("inputs", "derived", "history", "manifests", "shapes")),
     *sorted(HERE.glob("gen_cluster/*.py")),
 )
 
@@ -67,10 +68,15 @@ class Inputs:
     def indented_dump(self, nodes):
         return self._text(f"indented-{nodes}.json", partial(write_indented, self.dump(nodes)))
 
-    def bundle(self, size, *, bulky=False):
+    def shaped(self, shape, nodes):
+        """Expects what is requested on each node."""
+        pods = PODS_PER_NODE * nodes
+        write = partial(write_shape, shape=shape, nodes=nodes, pods=pods, seed=SEED)
+        return self._text(f"{shape}-{nodes}.json", write)
+
+    def bundle(self, size):
         """Expects the total of the steady scenario."""
-        name = f"{'bulky' if bulky else 'workloads'}-{size}.yaml"
-        return self._text(name, partial(write_bundle, size=size, bulky=bulky))
+        return self._text(f"workloads-{size}.yaml", partial(write_bundle, size=size))
 
     def usage(self, nodes):
         """For the dump with workloads. Expects each series' highest memory."""

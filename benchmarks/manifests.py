@@ -1,6 +1,5 @@
 """Manifests to install, with what they request worked out from the generator's integers."""
 
-import json
 import random
 from itertools import count
 
@@ -11,9 +10,6 @@ from .gen_cluster.owners import DEPLOYMENT_STRATEGIES
 from .gen_cluster.placement import Placer
 from .gen_cluster.population import random_workload
 from .gen_cluster.templates import app_labels, template
-
-PROSE = "the name of a container in the pod must be set if this field is not the default value"
-FIELDS = 6
 
 
 class _Dumper(yaml.CSafeDumper):
@@ -65,17 +61,14 @@ def requested(workloads):
     return total | {"pods": sum(workload.replicas for workload in workloads)}
 
 
-def write_bundle(file, size, *, bulky):
-    """About `size` bytes of YAML. A bulky bundle, like an operator's, is mostly CRDs and data."""
-    rng, workloads = random.Random(1), []
+def write_bundle(file, size):
+    """About `size` bytes of Deployments."""
+    workloads = []
     for workload in services([1, 2, 3, 5]):
         if size <= 0:
             break
         workloads.append(workload)
-        objects = [deployment(workload)]
-        if bulky:
-            objects += [_definition(rng, workload.name), _dashboard(workload.name)]
-        size -= file.write(as_yaml(objects))
+        size -= file.write(as_yaml([deployment(workload)]))
     return requested(workloads)
 
 
@@ -114,27 +107,3 @@ def _cron_job(workload):
     job["template"]["spec"]["restartPolicy"] = "Never"
     spec = {"schedule": "*/15 * * * *", "jobTemplate": {"spec": job}}
     return _object("batch/v1", "CronJob", workload.name, spec=spec)
-
-
-def _definition(rng, name):
-    version = {"name": "v1", "served": True, "schema": {"openAPIV3Schema": _schema(rng, 3)}}
-    spec = {"group": "example.com", "names": {"plural": name}, "versions": [version]}
-    kind = "CustomResourceDefinition"
-    return _object("apiextensions.k8s.io/v1", kind, f"{name}.example.com", spec=spec)
-
-
-def _schema(rng, depth):
-    lines = (" ".join(rng.choices(PROSE.split(), k=14)) for _ in range(rng.randint(1, 4)))
-    schema = {"description": "\n".join(lines), "type": "object" if depth else "string"}
-    if depth:
-        schema["properties"] = {f"field{n}": _schema(rng, depth - 1) for n in range(FIELDS)}
-        schema["required"] = ["field0"]
-    return schema
-
-
-def _dashboard(name):
-    panels = [
-        {"id": n, "title": f"Panel {n}", "targets": [{"expr": f"up[{n}m]"}]} for n in range(150)
-    ]
-    data = {"dashboard.json": json.dumps({"panels": panels}, indent=2)}
-    return _object("v1", "ConfigMap", name, data=data)

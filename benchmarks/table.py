@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from .running import Cost
 
+MIB = 2**20
 COLUMNS = ("work", "kuberoom", "baseline", "its figures", "ratio", "target", "result")
 
 
@@ -17,8 +18,12 @@ def at_least(target, found, unit):
     return Goal(f"{found:.1f}{unit}", f"≥ {target}", found >= target)
 
 
-def at_most(target, found, unit):
-    return Goal(f"{found:.1f}{unit}", f"≤ {target}", found <= target)
+def at_most(target, found, unit, digits=1):
+    """With no target, the figure is only reported."""
+    figure = f"{found:,.{digits}f}{unit}"
+    if target is None:
+        return Goal(figure, "", True)
+    return Goal(figure, f"≤ {target}", found <= target)
 
 
 def faster(target, ours, theirs):
@@ -37,14 +42,16 @@ class Row(NamedTuple):
     goals: list[Goal]
 
     def __str__(self):
+        targets = [goal.target for goal in self.goals if goal.target]
+        met = all(goal.met for goal in self.goals)
         return _line(
             self.work,
             _figures(self.ours),
             self.baseline,
             _figures(self.theirs) if self.theirs else "",
             "; ".join(goal.found for goal in self.goals),
-            "; ".join(goal.target for goal in self.goals),
-            "met" if all(goal.met for goal in self.goals) else "**missed**",
+            "; ".join(targets),
+            ("met" if met else "**missed**") if targets else "no target",
         )
 
 
@@ -61,7 +68,7 @@ def _line(*cells):
 
 
 def _figures(cost):
-    memory = "-" if cost.memory is None else f"{cost.memory / 10**6:,.0f} MB"
+    memory = "-" if cost.memory is None else f"{cost.memory / MIB:,.0f} MiB"
     return f"{_seconds(cost.cpu)} / {_seconds(cost.wall)} / {memory}"
 
 

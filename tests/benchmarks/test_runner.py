@@ -4,9 +4,9 @@ import sys
 
 import pytest
 
-from benchmarks import offline
+from benchmarks import questions
 from benchmarks.__main__ import main
-from benchmarks.running import BenchmarkError, Cost, Runner
+from benchmarks.running import KUBEROOM, BenchmarkError, Cost, Runner
 from benchmarks.table import Row, faster, within
 from tests.support.kubelab.lifecycle import obstacle
 from tests.support.programs import require, unavailable
@@ -31,12 +31,13 @@ def bench(cache, capsys):
     ("name", "rows", "programs"),
     [
         ("nodes", 2, ["jq"]),
-        ("fit", 2, ["helm"]),
+        ("fit", 1, ["helm"]),
         ("drain", 1, []),
-        ("footprint", 2, []),
+        ("small", 4, []),
         ("rightsize", 1, ["prometheus", "promtool"]),
         ("help", 1, []),
-        ("tenfold", 8, []),
+        ("tenfold", 10, []),
+        ("largest", 7, []),
         pytest.param("live", 2, ["kubectl"], marks=pytest.mark.cluster),
     ],
 )
@@ -46,7 +47,7 @@ def test_every_row_gets_a_figure_and_a_right_answer(bench, name, rows, programs)
     if name == "live" and (problem := obstacle()):
         unavailable(problem)
     code, results = bench(name)
-    assert set(results) <= {"met", "**missed**"}
+    assert set(results) <= {"met", "**missed**", "no target"}
     assert (code, len(results)) == (0, rows)
 
 
@@ -59,10 +60,10 @@ def test_a_wrong_answer_fails_the_run(bench, monkeypatch):
     def twice(command, path):
         text = path.read_text()
         (doubled := path.with_name("doubled.yaml")).write_text(text + text.replace("new-", "too-"))
-        return [*offline.KUBEROOM, command, doubled, "-o", "json"]
+        return [*KUBEROOM, command, doubled, "-o", "json"]
 
-    monkeypatch.setattr(offline, "kuberoom", twice)
-    code, (result,) = bench("footprint")
+    monkeypatch.setattr(questions, "kuberoom", twice)
+    code, (result,) = bench("tenfold-footprint")
     assert code == 1
     assert result.startswith("**failed**: wrong steady total")
 
