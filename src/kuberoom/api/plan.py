@@ -1,21 +1,16 @@
 """`plan_pools`."""
 
-import dataclasses
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from kuberoom.analysis.plan.options import ALLOWANCES, PlanOptions
-from kuberoom.analysis.plan.planner import PlanQuestion, plan
-from kuberoom.analysis.plan.report import NodeRisk, PlanReport
-from kuberoom.analysis.rightsize.backtest import ShortHistoryError, backtest
-from kuberoom.analysis.rightsize.policies import chosen_policy, wanted_by
-from kuberoom.analysis.rightsize.proposal import propose
-from kuberoom.analysis.rightsize.statistics import Trace
+from kuberoom.analysis.plan.node_risk import node_risk
+from kuberoom.analysis.plan.options import PlanOptions
+from kuberoom.analysis.plan.planner import plan
+from kuberoom.analysis.plan.report import PlanReport
+from kuberoom.analysis.plan.stages import PlanQuestion
 from kuberoom.errors import InputError
-from kuberoom.formats.settings import Settings, load_settings
-from kuberoom.formats.usage_csv import read_traces
+from kuberoom.formats.settings import load_settings
 from kuberoom.load.cluster import load_cluster, require_nodes
 from kuberoom.load.collector import collector_paused
 from kuberoom.load.flags import with_sizing_flags
@@ -23,13 +18,13 @@ from kuberoom.load.inputs import Cluster, HelmOptions, PathLike, as_paths
 from kuberoom.load.prices import load_prices
 from kuberoom.load.prometheus import Prometheus
 from kuberoom.load.release import load_release
-from kuberoom.load.usage import check_sources, load_traces, load_usage, usage_of
-from kuberoom.model.cluster import Node, Release, Snapshot
+from kuberoom.load.rightsized import load_rightsized
+from kuberoom.load.usage import check_sources
+from kuberoom.model.cluster import Snapshot
 from kuberoom.model.progress import Progress, silent
-from kuberoom.model.report import Finding, by_severity
-from kuberoom.model.resources import NOTHING, Resources, parse_resources
+from kuberoom.model.report import by_severity
+from kuberoom.model.resources import NOTHING, parse_resources
 from kuberoom.model.scenarios import check_scenarios
-from kuberoom.model.workload import Workload
 from kuberoom.scenarios.drain import with_all_budgets_listed
 from kuberoom.scenarios.question import Disruptions
 
@@ -76,7 +71,8 @@ def plan_pools(
         tuple(as_paths(allow)),
         tuple(dict.fromkeys(as_paths(zones))),
     )
-    _check(options, as_paths(scenarios))
+    check_scenarios(as_paths(scenarios))
+    options.check()
     check_sources(prometheus, usage)
     if not rightsized and (usage or prometheus.is_named):
         raise InputError("usage is read only with --rightsized")
@@ -106,7 +102,7 @@ def plan_pools(
         progress,
     )
     proposed = (
-        _rightsized(snapshot, release, cluster, usage, prometheus, settings, progress)
+        load_rightsized(snapshot, release, cluster, usage, prometheus, settings, progress)
         if rightsized
         else None
     )
@@ -121,97 +117,11 @@ def plan_pools(
             )
             workloads = (*snapshot.workloads, *(release.workloads if release else ()))
             report = replace(
-                report, node_risk=_node_risk(report, proposed.traces, workloads, settings)
+                report, node_risk=node_risk(report, proposed.traces, workloads, settings.rightsize)
             )
     noted = (*snapshot.findings, *(release.findings if release else ()))
     return replace(
         report,
         findings=by_severity([*report.findings, *noted, *(proposed.risks if proposed else ())]),
         explanations=tuple(report.explanations if explain else ()),
-    )
-
-
-def _check(options: PlanOptions, scenarios: Sequence[str]) -> None:
-    check_scenarios(scenarios)
-    for name in sorted(set(options.allow) - set(ALLOWANCES)):
-        raise InputError(f"--allow: {name!r} is not one of {', '.join(ALLOWANCES)}")
-    if not (options.headroom == 0 or 1 <= options.headroom <= 90):
-        raise InputError("--headroom is a percentage from 1 to 90, as in 15")
-    if options.max_pools is not None and options.max_pools < 1:
-        raise InputError("--max-pools must be at least 1")
-
-
-class _Rightsized(NamedTuple):
-    """The cluster and the release with the proposed requests, and the samples if there are any."""
-
-    snapshot: Snapshot
-    release: Release | None
-    traces: Sequence[Trace]
-    risks: list[Finding]
-
-
-def _rightsized(
-    snapshot: Snapshot,
-    release: Release | None,
-    cluster: Cluster,
-    file: PathLike | None,
-    prometheus: Prometheus,
-    settings: Settings,
-    progress: Progress,
-) -> _Rightsized:
-    sizing, released = settings.rightsize, release.workloads if release else ()
-    usage, traces = None, list[Trace]()
-    if file is not None:
-        wanted = wanted_by([chosen_policy(sizing)])
-        traces = list(read_traces(file))
-        usage = usage_of(traces, file, sizing.window, wanted)
-    elif snapshot.nodes or prometheus.url:
-        if cluster.is_live and not prometheus.is_named:
-            prometheus = dataclasses.replace(prometheus, discover=True)
-        known = replace(snapshot, workloads=(*snapshot.workloads, *released))
-        usage = load_usage(
-            prometheus, cluster, known, settings=settings, part="advice", progress=progress
-        )
-        if prometheus.is_named:
-            window = 2 * sizing.window
-            traces = load_traces(prometheus, cluster, known.workloads, None, window, progress)
-    if usage is None:
-        raise InputError(
-            "--rightsized needs usage; give --prometheus-url or --usage, or a snapshot that was "
-            "taken with Prometheus"
-        )
-
-    risks: list[Finding] = []
-
-    def sized(workloads: Sequence[Workload], source: Release | None) -> tuple[Workload, ...]:
-        proposal = propose(snapshot, usage, sizing, release=source)
-        risks.extend(risk for risk in proposal.risks if risk not in risks)
-        proposed = {change.current.key: change.proposed for change in proposal.changes}
-        return tuple(proposed.get(workload.key, workload) for workload in workloads)
-
-    smaller = release and replace(release, workloads=sized(released, release))
-    resized = replace(snapshot, workloads=sized(snapshot.workloads, None))
-    return _Rightsized(resized, smaller, traces, risks)
-
-
-def _node_risk(
-    report: PlanReport, traces: Sequence[Trace], workloads: Sequence[Workload], settings: Settings
-) -> NodeRisk | None:
-    """None where the samples of the planned workloads are too few for a backtest."""
-    nodes: list[Node] = []
-    for pool in report.pools:
-        size = Resources({name: n for name, n in pool.allocatable.items() if n})
-        nodes += [Node(pool.name, size)] * pool.count
-    names = {key.name for w in workloads for key in (w.key, w.alias) if key}
-    planned = [trace for trace in traces if trace.key.name in names]
-    cluster, sizing = Snapshot(nodes=tuple(nodes), workloads=tuple(workloads)), settings.rightsize
-    try:
-        result = backtest(planned, sizing, cluster, chosen_policy(sizing)) if nodes else None
-    except ShortHistoryError:
-        return None
-    if not (result and result.node):
-        return None
-    (score,) = result.policies
-    return NodeRisk(
-        score.policy, result.node, score.node_cpu_time_over, score.node_memory_time_over
     )

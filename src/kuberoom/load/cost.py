@@ -100,10 +100,9 @@ def proposed_release(
     """What applying the proposal installs, or None if it changes nothing."""
     if not (proposal and proposal.changes):
         return None
-    changed = {change.current.key: change.proposed for change in proposal.changes}
     if release is None:
-        return Release(tuple(changed.values()), policies=snapshot.policies)
-    return replace(release, workloads=tuple(changed.get(w.key, w) for w in release.workloads))
+        return Release(tuple(c.proposed for c in proposal.changes), policies=snapshot.policies)
+    return replace(release, workloads=proposal.applied_to(release.workloads))
 
 
 def proposal_cost(
@@ -117,10 +116,9 @@ def proposal_cost(
     progress: Progress,
 ) -> tuple[Cost | None, RequestCost, list[Finding]]:
     """What the nodes cost and can save, and what the sized requests are worth before and after."""
-    changed = {change.current.key: change.proposed for change in proposal.changes}
     nodes, policies = snapshot.nodes, (release or snapshot).policies
     before = steady_load(proposal.workloads, nodes)
-    after = steady_load((changed.get(w.key, w) for w in proposal.workloads), nodes)
+    after = steady_load(proposal.applied_to(proposal.workloads), nodes)
     requests, findings = release_cost(after, before, nodes, policies, prices, settings)
     if not nodes:
         return None, requests, findings

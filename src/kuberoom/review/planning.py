@@ -3,15 +3,15 @@
 from msgspec.structs import replace
 
 from kuberoom.analysis.plan.options import PlanOptions
-from kuberoom.analysis.plan.planner import PlanQuestion, plan
+from kuberoom.analysis.plan.planner import plan
 from kuberoom.analysis.plan.report import PlanReport
+from kuberoom.analysis.plan.stages import PlanQuestion
 from kuberoom.errors import InputError
 from kuberoom.model.cluster import Snapshot
 from kuberoom.model.prices import Prices
 from kuberoom.model.progress import silent
 from kuberoom.review.inputs import ReviewInputs
 from kuberoom.scenarios.question import EACH_IN_TURN
-from kuberoom.simulator.order import TooMuchWorkError
 
 MOST_PODS, MOST_NODES = 500, 50
 
@@ -40,5 +40,3 @@ def planned(inputs: ReviewInputs, prices: Prices | None) -> tuple[PlanReport | N
         return replace(plan(proposed, None, question, removals=False), explanations=()), None
     except InputError as error:
         return None, str(error)
-    except TooMuchWorkError:
-        return None, "too many constrained pods would have to be placed one by one"

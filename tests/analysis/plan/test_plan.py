@@ -6,6 +6,7 @@ import pytest
 
 from tests.analysis.plan.scenes import (
     STEADY,
+    TYPE,
     ZONE,
     bought,
     cluster,
@@ -231,3 +232,40 @@ def test_bad_questions_are_refused():
     plan(manifests, prices=None).assert_refused("--prices")
     plan(manifests, "--type", "none").assert_refused("no type to plan with")
     plan(manifests, "--headroom", "0.2").assert_refused("percentage")
+
+
+@pytest.mark.parametrize(
+    ("pool", "kind", "name"),
+    [
+        ("main", "general-8", "main-general-8-a"),
+        ("general", "general-8", "general-8-a"),
+        ("general-spare", "general-8", "spare-general-8-a"),
+        ("generality", "general-8", "generality-general-8-a"),
+        ("team-a", "m7i.2xlarge", "team-a-m7i-2xlarge-a"),
+        ("main-m7i-2xlarge-a", "m7i.2xlarge", "main-m7i-2xlarge-a"),
+    ],
+)
+def test_the_name_of_a_pool_says_nothing_twice(pool, kind, name):
+    host = large("n", {TYPE: kind, ZONE: "a", "pool": pool})
+    run = plan(*cluster(host, *running("db", "n")), *STEADY, prices=None)
+
+    assert [one["name"] for one in run.json["pools"]] == [name]
+
+
+def test_a_new_pool_does_not_take_the_name_of_a_kept_one():
+    hosts = [large(name, {TYPE: "general-8"}) for name in "ab"]
+    pinned = running("db", "a", "5", nodeSelector={"kubernetes.io/hostname": "a"})
+    run = plan(*cluster(*hosts, *pinned, *running("web", "b", "5")), *STEADY, prices=None)
+
+    assert {one["name"]: one["kept"] for one in run.json["pools"]} == {
+        "general-8": True,
+        "general-8-2": False,
+    }
+
+
+def test_pods_that_are_too_much_work_to_place_are_one_clear_error(monkeypatch):
+    monkeypatch.setattr("kuberoom.simulator.order.MOST_STEPS", 0)
+    run = plan(source(service("web", 3, "1", "1Gi", apart=True)), *STEADY)
+
+    assert run.code == 2
+    assert "too many constrained pods would have to be placed one by one" in run.err

@@ -91,5 +91,14 @@ def test_the_search_reports_its_progress():
     )
 
     assert [one[1:] for one in told if one[0] == "Finding removable nodes"] == [
-        (n, 3) for n in range(4)
+        (0, None),
+        *((n, 3) for n in range(4)),
     ]
+    assert list(dict.fromkeys(label for label, *_ in told))[-5:] == [
+        "Preparing the plan",
+        "Planning for steady",
+        "Checking the plan",
+        "Finding removable nodes",
+        "Checking the remaining nodes",
+    ]
+    assert all(done == total for done, total in {one[0]: one[1:] for one in told}.values())

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from kuberoom.analysis.cost.report import Saving
 from kuberoom.analysis.plan.remaining import Guarantees
-from kuberoom.analysis.plan.removal import Limits, removable_nodes
+from kuberoom.analysis.plan.removal import RemovalLimits, removable_nodes
 from kuberoom.model.cluster import Release, Snapshot
 from kuberoom.model.prices import monthly
 from kuberoom.model.progress import Progress
@@ -28,7 +28,9 @@ def saving_of(
 ) -> tuple[Saving, Sequence[Finding]]:
     """Once `release` is applied. `prices` are an hour's, and the nodes must be within `room`."""
     shared = {name for machine in snapshot.machines for name in machine.nodes}
-    limits = Limits({name for name in prices if prices[name]} - shared, room, _MOST_PODS_MOVED)
+    limits = RemovalLimits(
+        {name for name in prices if prices[name]} - shared, room, _MOST_PODS_MOVED
+    )
     guarantees = Guarantees(_KEPT_PASSING, jobs, EACH_IN_TURN)
     found = removable_nodes(snapshot, release, prices, guarantees, progress, limits)
     names = tuple(found.nodes[: found.spare])

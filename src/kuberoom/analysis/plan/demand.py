@@ -21,15 +21,15 @@ DAEMON_MARK = "+daemon/"
 _CONTROL_PLANE = {"node-role.kubernetes.io/control-plane", "node-role.kubernetes.io/master"}
 
 
-class Machines(NamedTuple):
-    """What a pod stays on, unless the options allow more."""
+class SpotAndArch(NamedTuple):
+    """A pod stays on such nodes, unless the options allow others."""
 
     spot: bool = False
     arch: str = "amd64"
 
 
-def machines_of(node: Node) -> Machines:
-    return Machines(is_spot(node), node.labels.get(ARCH, "amd64"))
+def spot_and_arch(node: Node) -> SpotAndArch:
+    return SpotAndArch(is_spot(node), node.labels.get(ARCH, "amd64"))
 
 
 class Demand(NamedTuple):
@@ -43,12 +43,16 @@ class Demand(NamedTuple):
     release: Release
     kept: Sequence[Node]
     others: Sequence[Node]
-    homes: Mapping[WorkloadKey, Counter[Machines]]
+    homes: Mapping[WorkloadKey, Counter[SpotAndArch]]
     from_source: frozenset[WorkloadKey]
 
     @property
     def workloads(self) -> tuple[Workload, ...]:
         return (*self.snapshot.workloads, *self.release.workloads)
+
+    @property
+    def today(self) -> list[Node]:
+        return [*self.kept, *self.others]
 
     def on(self, nodes: Sequence[Node]) -> Snapshot:
         """The cluster of the kept nodes and these, with their DaemonSets and no other pod."""
@@ -75,7 +79,7 @@ def demand_of(snapshot: Snapshot, release: Release | None) -> Demand:
         workload, installed = member.workload, setup.installed[member.workload]
         bound = [pod for pod in (installed.pods if installed else ()) if pod.holds_room]
         hosts = [nodes[pod.node] for pod in bound if pod.node in nodes]
-        homes[workload.key] = Counter(map(machines_of, hosts))
+        homes[workload.key] = Counter(map(spot_and_arch, hosts))
         if workload.behaviour != "daemonset":
             moving.append(_moved(workload, len(bound) - len(hosts), was_bound=bool(bound)))
             continue

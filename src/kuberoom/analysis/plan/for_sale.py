@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from kuberoom.analysis.plan.demand import Machines, machines_of
-from kuberoom.analysis.plan.machine_types import node_types
+from kuberoom.analysis.plan.demand import SpotAndArch, spot_and_arch
+from kuberoom.analysis.plan.machine_types import node_types, region_of
 from kuberoom.analysis.plan.options import PlanOptions
-from kuberoom.kube.rules.prices import region_name, type_name
+from kuberoom.kube.rules.prices import type_name
 from kuberoom.model.cluster import Node
 from kuberoom.model.prices import Prices
 from kuberoom.model.report import some
@@ -45,7 +45,7 @@ def without_burstable(
 def why_none_is_offered(today: Sequence[Node], prices: Prices | None, options: PlanOptions) -> str:
     """The first step that leaves no type, and what to do about it."""
     rows = [row for own in (prices.types.values() if prices else ()) for row in own]
-    region = (prices and prices.settings.region) or next(filter(None, map(region_name, today)), "")
+    region = region_of(today, prices)
     regions = sorted({row.region for row in rows})
     if rows and region and not {"", region}.intersection(regions):
         return (
@@ -62,6 +62,6 @@ def why_none_is_offered(today: Sequence[Node], prices: Prices | None, options: P
     usual = {one.name for one in node_types(today, without_burstable(prices, today, options))}
     if burstable := [one.name for one in admitted if one.name not in usual]:
         return f"burstable types ({some(burstable)}) are bought only if --type names them"
-    kinds = {machines_of(node) for node in today} or {Machines()}
+    kinds = {spot_and_arch(node) for node in today} or {SpotAndArch()}
     wanted = sorted(f"{'spot' if spot else 'on-demand'} {arch}" for spot, arch in kinds)
     return f"none has a size and a price for {' or '.join(wanted)} nodes; see --allow"

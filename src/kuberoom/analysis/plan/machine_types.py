@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from kuberoom.analysis.plan.demand import machines_of
+from kuberoom.analysis.plan.demand import spot_and_arch
 from kuberoom.errors import InputError
 from kuberoom.kube.kubelet.allocatable import waterfall
 from kuberoom.kube.kubelet.config import DEFAULT_MAX_PODS, load_config
@@ -43,15 +43,18 @@ def follows_from_type(label: str) -> bool:
 
 def present_type(node: Node) -> str:
     """A node with no instance type goes by its size."""
-    size = node.size
-    by_size = f"{size.cpu / 1000:g}cpu-{size.memory / GI:.0f}Gi"
-    return type_name(node) or by_size
+    return type_name(node) or f"{node.size.cpu / 1000:g}cpu-{node.size.memory / GI:.0f}Gi"
+
+
+def region_of(today: Sequence[Node], prices: Prices | None) -> str:
+    """The one that was chosen, or else that of today's nodes, or else none."""
+    return (prices and prices.settings.region) or next(filter(None, map(region_name, today)), "")
 
 
 def node_types(today: Sequence[Node], prices: Prices | None) -> list[NodeType]:
     """The listed types that have a size, and today's. The smallest live node stands for a type."""
     found = {one.name.lower(): one for one in _listed(today, prices)} if prices else {}
-    region = next(filter(None, map(region_name, today)), "")
+    region = region_of(today, prices)
     for node in sorted(today, key=lambda n: (-n.allocatable.memory, -n.allocatable.cpu, n.name)):
         name = present_type(node)
         row = listed_type(prices, name, region) if prices else None
@@ -61,7 +64,7 @@ def node_types(today: Sequence[Node], prices: Prices | None) -> list[NodeType]:
         allocatable = Resources({**node.allocatable, **(_stated(row) if row else {})})
         found[name.lower()] = NodeType(
             name,
-            machines_of(node).arch,
+            spot_and_arch(node).arch,
             listed.size if listed else node.size,
             replace(node, labels=labels, allocatable=allocatable),
             is_present=True,
@@ -72,7 +75,7 @@ def node_types(today: Sequence[Node], prices: Prices | None) -> list[NodeType]:
 def _listed(today: Sequence[Node], prices: Prices) -> Iterator[NodeType]:
     sized = [row for rows in prices.types.values() for row in rows if row.cpu and row.memory]
     regions = sorted({row.region for row in sized} - {""})
-    region = prices.settings.region or next(filter(None, map(region_name, today)), "")
+    region = region_of(today, prices)
     if not region and len(regions) > 1:
         raise InputError(
             f"the prices are for several regions ({some(regions)}); choose one with --region"

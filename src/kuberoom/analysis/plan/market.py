@@ -1,13 +1,13 @@
 """Offers and pods as arrays: what each node has room for, and which pods may use it."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
 
-from kuberoom.analysis.plan.demand import Demand, Machines, machines_of
+from kuberoom.analysis.plan.demand import Demand, SpotAndArch, spot_and_arch
 from kuberoom.analysis.plan.offers import OVERFLOW, Offer
 from kuberoom.analysis.plan.options import PlanOptions
 from kuberoom.kube.rules.selectors import matches
@@ -33,8 +33,12 @@ class Needs(NamedTuple):
     pods: Floats
     apart: Floats
 
+    def confined_to(self, columns: Mask) -> Mask:
+        """The kinds of pod that may use some of these columns, and no other."""
+        return np.asarray(~(self.masks & ~columns).any(axis=1) & self.masks.any(axis=1))
 
-def named(template: Node, name: str) -> Node:
+
+def _named(template: Node, name: str) -> Node:
     return replace(template, name=name, labels={**template.labels, HOSTNAME: name})
 
 
@@ -43,7 +47,7 @@ class Market:
 
     def __init__(self, demand: Demand, offers: Sequence[Offer], options: PlanOptions) -> None:
         self.max_pools, self.kept = options.max_pools, len(demand.kept)
-        nodes = [*demand.kept, *(named(o.node, f"+{n}") for n, o in enumerate(offers))]
+        nodes = [*demand.kept, *(_named(o.node, f"+{n}") for n, o in enumerate(offers))]
         setup = Setup(
             replace(demand.snapshot, nodes=tuple(nodes), workloads=()),
             replace(demand.release, workloads=demand.workloads),
@@ -61,6 +65,9 @@ class Market:
         self.room: Floats = room[:, columns].clip(0)
         self.prices: Floats = prices[columns]
         self.needs = needs._replace(masks=needs.masks[:, columns])
+        # How large each kind of pod is: its greatest share of the most that a node has.
+        most = np.maximum(self.room.max(axis=1, initial=0), 1)
+        self.bulk: Floats = (needs.sizes / most).max(axis=1, initial=0)
         self.zones = np.array([zone_name(nodes[column]) for column in columns])
         pools = [(o.role.name, o.type.name) for o in self.offers.values()]
         codes = {pool: code for code, pool in enumerate(dict.fromkeys(pools))}
@@ -72,12 +79,12 @@ class Market:
         self,
         setup: Setup,
         room: Floats,
-        homes: Mapping[WorkloadKey, Counter[Machines]],
+        homes: Mapping[WorkloadKey, Counter[SpotAndArch]],
         options: PlanOptions,
     ) -> Needs:
         table, rows = setup.table, dict[tuple[bytes, bytes], int]()
-        spot = np.array([machines_of(node).spot for node in table.nodes], np.bool_)
-        arch = np.array([machines_of(node).arch for node in table.nodes])
+        spot = np.array([spot_and_arch(node).spot for node in table.nodes], np.bool_)
+        arch = np.array([spot_and_arch(node).arch for node in table.nodes])
         usable = (room >= 0).all(axis=0)
         sizes, masks, pods, apart = list[Floats](), list[Mask](), Counter[int](), Counter[int]()
         for member in (m for m in setup.members if m.workload.behaviour != "daemonset"):
@@ -88,7 +95,7 @@ class Market:
                 size = table.demand(pod_class.requests).astype(np.float64)
                 allowed = table.eligible(pod_class) & usable & (room >= size[:, None]).all(axis=0)
                 found = Counter(home for _, home in zip(range(count), left, strict=False))
-                found[Machines()] += count - found.total()
+                found[SpotAndArch()] += count - found.total()
                 for home, share in (+found or found).items():
                     mask = allowed & ((arch == home.arch) | ("arm64" in options.allow))
                     mask = mask if mask.any() else allowed
@@ -108,23 +115,23 @@ class Market:
             np.array([apart[row] for row in range(len(rows))], np.float64),
         )
 
-    def _worth_buying(self, offers: Sequence[Offer], room: Floats, masks: Mask) -> Iterator[int]:
+    def _worth_buying(self, offers: Sequence[Offer], room: Floats, masks: Mask) -> list[int]:
         """Today's types stay on offer, so that today's nodes can be a plan."""
-        rivals: dict[tuple[str, str], list[int]] = {}
+        bought: dict[tuple[str, str], list[int]] = {}
         by_price = sorted(
             range(len(offers)), key=lambda n: (offers[n].price, -room[0, n + self.kept])
         )
         chosen = []
         for number in by_price:
             offer, column = offers[number], number + self.kept
-            cheaper = rivals.setdefault((offer.role.name, offer.zone), [])
+            cheaper = bought.setdefault((offer.role.name, offer.zone), [])
             beaten = (room[:, cheaper] >= room[:, [column]]).all(axis=0) & (
                 masks[:, cheaper] >= masks[:, [column]]
             ).all(axis=0)
             if masks[:, column].any() and (offer.type.is_present or not beaten.any()):
                 cheaper.append(column)
                 chosen.append(column)
-        yield from sorted(chosen)
+        return sorted(chosen)
 
     def price(self, fleet: Fleet) -> float:
         return round(float(self.prices @ fleet), 9)
@@ -136,15 +143,19 @@ class Market:
     def pool_count(self, fleet: Fleet) -> int:
         return len(set(self.pools[self.for_sale & (fleet > 0)].tolist()))
 
+    def in_pools_of(self, fleet: Fleet) -> Mask:
+        """The columns of the pools that the fleet uses, in any zone."""
+        return np.isin(self.pools, self.pools[fleet > 0])
+
     def open_to(self, fleet: Fleet) -> Mask:
         """The columns that can be added without exceeding the number of pools."""
         if self.max_pools is None or self.pool_count(fleet) < self.max_pools:
             return self.for_sale
-        return self.for_sale & np.isin(self.pools, self.pools[fleet > 0])
+        return self.for_sale & self.in_pools_of(fleet)
 
     def nodes(self, fleet: Fleet) -> list[Node]:
         templates = [o.node for column, o in self.offers.items() for _ in range(fleet[column])]
-        return [named(node, f"new-{number}") for number, node in enumerate(templates, 1)]
+        return [_named(node, f"new-{number}") for number, node in enumerate(templates, 1)]
 
     def share(self, total: Floats) -> Floats:
         """How much of this total one node of each column holds, by its scarcest resource."""

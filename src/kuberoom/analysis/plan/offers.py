@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from kuberoom.analysis.plan.demand import Demand, machines_of
+from kuberoom.analysis.plan.demand import Demand, spot_and_arch
 from kuberoom.analysis.plan.machine_types import (
     NodeType,
     follows_from_type,
@@ -83,7 +83,7 @@ def selected_labels(workloads: Iterable[Workload]) -> set[str]:
 
 def zones_for(demand: Demand, options: PlanOptions) -> Sequence[str]:
     """The options', or today's, or those that the workloads name or need."""
-    today = [*demand.kept, *demand.others]
+    today = demand.today
     if options.zones or not all(node.hypothetical for node in today) or zones_of(today):
         return options.zones or zones_of(today)
     rules = {workload.pod.constraints for workload in demand.workloads}
@@ -93,7 +93,7 @@ def zones_for(demand: Demand, options: PlanOptions) -> Sequence[str]:
 
 
 def offers_for(demand: Demand, prices: Prices | None, options: PlanOptions) -> list[Offer]:
-    today, zones = [*demand.kept, *demand.others], zones_for(demand, options)
+    today, zones = demand.today, zones_for(demand, options)
     types = [one for one in node_types(today, prices) if options.admits(one.name, one.size)]
     offers, names = list[Offer](), set[str]()
 
@@ -128,7 +128,7 @@ def _todays_roles(demand: Demand) -> list[Role]:
     groups: dict[object, list[Node]] = {}
     for node in demand.others:
         taints = frozenset(template_of(node).taints)
-        key = machines_of(node), gpus(node) > 0, taints, *map(node.labels.get, keys)
+        key = spot_and_arch(node), gpus(node) > 0, taints, *map(node.labels.get, keys)
         groups.setdefault(key, []).append(node)
     roles = []
     for members in groups.values():
@@ -172,10 +172,10 @@ def _variants(role: Role, options: PlanOptions) -> list[Role]:
         node = replace(one.node, labels={**one.node.labels, **labels})
         return one._replace(name=f"{one.name}-{suffix}", node=node)
 
-    roles, machines = [role], machines_of(role.node)
-    if "arm64" in options.allow and machines.arch != "arm64":
+    roles, own = [role], spot_and_arch(role.node)
+    if "arm64" in options.allow and own.arch != "arm64":
         roles.append(with_labels(role, "arm64", {ARCH: "arm64", f"beta.{ARCH}": "arm64"}))
-    if "spot" in options.allow and not machines.spot:
+    if "spot" in options.allow and not own.spot:
         keys = [key for key in CAPACITY_LABELS if key in role.node.labels] or [CAPACITY_TYPE]
         spot = {key: CAPACITY_LABELS[key][0] for key in keys}
         roles += [with_labels(one, "spot", spot) for one in roles]
@@ -191,8 +191,7 @@ def _variants(role: Role, options: PlanOptions) -> list[Role]:
 def _suits(one: NodeType, role: Role) -> bool:
     """Another family may have another GPU, and the lists have no prices for Windows."""
     present = {present_type(node) for node in role.members}
-    machines = machines_of(role.node)
-    if one.arch != machines.arch or role.has_gpus != (gpus(one.node) > 0):
+    if one.arch != spot_and_arch(role.node).arch or role.has_gpus != (gpus(one.node) > 0):
         return False
     if role.node.labels.get(OS, "linux") != "linux":
         return one.name in present

@@ -3,9 +3,10 @@
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
+from kuberoom.errors import InputError
 from kuberoom.model.resources import NOTHING, Resources
 
-ALLOWANCES = ("spot", "arm64", "taint")
+_ALLOWANCES = ("spot", "arm64", "taint")
 
 
 class PlanOptions(NamedTuple):
@@ -19,6 +20,14 @@ class PlanOptions(NamedTuple):
     headroom: float = 0
     allow: tuple[str, ...] = ()
     zones: tuple[str, ...] = ()
+
+    def check(self) -> None:
+        for name in sorted(set(self.allow) - set(_ALLOWANCES)):
+            raise InputError(f"--allow: {name!r} is not one of {', '.join(_ALLOWANCES)}")
+        if not (self.headroom == 0 or 1 <= self.headroom <= 90):
+            raise InputError("--headroom is a percentage from 1 to 90, as in 15")
+        if self.max_pools is not None and self.max_pools < 1:
+            raise InputError("--max-pools must be at least 1")
 
     def admits(self, name: str, size: Resources) -> bool:
         def is_among(patterns: tuple[str, ...]) -> bool:

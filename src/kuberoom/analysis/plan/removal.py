@@ -31,6 +31,7 @@ from kuberoom.simulator.state.nodes import Floats
 from kuberoom.simulator.state.pod_classes import PodClass
 from kuberoom.simulator.state.setup import Setup
 
+_FINDING = "Finding removable nodes"
 _ORDERS = 4
 # Above this many pods, the drains are tried in one order.
 _MOST_PODS_FOR_ORDERS = 2_000
@@ -38,7 +39,7 @@ _MOST_PODS_FOR_ORDERS = 2_000
 _PARTS = 100
 
 
-class Limits(NamedTuple):
+class RemovalLimits(NamedTuple):
     """For a search that wants only nodes that keep the scenarios passing.
 
     They are `among` these and within `room`. It ends once it has tried to move `most_pods`.
@@ -67,32 +68,36 @@ def removable_nodes(
     prices: Mapping[str, float | None],
     guarantees: Guarantees,
     progress: Progress,
-    limits: Limits | None = None,
+    limits: RemovalLimits | None = None,
 ) -> Removal:
     """Once `release` is applied. None is claimed that the input leaves in doubt."""
+    progress(_FINDING, 0, None)
     # A pod that makes an autoscaler buy a node has saved nothing.
     snapshot = replace(snapshot, pools=())
     setup, demand = Setup(snapshot, release), demand_of(snapshot, release)
     wanted = {n.name for n in demand.others if limits is None or n.name in limits.among}
-    doubts = list(_doubts(snapshot, release, setup, wanted))
-    sure = wanted.difference(*(nodes for _, nodes in doubts))
-    findings = [RemovalUnknown(cause).finding() for cause, _ in doubts[:1]]
+    unknowns = list(_unknowns(snapshot, release, setup, wanted))
+    sure = wanted.difference(*(nodes for _, nodes in unknowns))
+    findings = [RemovalUnknown(cause).finding() for cause, _ in unknowns[:1]]
     simulation = Simulation(setup, prove=False)
-    try:
+    found = Removal((), 0, False, findings)
+    with suppress(TooMuchWorkError):
         if not sure or (release and stuck_pods(simulation, 0)):
-            return Removal((), 0, not doubts, findings)
-        orders = _ORDERS if pod_count(simulation.steady(0)) <= _MOST_PODS_FOR_ORDERS else 1
-        today = Remaining((), [simulation.steady(order) for order in range(orders)])
-    except TooMuchWorkError:
-        return Removal((), 0, False, findings)
-    check = ScenarioCheck(setup, demand, guarantees, today, progress)
-    drains = _Drains(setup, today, limits, check.most_to_spare() if limits else np.full(2, inf))
-    steps = list(drains.steps(_emptiest_first(today.states[0], sure, prices), progress))
-    spare = len(check.last_passing(steps).gone)
-    return Removal(steps[-1].gone, spare, not (doubts or drains.is_cut_short), findings)
+            found = found._replace(complete=not unknowns)
+        else:
+            orders = _ORDERS if pod_count(simulation.steady(0)) <= _MOST_PODS_FOR_ORDERS else 1
+            today = Remaining((), [simulation.steady(order) for order in range(orders)])
+            check = ScenarioCheck(setup, demand, guarantees, today, progress)
+            room = check.most_to_spare() if limits else np.full(2, inf)
+            drains = _Drains(setup, today, limits, room)
+            steps = list(drains.steps(_emptiest_first(today.states[0], sure, prices), progress))
+            spare = len(check.last_passing(steps).gone)
+            found = Removal(steps[-1].gone, spare, not (unknowns or drains.is_cut_short), findings)
+    progress(_FINDING, len(sure), len(sure))
+    return found
 
 
-def _doubts(
+def _unknowns(
     snapshot: Snapshot, release: Release | None, setup: Setup, nodes: set[str]
 ) -> Iterator[tuple[Finding, set[str]]]:
     """Each reason that the drain of some of these nodes cannot be decided, with those nodes."""
@@ -121,7 +126,9 @@ def _emptiest_first(
 class _Drains:
     """Takes nodes away one by one, each from the cluster that those before it left."""
 
-    def __init__(self, setup: Setup, today: Remaining, limits: Limits | None, room: Floats) -> None:
+    def __init__(
+        self, setup: Setup, today: Remaining, limits: RemovalLimits | None, room: Floats
+    ) -> None:
         self._table, self._budgets, self._today = setup.table, Budgets(setup), today
         self._pods_left = limits.most_pods if limits else inf
         if limits and limits.room is not None:
@@ -135,7 +142,7 @@ class _Drains:
         stride = max(1, len(table.nodes) // _PARTS)
         yield self._today
         for done, node in enumerate(queue):
-            progress("Finding removable nodes", done, len(queue))
+            progress(_FINDING, done, len(queue))
             size = table.allocatable[:2, node]
             if (size > self._room).any() or len(gone) + 1 == len(table.nodes):
                 continue
@@ -148,7 +155,6 @@ class _Drains:
                 if len(gone) % stride == 0:
                     states = [state.merged() for state in states]
                     yield Remaining(tuple(gone), states)
-        progress("Finding removable nodes", len(queue), len(queue))
         if len(gone) % stride:
             yield Remaining(tuple(gone), states)
 

@@ -5,7 +5,7 @@ for the pods that the simulator leaves stuck, and the cheapest then loses what i
 """
 
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import chain, takewhile
 from math import ceil, inf
 
@@ -15,7 +15,6 @@ from kuberoom.analysis.plan.market import Fleet, Market
 from kuberoom.analysis.plan.neighbours import Neighbours
 from kuberoom.analysis.plan.solver import candidates, lower_bound, meets, necessary_rows
 from kuberoom.analysis.plan.trials import Failure, Trials
-from kuberoom.model.progress import Progress
 from kuberoom.simulator.state.nodes import Floats
 from kuberoom.simulator.state.pod_classes import Mask
 
@@ -37,12 +36,16 @@ class Search:
     """For fleets that hold the steady pods and pass `scenarios`."""
 
     def __init__(
-        self, market: Market, trials: Trials, scenarios: Sequence[str], progress: Progress
+        self,
+        market: Market,
+        trials: Trials,
+        scenarios: Sequence[str],
+        report_percent: Callable[[int], None],
     ) -> None:
         self._market, self._trials, self._scenarios = market, trials, scenarios
         self._rows = necessary_rows(market, scenarios)
         self._start, self._budget = trials.work, max(_LEAST_WORK, _WORK_PER_POD * trials.pods)
-        self._progress = progress
+        self._report_percent = report_percent
         self._known: dict[bytes, Failure | None] = {}
 
     def _spent(self) -> float:
@@ -51,9 +54,8 @@ class Search:
     def failure(self, fleet: Fleet) -> Failure | None:
         key = fleet.tobytes()
         if key not in self._known:
+            self._report_percent(min(99, int(100 * self._spent())))
             self._known[key] = self._trials.failure(self._market.nodes(fleet), self._scenarios)
-            label = f"planning for {self._scenarios[-1] if self._scenarios else 'steady'}"
-            self._progress(label, min(100, int(100 * self._spent())), 100)
         return self._known[key]
 
     def cheapest(self, starts: Sequence[Fleet]) -> Fleet | None:
@@ -71,22 +73,22 @@ class Search:
         seeds = (fleet for fleet in found if fleet is not None)
         in_time = takewhile(lambda _: best is None or self._spent() < _SHARE_FOR_CANDIDATES, seeds)
         for seed in chain(in_time, starts):
-            repaired = self.repaired(seed, inf if best is None else market.price(best), among)
+            repaired = self._repaired(seed, inf if best is None else market.price(best), among)
             best = best if repaired is None else repaired
         return None if best is None else self._trimmed(best)
 
     def grown(self, start: Fleet) -> Fleet | None:
         """With about the fewest nodes added that make it pass, in its own pools if they can."""
-        pools = self._market.pools
-        fleet = self.repaired(start, among=np.isin(pools, pools[start > 0]))
-        for column in () if fleet is None else (fleet > start).nonzero()[0].tolist():
-            assert fleet is not None
+        fleet = self._repaired(start, among=self._market.in_pools_of(start))
+        if fleet is None:
+            return None
+        for column in (fleet > start).nonzero()[0].tolist():
             step = np.arange(len(fleet)) == column
             fewer = [fleet - step * n for n in range(1, fleet[column] - start[column] + 1)]
             fleet = fleet - step * bisect_left(fewer, True, key=lambda one: bool(self.failure(one)))
         return fleet
 
-    def repaired(
+    def _repaired(
         self, start: Fleet, ceiling: float = inf, among: Mask | None = None
     ) -> Fleet | None:
         """With nodes added until it passes, unless it then costs as much as `ceiling`."""
@@ -123,11 +125,10 @@ class Search:
         """The cheapest nodes for these pods, largest pod first; of `among`, if they suit it."""
         market, (sizes, masks, _, apart) = self._market, self._market.needs
         fleet, left = fleet.copy(), pods.copy()
-        weight = (sizes / np.maximum(market.room.max(axis=1, initial=0), 1)).max(axis=1, initial=0)
         while left.any():
-            kind = int(np.where(left > 0, weight, -1).argmax())
+            kind = int(np.where(left > 0, market.bulk, -1).argmax())
             allowed = masks[kind] & market.open_to(fleet)
-            in_fleet = np.isin(market.pools, market.pools[fleet > 0])
+            in_fleet = market.in_pools_of(fleet)
             allowed &= among if among is not None and (allowed & among).any() else True
             if not allowed.any():
                 return None
@@ -184,7 +185,7 @@ def generous(market: Market) -> Fleet:
     sizes, masks, pods, apart = market.needs
     fleet = market.empty()
     for mask in np.unique(masks, axis=0):
-        inside = ~(masks & ~mask).any(axis=1) & masks.any(axis=1)
+        inside = market.needs.confined_to(mask)
         share = market.share(np.maximum(pods[inside], 1) @ sizes[inside])
         for zone in sorted(set(market.zones[mask & market.for_sale].tolist())):
             column = int(

@@ -40,20 +40,20 @@ def meets(rows: Floats, fleet: Fleet) -> bool:
     return bool((rows @ fleet >= 1 - _TOLERANCE).all())
 
 
-def _groups(market: Market, pods: Floats) -> Iterator[tuple[Mask, Mask]]:
+def _confined_groups(market: Market, pods: Floats) -> Iterator[tuple[Mask, Mask]]:
     """Each set of columns that pods are confined to, and the kinds of pod that are."""
     masks = market.needs.masks
     present = (pods > 0) & masks.any(axis=1)
     distinct = {mask.tobytes(): mask for mask in (*masks[present], masks[present].any(axis=0))}
-    for mask in distinct.values() if present.any() else ():
-        yield np.asarray(mask), present & ~(masks & ~mask).any(axis=1)
+    for mask in map(np.asarray, distinct.values()) if present.any() else ():
+        yield mask, present & market.needs.confined_to(mask)
 
 
 def _rows(market: Market, pods: Floats, *, evenly: bool) -> Floats:
     """With `evenly`, each node gets the same mix of pods, and loses half a large pod's room."""
     sizes, masks, _, apart = market.needs
     rows, room = [], market.room
-    for mask, inside in _groups(market, pods):
+    for mask, inside in _confined_groups(market, pods):
         total = pods[inside] @ sizes[inside]
         wanted = total > 0
         rows += list(room[wanted] / total[wanted, None] * mask)
@@ -65,13 +65,10 @@ def _rows(market: Market, pods: Floats, *, evenly: bool) -> Floats:
             share = (usable / np.maximum(total[:3, None], 1e-9)).min(axis=0)
             # A small node fills up first, and then is no place for pods that need a node each.
             rows.append(np.minimum(share, 1 / max(most, 1)) * mask)
-    weight = (sizes / np.maximum(room.max(axis=1, initial=0), 1)).max(axis=1, initial=0) * (
-        pods > 0
-    )
-    for kind in np.argsort(-weight, kind="stable")[:_MOST_SHAPES].tolist():
+    for kind in np.argsort(-market.bulk * (pods > 0), kind="stable")[:_MOST_SHAPES].tolist():
         size, mask = sizes[kind], masks[kind]
         if pods[kind] and mask.any():
-            larger = (sizes >= size).all(axis=1) & ~(masks & ~mask).any(axis=1) & masks.any(axis=1)
+            larger = (sizes >= size).all(axis=1) & market.needs.confined_to(mask)
             rows.append(np.floor(market.share(size) + _TOLERANCE) * mask / pods[larger].sum())
     return np.array(rows, np.float64).reshape(len(rows), len(market.prices)).clip(0, 1)
 

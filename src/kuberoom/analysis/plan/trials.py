@@ -40,7 +40,7 @@ class Trials:
     """`work` counts the pods placed so far. What failed before is tried first."""
 
     def __init__(self, demand: Demand, jobs: JobSettings, disruptions: Disruptions) -> None:
-        self.demand, self.jobs, self.disruptions = demand, jobs, disruptions
+        self.demand, self._jobs, self._disruptions = demand, jobs, disruptions
         self.pods = sum(w.replicas for w in demand.release.workloads if w.resident)
         self.work = 0
         # The smallest pods come first in order 1, which leaves the least room for large ones.
@@ -94,7 +94,7 @@ class Trials:
         return None
 
     def outcome(self, simulation: Simulation, scenario: str) -> Outcome:
-        return run_scenario(scenario, Question(simulation, self.jobs, self.disruptions), _FITS)
+        return run_scenario(scenario, Question(simulation, self._jobs, self._disruptions), _FITS)
 
 
 def stuck_pods(simulation: Simulation, order: int) -> list[Stuck]:

@@ -1,6 +1,6 @@
 """From workloads and their usage to a proposal: advice, changed workloads, and patches."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -74,6 +74,11 @@ class Proposal(Struct, frozen=True):
     def risks(self) -> list[Finding]:
         """What an answer that builds on these requests must say too."""
         return [finding for finding in self.findings if finding.code == EvictionRisk.code]
+
+    def applied_to(self, workloads: Iterable[Workload]) -> tuple[Workload, ...]:
+        """The same workloads, each with its proposed requests if it has any."""
+        proposed = {change.current.key: change.proposed for change in self.changes}
+        return tuple(proposed.get(workload.key, workload) for workload in workloads)
 
     @property
     def has_advice(self) -> bool:
