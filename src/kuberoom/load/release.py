@@ -19,13 +19,10 @@ from kuberoom.kube.build.pods import read_pods
 from kuberoom.kube.build.policies import read_policies
 from kuberoom.kube.build.upgrades import with_upgrade
 from kuberoom.kube.build.workloads import read_workloads
-from kuberoom.kube.operators.additions import (
-    extra_workloads,
-    with_requested_sidecars,
-    with_sidecars,
-)
 from kuberoom.kube.operators.derive import combined, derive_workloads
+from kuberoom.kube.operators.extras import extra_workloads
 from kuberoom.kube.operators.rules import Interpreter
+from kuberoom.kube.operators.sidecars import with_requested_sidecars, with_sidecars
 from kuberoom.load.collector import collector_paused
 from kuberoom.load.inputs import HelmOptions, PathLike, as_paths
 from kuberoom.load.manifests import Purpose, read_manifests

@@ -6,6 +6,8 @@ from msgspec import Struct
 
 Labels = Mapping[str, str]
 
+NAMESPACE_NAME = "kubernetes.io/metadata.name"
+
 
 class Requirement(Struct, frozen=True):
     key: str

@@ -8,12 +8,12 @@ from kuberoom.findings.fact import Fact
 from kuberoom.findings.node_limits import MayLandOnOtherSystem
 from kuberoom.kube.build.findings import unknown_request_reasons
 from kuberoom.model.cluster import Release, Snapshot, UnknownReason
+from kuberoom.model.constraints import NAMESPACE_NAME
 from kuberoom.model.report import Finding
 from kuberoom.model.scenarios import MOVING_PODS, SCENARIOS
 from kuberoom.model.workload import Workload, WorkloadKey
 from kuberoom.scenarios.volumes import immediate_volumes
 from kuberoom.simulator.state.nodes import STORAGE, has_unknown_storage
-from kuberoom.simulator.state.selector_index import NAMESPACE_NAME
 from kuberoom.simulator.state.setup import Member, Setup
 
 # What Helm calls a release that it renders without a name.

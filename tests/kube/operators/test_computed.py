@@ -17,7 +17,7 @@ from tests.kube.operators.scenes import (
     fit,
 )
 from tests.support.command import kuberoom_json
-from tests.support.objects import MI, container, deployment, node, save
+from tests.support.objects import MI, api_object, container, deployment, node, save
 
 RAY, SPARK, FLINK = "ray.io/v1", "sparkoperator.k8s.io/v1beta2", "flink.apache.org/v1beta1"
 VM, VIRT, KSERVE = "operator.victoriametrics.com/v1beta1", "kubevirt.io/v1", "serving.kserve.io/v1"
@@ -71,6 +71,38 @@ CASES = {
             "flinkConfiguration: {taskmanager: {numberOfTaskSlots: '2'}}",
         ),
         (4, 7000, 2048 + 3 * 4096, 4, 4),
+    ),
+    "Spark's least overhead is a setting, and a block that is not enabled is not read": (
+        (
+            SPARK,
+            "SparkApplication",
+            "sparkConf: {spark.executor.minMemoryOverhead: 1g, spark.dynamicAllocation.enabled: "
+            "'true', spark.dynamicAllocation.minExecutors: '2', "
+            "spark.dynamicAllocation.maxExecutors: '4'}, dynamicAllocation: {enabled: false}",
+        ),
+        (3, 3000, 1024 + 384 + 2 * 2048, 3, 5),
+    ),
+    "Flink reads the units of `resources` as its own, and a standalone session has one worker": (
+        (
+            FLINK,
+            "FlinkDeployment",
+            "mode: standalone, flinkConfiguration: {parallelism.default: '4'}, "
+            "jobManager: {resources: {requests: {memory: 2G}}}, "
+            "taskManager: {resources: {limits: {cpu: 500m, memory: 1024m}}}",
+        ),
+        (2, 1500, 3072, 2, 2),
+    ),
+    "Flink merges templates by name if it is told to": (
+        (
+            FLINK,
+            "FlinkDeployment",
+            "flinkConfiguration: {kubernetes.operator.pod-template.merge-arrays-by-name: 'true'}, "
+            f"podTemplate: {POD}, "
+            "mode: standalone, jobManager: {resource: {memory: 1g}}, "
+            "taskManager: {resource: {memory: 1g}, "
+            "podTemplate: {spec: {containers: [{name: flink-main-container}]}}}",
+        ),
+        (2, 4000, 2048, 2, 2),
     ),
     "KServe has defaults and a queue-proxy": (
         (
@@ -151,6 +183,37 @@ def test_an_operators_pods(resource, figures):
     steady, *others = (run.json["scenarios"][name] for name in ("steady", "rollout", "autoscale"))
     found = steady["pods"], steady["cpu"], steady["memory"] / MI, *(one["pods"] for one in others)
     assert (run.code, found) == (0, figures)
+
+
+FACTORS = (
+    "kubernetes.taskmanager.cpu.limit-factor: '1.5', kubernetes.jobmanager.memory.limit-factor: 2"
+)
+
+
+@pytest.mark.parametrize(
+    ("resource", "name", "limit"),
+    [
+        ((SPARK, "SparkApplication", "driver: {memoryLimit: 2g}"), "memory", (2048 + 1408) * MI),
+        *(
+            (
+                (
+                    FLINK,
+                    "FlinkDeployment",
+                    f"{MANAGERS}, mode: standalone, flinkConfiguration: {{{FACTORS}}}",
+                ),
+                *row,
+            )
+            for row in (("cpu", 1000 + 3000), ("memory", 8192 * MI))
+        ),
+    ],
+)
+def test_limits_above_the_requests_count_against_a_quota(resource, name, limit):
+    def code(amount):
+        hard = {f"limits.{name}": f"{amount}m" if name == "cpu" else str(amount)}
+        quota = api_object("v1", "ResourceQuota", "q", spec={"hard": hard})
+        return fit([custom(*resource), quota], "cpu=64,memory=64Gi").code
+
+    assert (code(limit), code(limit - 1)) == (0, 1)
 
 
 def test_a_machine_requests_its_guest_and_overhead():

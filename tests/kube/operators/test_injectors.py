@@ -31,6 +31,9 @@ def namespace(**metadata):
     return api_object("v1", "Namespace", "default", metadata=metadata)
 
 
+INIT = {"initContainers": [container("1", name="init")]}
+LINKERD = {"linkerd.io/inject": "enabled", "config.linkerd.io/proxy-cpu-request": "200m"}
+DAPR = {"dapr.io/enabled": "true", "dapr.io/sidecar-cpu-request": "300m"}
 MESHED = namespace(labels={"istio-injection": "enabled"})
 # The objects; the millicores and Mi that are added; and whether that is assumed.
 CASES = {
@@ -59,16 +62,32 @@ CASES = {
         ],
         *(200, 20, False),
     ),
+    "only false declines Istio": ([web({f"{ISTIO}inject": "no"}), MESHED], 100, 128, True),
+    "Linkerd runs beside an init container": ([web((), LINKERD, **INIT)], 1100, 0, True),
+    "Linkerd as an ordinary container": (
+        [
+            web(
+                (),
+                LINKERD | {"config.beta.linkerd.io/proxy-enable-native-sidecar": "false"},
+                **INIT,
+            )
+        ],
+        *(900, 0, True),
+    ),
+    "Linkerd's webhook is off in the namespace": (
+        [web((), LINKERD), namespace(labels={"config.linkerd.io/admission-webhooks": "disabled"})],
+        *(0, 0, False),
+    ),
     "Vault": ([web((), {f"{VAULT}inject": "true"})], 250, 64, True),
     "Vault only at the start": (
         [web((), {f"{VAULT}inject": "true", f"{VAULT}pre-populate-only": "true"})],
         *(150, 0, True),
     ),
-    "Dapr": (
-        [web((), {"dapr.io/enabled": "true", "dapr.io/sidecar-cpu-request": "300m"})],
-        300,
-        0,
-        True,
+    "Dapr": ([web((), DAPR)], 300, 0, True),
+    "Dapr starts after an init container": ([web((), DAPR, **INIT)], 900, 0, True),
+    "Dapr as a native sidecar": (
+        [web((), DAPR | {"dapr.io/enable-native-sidecar": "true"}, **INIT)],
+        *(1200, 0, True),
     ),
 }
 
@@ -91,6 +110,11 @@ def test_a_sidecar_is_counted(objects, cpu, memory, assumed):
 def test_settings_turn_it_off_or_size_it(text, cpu):
     settings(text)
     assert footprint(web(ASKS)).json["scenarios"]["steady"]["cpu"] == cpu
+
+
+def test_linkerd_requests_ephemeral_storage():
+    asked = LINKERD | {"config.linkerd.io/proxy-ephemeral-storage-request": "50Mi"}
+    assert footprint(web((), asked)).json["scenarios"]["steady"]["ephemeral-storage"] == 50 * MI
 
 
 def test_a_size_that_is_no_quantity_is_an_error():

@@ -76,9 +76,9 @@ def _joined(
 ) -> NodeGroup:
     limits = Resources({NODE_COUNT: sum(group.max_size for group in groups)})
     if not members:
-        unseen = Resources({NODE_COUNT: sum(group.target for group in groups)})
-        cause = UnknownNodes("pool" if unseen[NODE_COUNT] else "size")
-        return NodeGroup(pool, limits, unknown=cause, zone=zone, out_of_view=unseen)
+        absent = Resources({NODE_COUNT: sum(group.target for group in groups)})
+        cause = UnknownNodes("pool" if absent[NODE_COUNT] else "size")
+        return NodeGroup(pool, limits, unknown=cause, zone=zone, out_of_view=absent)
     near = [node for node in members if zone_name(node) == zone] or members
     templates = copies_of(near, [zone] if zone else zones_of(members), cluster)
     if all(group.backs_off for group in groups):

@@ -8,6 +8,7 @@ from kuberoom.errors import InputError
 from kuberoom.kube.build.catalog import Catalog, located
 from kuberoom.kube.rules.new_nodes import in_zones, is_well_known, template_of, zones_of
 from kuberoom.kube.rules.pools import INSTANCE_TYPE, KARPENTER_POOL
+from kuberoom.kube.rules.prices import CAPACITY_TYPE
 from kuberoom.kube.rules.selectors import OPERATORS, equal_to, holds
 from kuberoom.kube.schema import objects as schema
 from kuberoom.kube.schema.pod import Expression
@@ -17,7 +18,6 @@ from kuberoom.model.coverage import InputCoverage
 from kuberoom.model.resources import NOTHING, Resources
 from kuberoom.quantity import parse_supply
 
-_CAPACITY_TYPE = "karpenter.sh/capacity-type"
 _OR_EQUAL = {"Gte": ("Gt", -1), "Lte": ("Lt", 1)}
 
 
@@ -74,14 +74,12 @@ def variants(
 ) -> list[Node]:
     """The nodes of this type that the NodePool may make: none, if it has since ruled it out."""
     required, found = nodepool.labels, [replace(node, taints=nodepool.taints)]
-    chosen = {_CAPACITY_TYPE, KARPENTER_POOL} | {
-        r.key for r in required if not is_well_known(r.key)
-    }
+    chosen = {CAPACITY_TYPE, KARPENTER_POOL} | {r.key for r in required if not is_well_known(r.key)}
     fixed = (r for r in required if r.key in node.labels and r.key not in {ZONE, *chosen})
     if not all(holds(requirement, node.labels) for requirement in fixed):
         return []
     for key in sorted(chosen):
-        usual = ["spot", "on-demand"] if key == _CAPACITY_TYPE else []
+        usual = ["spot", "on-demand"] if key == CAPACITY_TYPE else []
         if values := allowed_values(required, key, usual):
             found = [replace(n, labels={**n.labels, key: v}) for n in found for v in values]
     return [moved for one in found for moved in in_zones(one, zones, cluster)]

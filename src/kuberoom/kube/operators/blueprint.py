@@ -104,6 +104,15 @@ def merged(base: Plain, over: Plain) -> Plain:
     return both
 
 
+def flattened(table: Plain, prefix: str = "") -> Plain:
+    """Nested mappings as one, with dotted keys."""
+    flat: Plain = {}
+    for key, value in table.items():
+        name = f"{prefix}{key}"
+        flat |= flattened(value, f"{name}.") if isinstance(value, dict) else {name: value}
+    return flat
+
+
 def _with_containers(spec: Plain, rule: KindRule, scope: Scope) -> Plain:
     """The operator's containers come first. One that the resource names too takes its values."""
     added = [container for container in rule.container if holds(container.when, scope)]

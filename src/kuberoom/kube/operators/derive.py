@@ -27,7 +27,7 @@ Names = tuple[str, ...]
 """Every way in which a pattern may name one resource."""
 
 
-class _Book:
+class _RuleSet:
     """One set of rules, and whose they are."""
 
     def __init__(self, settings: FootprintSettings, source: str) -> None:
@@ -51,25 +51,32 @@ def derive_workloads(
     """`stated` are the workloads that the input spells out. In a dump, they are what was made."""
     made: list[Made] = []
     unknowns: list[UnknownReason] = []
-    theirs, ours = _Book(declared, DECLARED), _Book(built_in, BUILT_IN)
+    users_rules, our_rules = _RuleSet(declared, DECLARED), _RuleSet(built_in, BUILT_IN)
     owners = owner_map(catalog) if catalog.others else {}
     running = {link for w in stated if w.resident for link in owner_chain(w.alias or w.key, owners)}
     keys = {workload.key for workload in stated}
     names = {resource: _names(*resource) for resource in catalog.others}
     # The user's rules for a resource replace ours.
-    books = {r: book for book in (ours, theirs) for r in names if book.covers(names[r])}
-    ruled = {key for _, key in books}
+    rule_sets = {
+        r: rule_set
+        for rule_set in (our_rules, users_rules)
+        for r in names
+        if rule_set.covers(names[r])
+    }
+    ruled = {key for _, key in rule_sets}
     for (group, key), (origin, item) in catalog.others.items():
         # What an operator makes from a resource is counted, or missed, once: at that resource.
-        if ruled.intersection(owner_chain(key, owners)[1:]) or theirs.ignores(names[group, key]):
+        if ruled.intersection(owner_chain(key, owners)[1:]) or users_rules.ignores(
+            names[group, key]
+        ):
             continue
         try:
-            if book := books.get((group, key)):
+            if rule_set := rule_sets.get((group, key)):
                 resource = Resource(origin, key, item.metadata, item.body)
-                for rule in book.rules_for(names[group, key]):
-                    parts = interpreter.apply(rule, resource, book.source)
+                for rule in rule_set.rules_for(names[group, key]):
+                    parts = interpreter.apply(rule, resource, rule_set.source)
                     made += (p for p in parts if key not in running or p.workload.key in keys)
-            elif not ours.ignores(names[group, key]) and (sign := sign_of_pods(item.body)):
+            elif not our_rules.ignores(names[group, key]) and (sign := sign_of_pods(item.body)):
                 raise Unknowable(f"{sign}, and there is no rule for its kind")
         except Unknowable as cause:
             if key not in running:
@@ -79,8 +86,8 @@ def derive_workloads(
 
 def is_declared(declared: FootprintSettings, group: str, key: WorkloadKey) -> bool:
     """Whether the user's settings ignore this resource, or say which pods it makes."""
-    book, names = _Book(declared, DECLARED), _names(group, key)
-    return book.ignores(names) or book.covers(names)
+    rule_set, names = _RuleSet(declared, DECLARED), _names(group, key)
+    return rule_set.ignores(names) or rule_set.covers(names)
 
 
 def combined(

@@ -10,6 +10,9 @@ from kuberoom.kube.rules.selectors import parse_selector
 from kuberoom.model.pod import Role
 from kuberoom.model.resources import is_resource_name, parse_resources
 from kuberoom.model.settings import Section
+from kuberoom.model.workload import Origin
+
+ORIGIN = Origin("kuberoom.toml")
 
 Conditions = str | list[str]
 Count = int | str

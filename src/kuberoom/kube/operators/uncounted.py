@@ -17,9 +17,8 @@ _IN_TEXT = re.compile(r"(?i)(?:-Xmx|\b(?:cpus?|memory)=)[0-9]")
 
 def sign_of_pods(body: dict[str, Any]) -> str | None:
     """What in the resource speaks of pods, if anything."""
-    waiting: list[tuple[str, Any]] = [
-        (key, value) for key, value in body.items() if key not in {"metadata", "status"}
-    ]
+    body = {key: value for key, value in body.items() if key not in {"metadata", "status"}}
+    waiting = list(body.items())
     while waiting:
         path, value = waiting.pop()
         field = path.rpartition(".")[2]
@@ -38,7 +37,7 @@ def sign_of_pods(body: dict[str, Any]) -> str | None:
                 if type(value.get(count)) is int and value[count] > 0:
                     return f"it has {path}.{count}"
             waiting += ((f"{path}.{k}", v) for k, v in value.items() if isinstance(v, dict | list))
-    return _stated_size({k: v for k, v in body.items() if k not in {"metadata", "status"}})
+    return _stated_size(body)
 
 
 def _stated_size(body: dict[str, Any]) -> str | None:

@@ -13,6 +13,7 @@ from kuberoom.errors import InputError
 from kuberoom.formats import gitops
 from kuberoom.formats.decoding import convert
 from kuberoom.formats.files import read_text
+from kuberoom.kube.operators.blueprint import flattened
 from kuberoom.kube.rules.constraints import read_selector
 from kuberoom.kube.rules.selectors import matches
 from kuberoom.kube.schema import objects as schema
@@ -73,7 +74,7 @@ class _Generators:
                 name = ", ".join(sorted(generator.keys() - {"selector"}))
                 raise InputError(f"its {name} generator is not followed; list, git and matrix are")
         selector = read_selector(convert(generator.get("selector") or {}, LabelSelector)) or ()
-        return [one for one in found if matches(selector, dict(_flat(one)))]
+        return [one for one in found if matches(selector, _flat(one))]
 
     def _git(self, git: gitops.GitGenerator) -> Iterator[Parameters]:
         root = self._work.context.checkout(git.url)
@@ -106,7 +107,7 @@ class _Generators:
         if self._go and texts and parameters:
             rows = self._by_helm(texts, parameters)
         else:
-            rows = [[_plainly(text, dict(_flat(one))) for text in texts] for one in parameters]
+            rows = [[_plainly(text, _flat(one)) for text in texts] for one in parameters]
         tables = (dict(zip(texts, row, strict=True)) for row in rows)
         return [_with_texts(template, table.get) for table in tables]
 
@@ -139,12 +140,8 @@ def _with_texts(value: Any, change: Callable[[str], str | None]) -> Any:
     return value if changed is None else changed
 
 
-def _flat(parameters: Parameters, prefix: str = "") -> Iterator[tuple[str, str]]:
-    for name, value in parameters.items():
-        if isinstance(value, dict):
-            yield from _flat(value, f"{prefix}{name}.")
-        else:
-            yield f"{prefix}{name}", gitops.as_text(value)
+def _flat(parameters: Parameters) -> dict[str, str]:
+    return {name: gitops.as_text(value) for name, value in flattened(parameters).items()}
 
 
 def _plainly(text: str, parameters: dict[str, str]) -> str:

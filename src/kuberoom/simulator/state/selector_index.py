@@ -7,10 +7,17 @@ from itertools import chain
 
 from kuberoom.kube.rules.constraints import ANY_ADDRESS
 from kuberoom.kube.rules.selectors import matches
-from kuberoom.model.constraints import HostPort, Labels, PodTerm, Requirement, Selector, Spread
+from kuberoom.model.constraints import (
+    NAMESPACE_NAME,
+    HostPort,
+    Labels,
+    PodTerm,
+    Requirement,
+    Selector,
+    Spread,
+)
 from kuberoom.simulator.state.pod_classes import PodClass
 
-NAMESPACE_NAME = "kubernetes.io/metadata.name"
 # The scheduler's hardPodAffinityWeight.
 _REQUIRED_AFFINITY_WEIGHT = 1
 # Beyond this many classes, a running count of a selection's pods is quicker than adding them up.

@@ -4,11 +4,7 @@ import re
 
 from kuberoom.kube.build.catalog import Catalog
 from kuberoom.kube.operators.blueprint import Plain
-from kuberoom.kube.operators.computed.reading import (
-    table,
-    tables,
-    written_containers,
-)
+from kuberoom.kube.operators.computed.reading import table, tables, written_containers
 
 _ZONE = "topology.kubernetes.io/zone"
 

@@ -5,6 +5,7 @@ from kuberoom.kube.operators.blueprint import Plain, Unknowable, merged
 from kuberoom.kube.operators.computed.reading import (
     count,
     find,
+    is_true,
     only,
     table,
     tables,
@@ -30,7 +31,7 @@ def inference_service(body: Plain, catalog: Catalog) -> Plain:
         raise Unknowable("a predictor on several nodes is not modelled")
     serverless = mode not in ("RawDeployment", "Standard")
     names = [name for name in ("predictor", "transformer", "explainer") if spec.get(name)]
-    if str(annotations.get("serving.kserve.io/stop")).lower() == "true":
+    if is_true(annotations.get("serving.kserve.io/stop")):
         names = []
     parts = [_component(name, table(spec, name), serverless, catalog) for name in names]
     return {"parts": parts, "serverless": serverless}

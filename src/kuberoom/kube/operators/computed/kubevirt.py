@@ -5,14 +5,7 @@ from collections import Counter
 
 from kuberoom.kube.build.catalog import Catalog
 from kuberoom.kube.operators.blueprint import Plain, Unknowable, merged
-from kuberoom.kube.operators.computed.reading import (
-    count,
-    find,
-    first,
-    only,
-    table,
-    tables,
-)
+from kuberoom.kube.operators.computed.reading import count, find, first, only, table, tables
 from kuberoom.quantity import MI, divide_up, parse_amount
 
 # In Mi: the launcher and its monitor, virtlogd, virtqemud, QEMU and an I/O thread.

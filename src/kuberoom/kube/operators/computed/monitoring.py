@@ -4,12 +4,7 @@ import re
 
 from kuberoom.kube.build.catalog import Catalog
 from kuberoom.kube.operators.blueprint import Plain, Unknowable
-from kuberoom.kube.operators.computed.reading import (
-    count,
-    only,
-    table,
-    written_containers,
-)
+from kuberoom.kube.operators.computed.reading import count, only, sides, table, written_containers
 
 _RELOADER_FLAG = re.compile(r"(?<!\S)--?config-reloader-(cpu|memory)(?:-(request|limit))?[= ](\S+)")
 # Requests of CPU and memory, then limits.
@@ -63,7 +58,7 @@ def victoria_metrics(body: Plain, _: Catalog) -> Plain:
 
 def _component(name: str, spec: Plain) -> Plain:
     """A default applies to a resource that has neither a request nor a limit."""
-    requests, limits = (dict(table(spec, f"resources.{side}")) for side in ("requests", "limits"))
+    requests, limits = sides(spec)
     defaults = _DEFAULTS.get(name, _DEFAULTS["vmauth"])
     for index, resource in enumerate(("cpu", "memory")):
         if spec.get("useDefaultResources") is not False and resource not in {*requests, *limits}:

@@ -34,6 +34,16 @@ def first(*values: Any) -> Any:
     return next((value for value in values if value not in (None, "")), None)
 
 
+def is_true(value: object) -> bool:
+    """A setting that may be written as text."""
+    return str(value).lower() == "true"
+
+
+def sides(value: Plain) -> tuple[Plain, Plain]:
+    """Copies of its requests and its limits."""
+    return dict(table(value, "resources.requests")), dict(table(value, "resources.limits"))
+
+
 def only(value: Plain, *fields: str) -> Plain:
     return {field: value[field] for field in fields if value.get(field) is not None}
 

@@ -2,11 +2,7 @@
 
 from kuberoom.kube.build.catalog import Catalog
 from kuberoom.kube.operators.blueprint import Plain, as_count
-from kuberoom.kube.operators.computed.reading import (
-    count,
-    table,
-    tables,
-)
+from kuberoom.kube.operators.computed.reading import count, table, tables
 from kuberoom.quantity import divide_up
 
 

@@ -8,6 +8,7 @@ from kuberoom.kube.build.catalog import Catalog
 from kuberoom.kube.operators.blueprint import Plain, as_count, merged
 from kuberoom.kube.operators.computed.reading import (
     first,
+    is_true,
     jvm_mebibytes,
     only,
     table,
@@ -16,7 +17,6 @@ from kuberoom.kube.operators.computed.reading import (
 )
 from kuberoom.quantity import MI
 
-_LEAST_OVERHEAD = 384
 _POD_FIELDS = (
     *("affinity", "tolerations", "nodeSelector", "priorityClassName"),
     *("schedulerName", "hostNetwork", "initContainers"),
@@ -30,13 +30,15 @@ def application(body: Plain, _: Catalog) -> Plain:
     if outer.get("suspend") or ended:
         return {"parts": []}
     conf, dynamic = table(spec, "sparkConf"), table(spec, "dynamicAllocation")
+    # The operator passes on none of a block that is not enabled.
+    dynamic = dynamic if dynamic.get("enabled") else {}
 
     def setting(name: str) -> Any:
         return first(dynamic.get(name), conf.get(f"spark.dynamicAllocation.{name}"))
 
     stated = first(table(spec, "executor").get("instances"), conf.get("spark.executor.instances"))
     executors: Plain = {"replicas": first(stated, 1)}
-    if str(setting("enabled")).lower() == "true":
+    if is_true(setting("enabled")):
         starts = stated, setting("minExecutors"), setting("initialExecutors")
         replicas = max(as_count(start or 0, "executor.instances") for start in starts)
         executors = {"replicas": replicas, "max": setting("maxExecutors") or 0}
@@ -49,6 +51,8 @@ def _part(spec: Plain, role: str) -> Plain:
     cpu = first(own.get("coreRequest"), conf.get(f"spark.kubernetes.{role}.request.cores"), *cores)
     memory = f"{_mebibytes(spec, role)}Mi"
     limits: Plain = {"memory": memory}
+    if limit := own.get("memoryLimit"):
+        limits["memory"] = f"{jvm_mebibytes(limit, f'{role}.memoryLimit', bare_unit=1)}Mi"
     if limit := first(own.get("coreLimit"), conf.get(f"spark.kubernetes.{role}.limit.cores")):
         limits["cpu"] = limit
     if gpu := table(own, "gpu"):
@@ -83,11 +87,11 @@ def _mebibytes(spec: Plain, role: str) -> int:
     )
     if not re.fullmatch(r"[0-9]{0,3}\.?[0-9]+", str(factor)):
         raise InputError(f"memoryOverheadFactor: {factor!r} is not a number")
-    heap = size("memory", "1g")
-    total = heap + size("memoryOverhead", max(int(heap * float(factor)), _LEAST_OVERHEAD))
+    heap, least = size("memory", "1g"), size("minMemoryOverhead", "384m")
+    total = heap + size("memoryOverhead", max(int(heap * float(factor)), least))
     if role == "executor" and spec.get("type") == "Python":
         total += size("pyspark.memory", 0)
-    if role == "executor" and str(conf.get("spark.memory.offHeap.enabled")).lower() == "true":
+    if role == "executor" and is_true(conf.get("spark.memory.offHeap.enabled")):
         field = "spark.memory.offHeap.size"
         total += jvm_mebibytes(conf.get(field, 0), field, bare_unit=1)
     return total
