@@ -1,7 +1,7 @@
-# Optional: Prometheus through the API server, for --prometheus-service. A long query is a POST,
-# which needs `create`. --prometheus-discover also needs `list` on services in the whole cluster.
+# Optional: Prometheus through the API server, for --prometheus-service.
+# --prometheus-discover also needs `list` on services in the whole cluster.
 #
-# RISK: a holder can send any GET or POST to any Service in the namespace, from the API server's
+# RISK: a holder can send any GET to any Service in the namespace, from the API server's
 # address. Apply it only in Prometheus' own namespace, or use --prometheus-url, which needs no right.
 #
 #   kubectl apply -n monitoring -f deploy/optional-prometheus.yaml
@@ -15,4 +15,4 @@ rules:
     verbs: [get]
   - apiGroups: [""]
     resources: [services/proxy]
-    verbs: [get, create]
+    verbs: [get]
