@@ -133,3 +133,37 @@ def test_an_address_is_read_page_by_page_on_its_own_host():
                 cost([node("D4")], f"{address}/away")
         finally:
             server.shutdown()
+
+
+@pytest.fixture
+def empty_list():
+    """The address of a server whose every reply is a list with no prices, and what it was asked."""
+    asked = []
+
+    class Empty(BaseHTTPRequestHandler):
+        def do_GET(self):
+            asked.append((self.path, self.headers["Proxy-Authorization"]))
+            self.send_response(200)
+            self.end_headers()
+            self.wfile.write(b'{"Items": []}')
+
+    with HTTPServer(("127.0.0.1", 0), Empty) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        yield f"127.0.0.1:{server.server_port}", asked
+        server.shutdown()
+
+
+def test_an_error_does_not_show_the_password_of_an_address(empty_list):
+    host, _ = empty_list
+    with pytest.raises(InputError) as raised:
+        cost([node("D4")], f"http://me:secret@{host}/list?sig=1")
+    assert str(raised.value) == f"http://{host}/list: it has no hourly Linux price"
+
+
+def test_a_proxy_gets_its_login(empty_list, monkeypatch):
+    host, asked = empty_list
+    monkeypatch.setenv("HTTP_PROXY", f"me:pw@{host}")
+    monkeypatch.setenv("NO_PROXY", "other.invalid")
+    with pytest.raises(InputError, match="no hourly Linux price"):
+        cost([node("D4")], "http://prices.invalid/list")
+    assert asked == [("http://prices.invalid/list", "Basic bWU6cHc=")]

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from kuberoom.analysis.rightsize.policies import chosen_policy
 from kuberoom.analysis.rightsize.usage import encode_usage
-from kuberoom.clients.download import is_address, shown_address
+from kuberoom.clients.addresses import is_address, shown_address
 from kuberoom.errors import InputError
 from kuberoom.formats.files import display_name, read_chunks, read_text
 from kuberoom.formats.folders import REVIEW_SNAPSHOT

@@ -1,25 +1,15 @@
 """Downloading a text file from an address that the user gave."""
 
 import io
-from urllib.request import getproxies, proxy_bypass
 
 import urllib3
 
+from kuberoom.clients.addresses import is_address, shown_address
+from kuberoom.clients.proxies import pool_for
 from kuberoom.errors import InputError
 from kuberoom.formats.files import stream_text
 
 _TIMEOUT_SECONDS = 60
-
-
-def is_address(text: str) -> bool:
-    return text.lower().startswith(("http://", "https://"))
-
-
-def shown_address(address: str) -> str:
-    """Without a password or a query, which may hold a signature."""
-    scheme, _, rest = address.partition("?")[0].partition("://")
-    host, slash, path = rest.partition("/")
-    return f"{scheme}://{host.rpartition('@')[2]}{slash}{path}"
 
 
 def is_same_host(address: str, other: str) -> bool:
@@ -34,8 +24,7 @@ def download(address: str) -> str:
     name = shown_address(address)
     try:
         url = urllib3.util.parse_url(address)
-        proxy = None if proxy_bypass(url.host or "") else getproxies().get(url.scheme or "")
-        with urllib3.ProxyManager(proxy) if proxy else urllib3.PoolManager() as pool:
+        with pool_for(url, name) as pool:
             reply = pool.request(
                 "GET", url.url, timeout=_TIMEOUT_SECONDS, retries=False, redirect=False
             )

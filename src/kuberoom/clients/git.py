@@ -1,5 +1,6 @@
-"""Reading an earlier commit with the user's own `git`. Nothing in the repository is changed."""
+"""Reading a repository with the user's own `git`. Nothing in it is changed."""
 
+import functools
 import os
 from pathlib import Path
 
@@ -34,6 +35,20 @@ def export(root: Path, ref: str, folder: Path) -> None:
     # This makes the folder a checkout with the same remotes, as Flux and Argo CD paths need.
     store = _git(root, "rev-parse", "--absolute-git-dir")
     (folder / ".git").write_bytes(os.fsencode(f"gitdir: {store}\n"))
+
+
+def remotes(root: Path) -> tuple[str, ...]:
+    """Their addresses. There are none where git is missing, or refuses the folder."""
+    return _remotes(root, (root / ".git").stat().st_mtime_ns) if find_program("git") else ()
+
+
+@functools.lru_cache(16)
+def _remotes(root: Path, _changed: int) -> tuple[str, ...]:
+    try:
+        found = _git(root, "config", "--local", "--get-regexp", r"^remote\..*\.url")
+    except InputError:
+        return ()
+    return tuple(line.partition(" ")[2] for line in found.splitlines())
 
 
 def is_ignored(root: Path, file: Path) -> bool:

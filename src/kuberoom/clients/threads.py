@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TypeVar
 
-from kuberoom.model.progress import Progress
+from kuberoom.model.progress import Progress, silent
 
 AT_ONCE = 8
 
@@ -38,12 +38,19 @@ def within(seconds: float | None, work: Callable[[], Result]) -> Result:
 
 
 def concurrently(
-    label: str,
-    work: Callable[[Task, Progress], Result],
+    work: Callable[[Task], Result],
     tasks: Sequence[Task],
-    progress: Progress,
+    label: str = "",
+    progress: Progress = silent,
 ) -> list[Result]:
     """The results in the order of the tasks. `progress` is called only from this thread."""
+    return concurrently_with_progress(lambda task, _: work(task), tasks, label, progress)
+
+
+def concurrently_with_progress(
+    work: Callable[[Task, Progress], Result], tasks: Sequence[Task], label: str, progress: Progress
+) -> list[Result]:
+    """For work that reports progress of its own, which is passed on from this thread."""
     waiting = list(enumerate(tasks))[::-1]
     results: dict[int, Result] = {}
     events: queue.SimpleQueue[Callable[[], None] | BaseException] = queue.SimpleQueue()

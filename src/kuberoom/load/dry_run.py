@@ -66,12 +66,12 @@ def admit_installed(
     ]
     with connect(cluster) as connection:
 
-        def next_pod(workload: Workload, _: Progress) -> Plain | None:
+        def next_pod(workload: Workload) -> Plain | None:
             key = workload.alias or workload.key
             return _pod_of(key, whole_controller(connection, key))
 
         found = dict(
-            zip(workloads, concurrently("templates", next_pod, workloads, progress), strict=True)
+            zip(workloads, concurrently(next_pod, workloads, "templates", progress), strict=True)
         )
         pods = {workload: pod for workload, pod in found.items() if pod}
         notes = [facts.NoTemplate(workload.key) for workload in workloads if workload not in pods]
@@ -141,10 +141,10 @@ def _pod_of(key: WorkloadKey, document: Any) -> Plain | None:
 def _answers(
     connection: Connection, pods: dict[Workload, Plain], progress: Progress
 ) -> dict[Workload, Answer]:
-    def ask(workload: Workload, _: Progress) -> Answer:
+    def ask(workload: Workload) -> Answer:
         return dry_run(connection, workload.key.namespace, pods[workload])
 
-    return dict(zip(pods, concurrently("dry runs", ask, list(pods), progress), strict=True))
+    return dict(zip(pods, concurrently(ask, list(pods), "dry runs", progress), strict=True))
 
 
 def _with_answers(

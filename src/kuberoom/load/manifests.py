@@ -122,9 +122,9 @@ def _parts(
         context.capabilities = Capabilities(kube_version(snapshot), snapshot.identity.apis, keys)
     names = release_names(rendered, context.options)
     concurrently(
-        "charts and overlays",
-        lambda root, _: read_root(root, names.get(root, ""), profile),
+        lambda root: read_root(root, names.get(root, ""), profile),
         rendered,
+        "charts and overlays",
         purpose.progress if len(rendered) > 1 else silent,
     )
     for source in sources:

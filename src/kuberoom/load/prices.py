@@ -5,6 +5,7 @@ from pathlib import Path
 
 from msgspec.structs import asdict, replace
 
+from kuberoom.clients.addresses import is_address, shown_address
 from kuberoom.errors import InputError
 from kuberoom.formats.files import display_name, read_text
 from kuberoom.formats.prices import parse_prices
@@ -47,23 +48,24 @@ def prices_of(rows: Sequence[MachineType] | None, stated: PriceSettings) -> Pric
 
 
 def _rows(name: str) -> list[MachineType]:
-    rows = list(_pages(name))
+    if is_address(name):
+        shown, rows = shown_address(name), list(_downloaded(name))
+    else:
+        shown = display_name(name)
+        rows, _ = parse_prices(read_text(name), shown)
     if not any(row.price_hour or row.spot_price_hour for row in rows):
-        raise InputError(f"{display_name(name.partition('?')[0])}: it has no hourly Linux price")
+        raise InputError(f"{shown}: it has no hourly Linux price")
     return rows
 
 
-def _pages(name: str) -> Iterator[MachineType]:
-    from kuberoom.clients.download import download, is_address, is_same_host, shown_address
+def _downloaded(address: str) -> Iterator[MachineType]:
+    from kuberoom.clients.download import download, is_same_host
 
-    if not is_address(name):
-        yield from parse_prices(read_text(name), display_name(name))[0]
-        return
-    seen, page = set[str](), name
+    seen, page = set[str](), address
     while page:
-        if page in seen or not is_same_host(name, page):
+        if page in seen or not is_same_host(address, page):
             cause = "its next page is elsewhere, or comes twice" if seen else "not a valid address"
-            raise InputError(f"{shown_address(name)}: {cause}")
+            raise InputError(f"{shown_address(address)}: {cause}")
         seen.add(page)
         rows, following = parse_prices(download(page), shown_address(page))
         yield from rows

@@ -56,7 +56,7 @@ def read_profiles(
     snapshot = purpose.cluster()
     each = dataclasses.replace(purpose, cluster=lambda: snapshot, progress=silent)
 
-    def render(file: Path, _: Progress) -> Catalog | InputError:
+    def render(file: Path) -> Catalog | InputError:
         try:
             return read_sources(sources, helm, namespace, each, file)
         except InputError as error:
@@ -64,7 +64,7 @@ def read_profiles(
             return error
 
     with collector_paused():
-        results = concurrently("profiles", render, list(files.values()), purpose.progress)
+        results = concurrently(render, list(files.values()), "profiles", purpose.progress)
     catalogs = {}
     for name, result in zip(files, results, strict=True):
         if isinstance(result, InputError):

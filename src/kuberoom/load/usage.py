@@ -13,7 +13,7 @@ from kuberoom.analysis.rightsize.usage import Usage, Wanted, decode_usage
 from kuberoom.clients.kubernetes import connect
 from kuberoom.clients.prometheus.access import direct_client, parse_headers
 from kuberoom.clients.prometheus.client import Client
-from kuberoom.clients.prometheus.collect import History
+from kuberoom.clients.prometheus.collect import StoredUsage
 from kuberoom.clients.prometheus.inventory import cluster_matcher
 from kuberoom.clients.prometheus.services import discover, service_client
 from kuberoom.errors import InputError
@@ -114,12 +114,12 @@ def _history(
     workloads: Sequence[Workload],
     window: int,
     evidence: list[Exchange] | None,
-) -> Iterator[History]:
+) -> Iterator[StoredUsage]:
     scope, now = cluster_matcher(prometheus.cluster_label), _now()
     client = _client(prometheus, cluster, now)
     client.evidence = evidence
     with client.connection:
-        yield History(client, scope, namespace or "", workloads, int(window), now)
+        yield StoredUsage(client, scope, namespace or "", workloads, int(window), now)
     if evidence:
         evidence.sort(key=lambda exchange: (exchange.path, exchange.parameters))
 

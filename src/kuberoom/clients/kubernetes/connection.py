@@ -17,7 +17,7 @@ from kuberoom.clients.http import AttemptError, with_retries, without_secrets
 from kuberoom.clients.kubernetes.credentials import load_credentials
 from kuberoom.clients.kubernetes.errors import ApiError, ClusterError, ForbiddenError, NotFoundError
 from kuberoom.clients.kubernetes.kubeconfig import ResolvedContext, User, find_target
-from kuberoom.clients.kubernetes.transport import Reply, Transport, server_address
+from kuberoom.clients.kubernetes.transport import Reply, Request, Transport, server_address
 from kuberoom.errors import InputError
 from kuberoom.formats.files import PathLike
 from kuberoom.model.cluster import Identity
@@ -90,16 +90,17 @@ class Connection:
 
     def get_json(self, path: str, params: Params, decode: Callable[[bytes], Decoded]) -> Decoded:
         """As `get`, where a reply that is not whole JSON counts as a dropped connection."""
+        request = Request("GET", path, self._impersonation, self._timeout, query=urlencode(params))
 
         def attempt() -> Decoded:
-            content = self._attempt("GET", path, params, None, {}, self._timeout, repeatable=True)
+            content = self._attempt(request, repeatable=True)
             try:
                 return decode(content)
             except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
                 cause = "the reply is cut short, or is not an API server's JSON"
                 raise AttemptError(ClusterError(f"{self}: GET {path}: {cause}"), 3) from None
 
-        return self._persist(attempt, ATTEMPTS)
+        return self._retried(attempt, ATTEMPTS)
 
     def request(
         self,
@@ -115,14 +116,15 @@ class Connection:
     ) -> bytes:
         """The body of a 2xx reply. A POST that may have arrived is resent only if `repeatable`."""
         repeatable = repeatable or method in {"GET", "DELETE"}
-        return self._persist(
-            lambda: self._attempt(
-                method, path, params, body, headers or {}, timeout or self._timeout, repeatable
-            ),
-            attempts,
+        sent = HTTPHeaderDict({"Content-Type": "application/json"} if body else {})
+        sent.update(headers or {})
+        sent.extend(self._impersonation)
+        request = Request(
+            method, path, sent, timeout or self._timeout, body, urlencode(params or {})
         )
+        return self._retried(lambda: self._attempt(request, repeatable=repeatable), attempts)
 
-    def _persist(self, attempt: Callable[[], Decoded], attempts: int) -> Decoded:
+    def _retried(self, attempt: Callable[[], Decoded], attempts: int) -> Decoded:
         def unless_closed() -> Decoded:
             if self._closed.is_set():
                 raise ClusterError(f"{self}: the connection was closed")
@@ -130,35 +132,22 @@ class Connection:
 
         return with_retries(unless_closed, attempts, self._closed.wait)
 
-    def _attempt(
-        self,
-        method: str,
-        path: str,
-        params: Params | None,
-        body: bytes | None,
-        headers: Mapping[str, str],
-        timeout: float,
-        repeatable: bool,
-    ) -> bytes:
-        sent = HTTPHeaderDict({"Content-Type": "application/json"} if body else {})
-        sent.update(headers)
-        sent.extend(self._impersonation)
-        address = f"{path}?{urlencode(params)}" if params else path
-        subject, transport = f"{self}: {method} {path}", self._transport
+    def _attempt(self, request: Request, *, repeatable: bool) -> bytes:
+        subject, transport = f"{self}: {request.method} {request.path}", self._transport
         try:
-            reply = transport.exchange(method, address, body, sent, timeout)
+            reply = transport.exchange(request)
             if reply.status == HTTPStatus.UNAUTHORIZED and self._renew(transport):
-                reply = self._transport.exchange(method, address, body, sent, timeout)
+                reply = self._transport.exchange(request)
         except (exceptions.HTTPError, OSError) as error:
-            cause, attempts = _diagnose(error, timeout)
+            cause, attempts = _diagnose(error, request.timeout)
             failure = ClusterError.at(subject, cause)
             raise AttemptError(failure, attempts if repeatable else 1) from None
         if 200 <= reply.status < 300:
             return reply.body
         busy = reply.status == HTTPStatus.TOO_MANY_REQUESTS
-        passing = busy or (repeatable and reply.status >= 500)
+        is_transient = busy or (repeatable and reply.status >= 500)
         pause = int(reply.retry_after[:9]) if reply.retry_after.isdecimal() else 0
-        raise AttemptError(self._refusal(subject, reply), ATTEMPTS if passing else 1, pause)
+        raise AttemptError(self._refusal(subject, reply), ATTEMPTS if is_transient else 1, pause)
 
     def _renew(self, refused: Transport) -> bool:
         """Whether there are now other credentials than the refused ones."""

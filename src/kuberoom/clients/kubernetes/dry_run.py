@@ -1,12 +1,12 @@
 """Asking the API server to admit a pod without storing it."""
 
 from typing import Any, Literal, NamedTuple
-from urllib.parse import quote
 
 import msgspec
 
 from kuberoom.clients.kubernetes.connection import Connection
 from kuberoom.clients.kubernetes.errors import ApiError
+from kuberoom.clients.kubernetes.pages import list_path
 from kuberoom.kube.schema import objects as schema
 from kuberoom.model.workload import WorkloadKey
 
@@ -26,7 +26,7 @@ def dry_run(
     try:
         reply = connection.request(
             "POST",
-            f"/api/v1/namespaces/{quote(namespace, safe='')}/pods",
+            list_path("pods", namespace),
             params={"dryRun": "All"},
             body=msgspec.json.encode(pod),
             attempts=2,
@@ -56,9 +56,7 @@ def _failure(error: ApiError) -> Failure:
 
 def whole_controller(connection: Connection, key: WorkloadKey) -> Any:
     """With all its fields, or None. It is listed, since the reader's role has no `get`."""
-    kind = schema.KINDS[key.kind]
-    root = f"/apis/{kind.groups[0]}" if kind.groups[0] else "/api"
-    path = f"{root}/{kind.versions[0]}/namespaces/{key.namespace}/{schema.resource_name(key.kind)}"
+    path = list_path(schema.resource_name(key.kind), key.namespace)
     params = {"fieldSelector": f"metadata.name={key.name}"}
     try:
         items = connection.get_json(path, params, msgspec.json.decode)["items"]

@@ -1,6 +1,7 @@
 """Readings from a few kubelets. They only sharpen an answer, so none of them is required."""
 
 from collections.abc import Sequence
+from typing import Any
 from urllib.parse import quote
 
 import msgspec
@@ -13,15 +14,23 @@ from kuberoom.kube.build.listing import Scope, kubelets_to_ask
 from kuberoom.kube.build.nodes import kubelet_reading, kubelet_settings
 from kuberoom.kube.schema import objects as schema
 from kuberoom.kube.schema import pod as pod_schema
-from kuberoom.model.progress import Progress, silent
+from kuberoom.model.progress import Progress
 
-KUBELET_TIMEOUT = 3
+STATISTICS, SETTINGS = "stats/summary", "configz"
 
-_STATISTICS, _SETTINGS = "stats/summary", "configz"
+_TIMEOUT_SECONDS = 3
 
 
 def proxy_path(node: str, endpoint: str) -> str:
     return f"/api/v1/nodes/{quote(node, safe='')}/proxy/{endpoint}"
+
+
+def ask_briefly(connection: Connection, node: str, endpoint: str) -> Any:
+    """One short attempt, so that a kubelet that is down does not hold up the answer."""
+    path = proxy_path(node, endpoint)
+    return msgspec.json.decode(
+        connection.request("GET", path, timeout=_TIMEOUT_SECONDS, attempts=1)
+    )
 
 
 def from_kubelets(
@@ -29,25 +38,23 @@ def from_kubelets(
 ) -> list[schema.ApiObject]:
     """What the first kubelet does not give, the rest are not asked for."""
     sample = kubelets_to_ask(nodes, scope)
-    questions = [(name, _STATISTICS) for name in sample]
-    questions += [(name, _SETTINGS) for name in sample[: scope.kubelets]]
+    questions = [(name, STATISTICS) for name in sample]
+    questions += [(name, SETTINGS) for name in sample[: scope.kubelets]]
 
-    def ask(question: tuple[str, str], _: Progress) -> schema.ApiObject | None:
+    def ask(question: tuple[str, str]) -> schema.ApiObject | None:
         return _ask(connection, *question)
 
     trial = [question for question in questions if question[0] == sample[0]]
-    answers = concurrently("kubelets", ask, trial, silent)
+    answers = concurrently(ask, trial)
     served = {endpoint for (_, endpoint), answer in zip(trial, answers, strict=True) if answer}
     rest = [question for question in questions if question[1] in served and question not in trial]
-    return list(filter(None, answers + concurrently("kubelets", ask, rest, progress)))
+    return list(filter(None, answers + concurrently(ask, rest, "kubelets", progress)))
 
 
 def _ask(connection: Connection, name: str, endpoint: str) -> schema.ApiObject | None:
-    path = proxy_path(name, endpoint)
     try:
-        content = connection.request("GET", path, timeout=KUBELET_TIMEOUT, attempts=1)
-        reply = msgspec.json.decode(content)
-        found = kubelet_settings(name, reply) if endpoint == _SETTINGS else kubelet_reading(reply)
+        reply = ask_briefly(connection, name, endpoint)
+        found = kubelet_settings(name, reply) if endpoint == SETTINGS else kubelet_reading(reply)
         named = replace(found, metadata=pod_schema.Metadata(name=name))
         # Decoding it again refuses figures that are not numbers.
         return msgspec.convert(msgspec.to_builtins(named), type(named))

@@ -7,7 +7,7 @@ import msgspec
 
 from kuberoom.clients.kubernetes.connection import Connection
 from kuberoom.clients.kubernetes.errors import ClusterError
-from kuberoom.clients.kubernetes.kubelets import KUBELET_TIMEOUT, proxy_path
+from kuberoom.clients.kubernetes.kubelets import STATISTICS, ask_briefly
 from kuberoom.clients.threads import concurrently
 from kuberoom.errors import InputError
 from kuberoom.kube.build.nodes import used_in
@@ -32,18 +32,16 @@ def current_use(
     except _UNUSABLE:
         pass
 
-    def ask(name: str, _: Progress) -> list[Reading]:
-        path = proxy_path(name, "stats/summary")
+    def ask(name: str) -> list[Reading]:
         try:
-            reply = connection.request("GET", path, timeout=KUBELET_TIMEOUT, attempts=1)
-            return list(_from_summary(name, msgspec.json.decode(reply)))
+            return list(_from_summary(name, ask_briefly(connection, name, STATISTICS)))
         except _UNUSABLE:
             return []
 
-    answers = concurrently("kubelets", ask, nodes[:_TRIAL], progress)
+    answers = concurrently(ask, nodes[:_TRIAL], "kubelets", progress)
     if not any(answers):
         return CurrentUse(None, {})
-    answers += concurrently("kubelets", ask, nodes[_TRIAL:], progress)
+    answers += concurrently(ask, nodes[_TRIAL:], "kubelets", progress)
     return CurrentUse("kubelets", {key: used for answer in answers for key, used in answer})
 
 

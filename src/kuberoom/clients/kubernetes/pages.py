@@ -5,6 +5,7 @@ from collections.abc import Callable
 from functools import cache, partial
 from http import HTTPStatus
 from typing import Any, Generic, TypeVar
+from urllib.parse import quote
 
 import msgspec
 
@@ -36,6 +37,14 @@ class Page(msgspec.Struct, Generic[Item]):
 
 class _ExpiredError(Exception):
     pass
+
+
+def list_path(resource: str, namespace: str = "", version: str = "") -> str:
+    """Where the server keeps a resource, by default in its preferred version."""
+    kind = schema.RESOURCES[resource]
+    root = f"/apis/{kind.groups[0]}" if kind.groups[0] else "/api"
+    place = f"/namespaces/{quote(namespace, safe='')}" if namespace else ""
+    return f"{root}/{version or kind.versions[0]}{place}/{resource}"
 
 
 def list_objects(

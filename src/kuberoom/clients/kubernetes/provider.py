@@ -19,7 +19,8 @@ from kuberoom.clients.http import without_secrets
 from kuberoom.clients.kubernetes.credentials import Credentials
 from kuberoom.clients.kubernetes.errors import ClusterError
 from kuberoom.clients.kubernetes.kubeconfig import Provider, ResolvedContext, Server, stored_user
-from kuberoom.clients.kubernetes.transport import Reply, Transport, is_loopback
+from kuberoom.clients.kubernetes.transport import Reply, Request, Transport
+from kuberoom.clients.proxies import is_loopback
 from kuberoom.errors import InputError
 from kuberoom.formats.files import read_text
 from kuberoom.formats.writing import write_file
@@ -146,7 +147,9 @@ def _ask(
         place = target._replace(name="the OIDC issuer", server=issuer, server_file=target.user_file)
         with contextlib.closing(Transport(place, Credentials())) as transport:
             method, path = "POST" if body else "GET", address.request_uri
-            return transport.exchange(method, path, body, HTTPHeaderDict(headers), ISSUER_TIMEOUT)
+            return transport.exchange(
+                Request(method, path, HTTPHeaderDict(headers), ISSUER_TIMEOUT, body)
+            )
     except SSLError:
         cause = "TLS with the issuer failed; check idp-certificate-authority"
     except (HTTPError, OSError) as error:

@@ -11,8 +11,8 @@ from kuberoom.clients.kubernetes.connection import Connection
 from kuberoom.clients.kubernetes.discovery import served_apis
 from kuberoom.clients.kubernetes.errors import ClusterError, ForbiddenError, NotFoundError
 from kuberoom.clients.kubernetes.kubelets import from_kubelets
-from kuberoom.clients.kubernetes.pages import list_objects
-from kuberoom.clients.threads import concurrently
+from kuberoom.clients.kubernetes.pages import list_objects, list_path
+from kuberoom.clients.threads import concurrently_with_progress
 from kuberoom.errors import InputError
 from kuberoom.formats import autoscaler_status as status
 from kuberoom.kube.build.listing import Listing, MissingList, Scope, in_stable_order
@@ -46,7 +46,7 @@ def survey(
             listed.objects.extend(_autoscaler_status(connection))
         return listed
 
-    lists = concurrently("kinds", read, scope.resources, progress)
+    lists = concurrently_with_progress(read, scope.resources, "kinds", progress)
     missing = tuple(sorted((entry for _, entry in lists if entry), key=lambda e: e.resource))
     if sum(entry.cause == "not-served" for entry in missing) == len(_ALWAYS_SERVED):
         raise ClusterError(f"{connection}: 404 for nodes and for pods; is it an API server?")
@@ -104,9 +104,7 @@ def _list(
             progress(name, done, total)
 
     def listed(version: str) -> list[schema.Object]:
-        root = f"/apis/{kind.groups[0]}" if kind.groups[0] else "/api"
-        place = f"/namespaces/{namespace}" if namespace else ""
-        return list_objects(connection, f"{root}/{version}{place}/{name}", kind, counted)
+        return list_objects(connection, list_path(name, namespace, version), kind, counted)
 
     for version in kind.versions[:-1]:
         with contextlib.suppress(NotFoundError):

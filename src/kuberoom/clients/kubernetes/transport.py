@@ -1,8 +1,6 @@
 """One HTTP exchange with an API server: its address, TLS, any proxy, and a deadline."""
 
 import contextlib
-import ipaddress
-import os
 import re
 import ssl
 import tempfile
@@ -11,19 +9,30 @@ import warnings
 import zlib
 from pathlib import Path
 from typing import Any, NamedTuple
-from urllib.parse import unquote
 
 import urllib3
-from urllib3.exceptions import InsecureRequestWarning, LocationParseError, ProtocolError
-from urllib3.util import Url, parse_url
+from urllib3.exceptions import InsecureRequestWarning, ProtocolError
+from urllib3.util import Url
 
 from kuberoom.clients.kubernetes.credentials import Credentials, authority
 from kuberoom.clients.kubernetes.errors import ClusterError
 from kuberoom.clients.kubernetes.kubeconfig import ResolvedContext
+from kuberoom.clients.proxies import is_loopback, pool_for, url_in
 from kuberoom.clients.threads import AT_ONCE, within
 from kuberoom.errors import InputError
 
 MAX_REPLY_BYTES = 2**29
+
+
+class Request(NamedTuple):
+    """A `timeout` of 0 is no limit."""
+
+    method: str
+    path: str
+    headers: urllib3.HTTPHeaderDict
+    timeout: float
+    body: bytes | None = None
+    query: str = ""
 
 
 class Reply(NamedTuple):
@@ -35,8 +44,8 @@ class Reply(NamedTuple):
 
 def server_address(target: ResolvedContext) -> Url:
     """Without any user name and password, so that it can be shown."""
-    text = target.server.server
-    address = _url(text if "://" in text else f"https://{text}", target, "server")
+    if (address := url_in(target.server.server, "https")) is None:
+        raise InputError(f"{target.server_file}: the server of {target.name} is not a valid URL")
     if address.scheme not in {"http", "https"}:
         raise InputError(f"{target.server_file}: the server of {target.name} is not an https URL")
     return Url(address.scheme, None, address.host, address.port, (address.path or "").rstrip("/"))
@@ -63,41 +72,26 @@ class Transport:
             # The kubeconfig asks for this, and kubectl does it in silence.
             about_this_host = f".*'{re.escape((address.host or '').strip('[]'))}'"
             warnings.filterwarnings("ignore", about_this_host, InsecureRequestWarning)
-        self._pool = _pool(target, address, options)
+        self._pool = pool_for(address, target.name, target.server.proxy_url, **options)
 
-    def exchange(
-        self,
-        method: str,
-        path: str,
-        body: bytes | None,
-        headers: urllib3.HTTPHeaderDict,
-        timeout: float | None,
-    ) -> Reply:
-        merged = urllib3.HTTPHeaderDict(
-            {k: v for k, v in self._headers.items() if k not in headers}
-        )
-        merged.extend(headers)
+    def exchange(self, request: Request) -> Reply:
         # A socket's timeout bounds neither a name lookup nor headers that trickle in.
-        reply = within(timeout, lambda: self._fetch(method, path, body, merged, timeout))
+        reply = within(request.timeout, lambda: self._fetch(request))
         if len(reply.body) > MAX_REPLY_BYTES:
             raise ClusterError(f"{self._address}: a reply is over {MAX_REPLY_BYTES // 2**20} MiB")
         return reply
 
-    def _fetch(
-        self,
-        method: str,
-        path: str,
-        body: bytes | None,
-        headers: urllib3.HTTPHeaderDict,
-        timeout: float | None,
-    ) -> Reply:
-        deadline = time.monotonic() + timeout if timeout else None
+    def _fetch(self, request: Request) -> Reply:
+        deadline = time.monotonic() + request.timeout if request.timeout else None
+        headers = request.headers.copy()
+        for name, value in self._headers.items():
+            headers.setdefault(name, value)
         response = self._pool.urlopen(
-            method,
-            self._address.url + path,
-            body=body,
+            request.method,
+            self._address.url + request.path + (request.query and f"?{request.query}"),
+            body=request.body,
             headers=headers,
-            timeout=urllib3.Timeout(total=timeout or None),
+            timeout=urllib3.Timeout(total=request.timeout or None),
             retries=False,
             redirect=False,
             preload_content=False,
@@ -161,53 +155,3 @@ def _tls(target: ResolvedContext, credentials: Credentials) -> ssl.SSLContext:
                     "damaged, encrypted or not a pair"
                 ) from None
     return context
-
-
-def _pool(target: ResolvedContext, address: Url, options: dict[str, Any]) -> urllib3.PoolManager:
-    text = target.server.proxy_url or _ambient_proxy(address)
-    if not text:
-        return urllib3.PoolManager(**options)
-    proxy = _url(text if "://" in text else f"http://{text}", target, "proxy")
-    if proxy.scheme in {"socks5", "socks5h"}:
-        from urllib3.contrib.socks import SOCKSProxyManager
-
-        # As for kubectl, the proxy resolves the server's name.
-        return SOCKSProxyManager(proxy._replace(scheme="socks5h").url, **options)
-    if proxy.scheme not in {"http", "https"}:
-        raise InputError(f"the proxy for {target.name} is not an http, https or socks5 URL")
-    headers = urllib3.make_headers(proxy_basic_auth=proxy.auth and unquote(proxy.auth))
-    return urllib3.ProxyManager(proxy._replace(auth=None).url, proxy_headers=headers, **options)
-
-
-def _ambient_proxy(address: Url) -> str:
-    """HTTPS_PROXY, HTTP_PROXY and NO_PROXY, as kubectl reads them."""
-
-    def variable(name: str) -> str:
-        return os.environ.get(name.upper()) or os.environ.get(name, "")
-
-    exemptions = [entry.strip().lower() for entry in variable("no_proxy").split(",")]
-    if is_loopback(address) or any(_exempts(entry, address) for entry in exemptions if entry):
-        return ""
-    return variable(f"{address.scheme}_proxy")
-
-
-def _exempts(entry: str, address: Url) -> bool:
-    host = (address.host or "").strip("[]")
-    with contextlib.suppress(ValueError):
-        return ipaddress.ip_address(host) in ipaddress.ip_network(entry, strict=False)
-    port = address.port or (443 if address.scheme == "https" else 80)
-    name = entry.removesuffix(f":{port}").strip("[]").removeprefix("*")
-    return entry == "*" or host == name or host.endswith("." + name.removeprefix("."))
-
-
-def is_loopback(address: Url) -> bool:
-    with contextlib.suppress(ValueError):
-        return ipaddress.ip_address((address.host or "").strip("[]")).is_loopback
-    return address.host == "localhost"
-
-
-def _url(text: str, target: ResolvedContext, role: str) -> Url:
-    with contextlib.suppress(LocationParseError):
-        if (url := parse_url(text)).host:
-            return url
-    raise InputError(f"{target.server_file}: the {role} of {target.name} is not a valid URL")

@@ -10,8 +10,8 @@ from msgspec.structs import replace
 
 from kuberoom.analysis.reserve.kubelet import Kubelet
 from kuberoom.clients.kubernetes import Connection
-from kuberoom.clients.kubernetes.kubelets import proxy_path
-from kuberoom.clients.kubernetes.pages import Page, list_items
+from kuberoom.clients.kubernetes.kubelets import SETTINGS, proxy_path
+from kuberoom.clients.kubernetes.pages import Page, list_items, list_path
 from kuberoom.clients.threads import concurrently
 from kuberoom.errors import InputError, KuberoomError
 from kuberoom.formats.files import read_text
@@ -25,7 +25,6 @@ from kuberoom.formats.kubelet.config import (
 from kuberoom.kube.build.nodes import read_node
 from kuberoom.kube.schema import objects as schema
 from kuberoom.model.cluster import Node
-from kuberoom.model.progress import Progress, silent
 from kuberoom.model.workload import Origin
 
 _CONFIGZ_FILE = re.compile(r"configz(?:-(.+))?\.json")
@@ -54,7 +53,7 @@ class _Node(schema.Node, frozen=True, tag="Node"):
 
 def list_kubelets(connection: Connection) -> list[Kubelet]:
     decode, origin = msgspec.json.Decoder(Page[_Node]).decode, Origin(str(connection))
-    return [_kubelet(origin, item) for item in list_items(connection, "/api/v1/nodes", decode)]
+    return [_kubelet(origin, item) for item in list_items(connection, list_path("nodes"), decode)]
 
 
 def _kubelet(origin: Origin, item: _Node) -> Kubelet:
@@ -64,9 +63,9 @@ def _kubelet(origin: Origin, item: _Node) -> Kubelet:
 
 
 def with_live_configz(connection: Connection, kubelets: Sequence[Kubelet]) -> list[Kubelet]:
-    def read(kubelet: Kubelet, _: Progress) -> Kubelet:
+    def read(kubelet: Kubelet) -> Kubelet:
         try:
-            path = proxy_path(kubelet.node.name, "configz")
+            path = proxy_path(kubelet.node.name, SETTINGS)
             reply = connection.get_json(path, {}, msgspec.json.decode)
             configz_layer(reply, "the reply")
         except KuberoomError as error:
@@ -75,7 +74,7 @@ def with_live_configz(connection: Connection, kubelets: Sequence[Kubelet]) -> li
         reply[CONFIGZ_KEY].pop("staticPodURLHeader", None)
         return replace(kubelet, configz=reply[CONFIGZ_KEY])
 
-    return concurrently("kubelets", read, kubelets, silent)
+    return concurrently(read, kubelets)
 
 
 def with_saved_configz(paths: Sequence[str], nodes: Sequence[Node], alone: bool) -> list[Kubelet]:

@@ -7,13 +7,13 @@ import threading
 import time
 from collections.abc import Iterator, Sequence
 from typing import Any
-from urllib.parse import quote
 
 import msgspec
 
 from kuberoom.analysis.reserve.kubelet import MachineMemory, parse_meminfo
 from kuberoom.analysis.reserve.load import RUN_LABEL, PodState, Template, load_pod, pod_state
 from kuberoom.clients.kubernetes import Connection
+from kuberoom.clients.kubernetes.pages import list_path
 from kuberoom.errors import InputError, KuberoomError
 from kuberoom.formats.files import PathLike, display_name, read_text
 from kuberoom.formats.kubelet.config import MAX_CONFIG_BYTES, read_documents
@@ -94,7 +94,7 @@ class LoadPods:
     ) -> None:
         self._connection = connection
         self._namespace = namespace
-        self._path = f"/api/v1/namespaces/{quote(namespace, safe='')}/pods"
+        self._path = list_path("pods", namespace)
         self._run = secrets.token_hex(4)
         self._pods = {
             (name := f"{RUN_LABEL}-{self._run}-{n}-{t}"): load_pod(

@@ -11,7 +11,7 @@ from kuberoom.analysis.reserve.record import NodeRecord
 from kuberoom.analysis.reserve.samples import Phase, Sample, clean, summarize
 from kuberoom.analysis.reserve.settings import NodeType
 from kuberoom.clients.kubernetes import Connection
-from kuberoom.clients.kubernetes.kubelets import proxy_path
+from kuberoom.clients.kubernetes.kubelets import STATISTICS, proxy_path
 
 
 class _Reading(Struct, frozen=True, rename="camel"):
@@ -33,7 +33,7 @@ class _Summary(Struct, frozen=True):
 
 def read_sample(connection: Connection, node: str, phase: Phase) -> Sample:
     """The node's row and its `pods` system container, which holds every pod, sandboxes too."""
-    path, params = proxy_path(node, "stats/summary"), {"only_cpu_and_memory": "true"}
+    path, params = proxy_path(node, STATISTICS), {"only_cpu_and_memory": "true"}
     whole = connection.get_json(path, params, msgspec.json.Decoder(_Summary).decode).node
     pods = next((row for row in whole.system_containers if row.name == "pods"), _Row())
     memory, pods_memory, cpu, pods_cpu = (

@@ -8,10 +8,12 @@ from typing import Protocol
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 from urllib3 import HTTPHeaderDict
+from urllib3.util import Url
 
 from kuberoom.clients.kubernetes import Connection
 from kuberoom.clients.kubernetes.kubeconfig import Context, ResolvedContext, Server, User
 from kuberoom.clients.prometheus.client import Client
+from kuberoom.clients.proxies import is_loopback
 from kuberoom.errors import InputError
 from kuberoom.formats.files import PathLike, read_text
 
@@ -67,7 +69,7 @@ def direct_client(url: str, access: Access, timeout: float) -> Client:
         source,
         certificate_authority=str(Path(access.ca_file).absolute()) if access.ca_file else "",
         # Compressing costs Prometheus more than sending does on one machine.
-        disable_compression=parts.hostname in {"localhost", "127.0.0.1", "::1"},
+        disable_compression=is_loopback(Url(host=parts.hostname)),
     )
     origin = Path(access.ca_file or "--prometheus-url")
     target = ResolvedContext("Prometheus", Context(), server, origin, User(), origin)

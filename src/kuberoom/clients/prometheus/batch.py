@@ -10,7 +10,7 @@ from msgspec import Struct
 from kuberoom.analysis.rightsize.statistics import Samples, Trace, pooled
 from kuberoom.analysis.rightsize.usage import PEAK, Statistic, Wanted
 from kuberoom.clients.prometheus.inventory import PodName
-from kuberoom.clients.prometheus.promql import CPU, MEMORY, NodeTable, Selection
+from kuberoom.clients.prometheus.promql import CPU, MEMORY, Selection, TimeGrid
 from kuberoom.clients.prometheus.reader import Expression, Key, Reader
 from kuberoom.model.workload import WorkloadKey
 
@@ -46,7 +46,7 @@ class QueryBatch(Struct, frozen=True):
     reader: Reader
     selection: Selection
     owners: Mapping[PodName, WorkloadKey]
-    grid: NodeTable
+    grid: TimeGrid
 
     def grouped(self, found: Mapping[Key, Value]) -> dict[Place, dict[Key, Value]]:
         groups: dict[Place, dict[Key, Value]] = defaultdict(dict)

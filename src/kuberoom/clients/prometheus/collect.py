@@ -17,6 +17,7 @@ from kuberoom.analysis.rightsize.usage import (
     in_order,
 )
 from kuberoom.clients.prometheus.batch import QueryBatch
+from kuberoom.clients.prometheus.batch_usage import BatchUsage
 from kuberoom.clients.prometheus.client import Client
 from kuberoom.clients.prometheus.inventory import (
     Inventory,
@@ -26,9 +27,8 @@ from kuberoom.clients.prometheus.inventory import (
     take_inventory,
 )
 from kuberoom.clients.prometheus.nodes import read_nodes
-from kuberoom.clients.prometheus.promql import CONTAINERS, NodeTable, Selection, joined
+from kuberoom.clients.prometheus.promql import CONTAINERS, Selection, TimeGrid, joined
 from kuberoom.clients.prometheus.reader import Reader
-from kuberoom.clients.prometheus.reading import Reading
 from kuberoom.clients.threads import concurrently
 from kuberoom.model.progress import Progress
 from kuberoom.model.workload import Workload, WorkloadKey
@@ -36,7 +36,7 @@ from kuberoom.model.workload import Workload, WorkloadKey
 SERIES_PER_BATCH = 500
 
 
-class History:
+class StoredUsage:
     """The `window` seconds before `end`. `scope` is a label matcher for the cluster, or empty."""
 
     def __init__(
@@ -50,15 +50,14 @@ class History:
     ) -> None:
         self._reader, self._scope, self._namespace = Reader(client), scope, namespace
         self._workloads, self._window, self._end = workloads, window, end
+        self._start = end - window
 
     def usage(self, wanted: Wanted, progress: Progress, *, charts: bool) -> Usage:
-        def read(
-            batch: QueryBatch, _: Progress
-        ) -> tuple[list[ContainerUsage], list[WorkloadUsage]]:
-            reading = Reading(batch, wanted, charts=charts)
-            return list(reading.containers()), list(reading.workloads())
+        def read(batch: QueryBatch) -> tuple[list[ContainerUsage], list[WorkloadUsage]]:
+            found = BatchUsage(batch, wanted, charts=charts)
+            return list(found.containers()), list(found.workloads())
 
-        parts = concurrently("Reading usage", read, list(self._batches()), progress)
+        parts = concurrently(read, list(self._batches()), "Reading usage", progress)
         containers = (container for found, _ in parts for container in found)
         workloads = (workload for _, found in parts for workload in found)
         return replace(
@@ -73,25 +72,19 @@ class History:
         return replace(usage or self._nothing(), nodes=tuple(nodes))
 
     def traces(self, progress: Progress) -> list[Trace]:
-        batches = list(self._batches())
-        parts = concurrently("Reading samples", lambda batch, _: batch.traces(), batches, progress)
+        parts = concurrently(QueryBatch.traces, list(self._batches()), "Reading samples", progress)
         return [trace for part in parts for trace in part]
 
     def _nothing(self) -> Usage:
-        source, span = self._reader.client.source, (self._end - self._window, self._end)
+        source, span = self._reader.client.source, (self._start, self._end)
         return Usage(FORMAT_VERSION, source, self._window, *span, namespace=self._namespace)
 
     @cached_property
     def _inventory(self) -> Inventory:
-        start = self._end - self._window
-        return take_inventory(self._reader, self._scope, self._namespace, start, self._end)
+        return take_inventory(self._reader, self._scope, self._namespace, self._start, self._end)
 
     def _batches(self) -> Iterator[QueryBatch]:
-        inventory, reader, span = (
-            self._inventory,
-            self._reader,
-            (self._end - self._window, self._end),
-        )
+        inventory, reader, span = self._inventory, self._reader, (self._start, self._end)
         if not inventory.pods:
             return
         recorded = recorded_owners(reader, inventory.scope, self._namespace, *span)
@@ -109,7 +102,7 @@ class History:
                 held = Counter(namespace for namespace, _ in members)
                 whole = all(count == sizes[namespace] for namespace, count in held.items())
                 selection = replace(everyone, members=tuple(members), whole=whole)
-                grid = NodeTable(self._window, self._end, interval, brief)
+                grid = TimeGrid(self._window, self._end, interval, brief)
                 yield QueryBatch(reader, selection, members, grid)
 
 

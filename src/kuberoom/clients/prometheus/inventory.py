@@ -25,6 +25,7 @@ from kuberoom.errors import InputError
 from kuberoom.findings.inputs import NoSeries, SeriesPart
 from kuberoom.model.report import Finding, some
 from kuberoom.model.workload import WorkloadKey
+from kuberoom.quantity import divide_up
 
 PodName = tuple[str, str]
 
@@ -69,7 +70,7 @@ def label_sets(
 ) -> list[Labels]:
     """The values that these labels and the cluster's had together at any time in the span."""
     by = (*labels, *CLUSTER_LABELS)
-    return [_labels(by, key) for key in sorted(reader.census(selector, by, start, end))]
+    return [_labels(by, key) for key in sorted(reader.count_series(selector, by, start, end))]
 
 
 def _labels(names: Sequence[str], values: Sequence[str]) -> Labels:
@@ -93,7 +94,7 @@ def one_cluster(reader: Reader, scope: str, series: Sequence[Labels]) -> str:
 def take_inventory(reader: Reader, scope: str, namespace: str, start: int, end: int) -> Inventory:
     within = joined(scope, CONTAINERS, 'pod!=""', _in_namespace(namespace))
     by = ("namespace", "pod", *CLUSTER_LABELS)
-    found = {m: reader.census(f"{m}{{{within}}}", by, start, end) for m in (CPU, MEMORY)}
+    found = {m: reader.count_series(f"{m}{{{within}}}", by, start, end) for m in (CPU, MEMORY)}
     findings = [
         _no_series(reader, metric, scope, namespace, start, end)
         for metric, series in found.items()
@@ -128,7 +129,7 @@ def _no_series(
         selector = f"{metric}{{{matchers}}}"
         # One that is there now spares reading the whole window.
         spans = max(start, end - _RECENT), start
-        if not any(reader.census(selector, (), since, end) for since in spans):
+        if not any(reader.count_series(selector, (), since, end) for since in spans):
             return NoSeries(source, metric, part, matcher).finding()
     return NoSeries(source, metric, "chosen namespace", _in_namespace(namespace)).finding()
 
@@ -142,7 +143,7 @@ def recorded_owners(
     owners = {}
     for metric, (kind, label) in _OWNER_METRICS.items():
         by = ("namespace", label, "owner_kind", "owner_name")
-        found = reader.census(f"{metric}{{{within}}}", by, start, end)
+        found = reader.count_series(f"{metric}{{{within}}}", by, start, end)
         for space, name, owner_kind, owner in filter(all, sorted(found)):
             owners[WorkloadKey(kind, space, name)] = WorkloadKey(owner_kind, space, owner)
     return owners
@@ -158,7 +159,7 @@ def scrape_interval(reader: Reader, selection: Selection, start: int, end: int) 
         counter = f"{CPU}{{{matchers}}}[{over}]"
         return f"idelta({counter}) / irate({counter}) > 0"
 
-    members = selection.members[:: -(-len(selection.members) // _MEMBERS_SAMPLED)]
+    members = selection.members[:: divide_up(len(selection.members), _MEMBERS_SAMPLED)]
     few = Selection(selection.scope, selection.labels, members)
     found = reader.samples(lambda m: f"max({gap(m, '2h')})", (), few, start, end, 2 * HOUR)
     intervals = [min(HOUR, np.median(samples.values)) for samples in found.values()]

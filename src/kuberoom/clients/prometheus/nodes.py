@@ -10,8 +10,8 @@ from kuberoom.clients.prometheus.inventory import label_sets, one_cluster, scrap
 from kuberoom.clients.prometheus.promql import (
     CONTAINERS,
     MEMORY,
-    NodeTable,
     Selection,
+    TimeGrid,
     joined,
     one_of,
 )
@@ -117,9 +117,9 @@ class _Hosts:
         span = self._end - self._window, self._end
         return label_sets(self._reader, selector, (*NODE_LABELS, UNAME_LABEL), *span)
 
-    def _grid(self, everyone: Selection, least_interval: int = 0) -> NodeTable:
+    def _grid(self, everyone: Selection, least_interval: int = 0) -> TimeGrid:
         interval = scrape_interval(self._reader, everyone, self._end - self._window, self._end)
-        return NodeTable(self._window, self._end, max(interval, least_interval))
+        return TimeGrid(self._window, self._end, max(interval, least_interval))
 
 
 def _naming_label(series: Sequence[Labels]) -> str:
@@ -130,7 +130,7 @@ def _read(
     reader: Reader,
     selection: Selection,
     by: Key,
-    grid: NodeTable,
+    grid: TimeGrid,
     cores: Expression,
     working_set: Expression,
     names: Mapping[str, str],

@@ -59,7 +59,7 @@ class Selection(Struct, frozen=True):
         return self.part(0, middle), self.part(middle, None)
 
 
-class NodeTable(Struct, frozen=True):
+class TimeGrid(Struct, frozen=True):
     """A window and its resolution, in seconds. `interval` is the time between scrapes.
 
     `brief` is for pods that may live less than a step, whose rate an average would understate.

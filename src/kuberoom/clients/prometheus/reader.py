@@ -14,7 +14,6 @@ from kuberoom.analysis.rightsize.usage import DAY, HOUR
 from kuberoom.clients.prometheus.client import Client, Series, TooLargeError
 from kuberoom.clients.prometheus.promql import Selection
 from kuberoom.clients.threads import concurrently
-from kuberoom.model.progress import silent
 
 Key = tuple[str, ...]
 Expression = Callable[[str], str]
@@ -57,7 +56,7 @@ class Reader:
         self.client = client
         self._fits_alone: dict[tuple[str, int], bool] = {}
 
-    def census(self, selector: str, by: Key, start: int, end: int) -> Counter[Key]:
+    def count_series(self, selector: str, by: Key, start: int, end: int) -> Counter[Key]:
         """About how many series had each of these values of the labels, at any time in the span.
 
         It reads the samples, since Azure and Mimir may cut a request for the index to its last
@@ -69,7 +68,7 @@ class Reader:
             series = sum(one.value[1] for one in now if one.value)
             length = max(HOUR, int(_MOST_SERIES_SECONDS / max(series, 1)))
             spans = [_Span(at, min(end, at + length), 600) for at in range(start, end, length)]
-            parts = concurrently("", lambda s, _: self._counted(selector, by, s), spans, silent)
+            parts = concurrently(partial(self._counted, selector, by), spans)
         except TooLargeError:
             parts = [self._indexed(selector, by, start, end)]
         for part in parts:

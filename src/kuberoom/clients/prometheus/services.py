@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Iterator
-from functools import partial
 
 import msgspec
-from msgspec import Struct, field
+from msgspec import Struct
 
 from kuberoom.clients.kubernetes import Connection, ForbiddenError
+from kuberoom.clients.kubernetes.pages import Page, list_items, list_path
 from kuberoom.clients.prometheus.access import header_secrets
 from kuberoom.clients.prometheus.client import Client, PrometheusError
 from kuberoom.clients.prometheus.promql import CPU
@@ -46,7 +46,6 @@ class _Metadata(Struct):
     name: str = ""
     namespace: str = ""
     labels: dict[str, str] = {}
-    more: str = field(default="", name="continue")
 
 
 class _Service(Struct):
@@ -60,11 +59,6 @@ class _Service(Struct):
         return min(self.spec.ports, key=rank, default=_Port(usual)).port
 
 
-class _Services(Struct):
-    metadata: _Metadata
-    items: list[_Service]
-
-
 def service_client(connection: Connection, service: str, headers: dict[str, str]) -> Client:
     match = _SERVICE.fullmatch(service)
     if match is None:
@@ -73,9 +67,9 @@ def service_client(connection: Connection, service: str, headers: dict[str, str]
             "try monitoring/prometheus:9090"
         )
     namespace, name, port, path = match.groups()
-    services = f"/api/v1/namespaces/{namespace}/services"
+    services = list_path("services", namespace)
     if port is None:
-        decode = partial(msgspec.json.decode, type=_Service)
+        decode = msgspec.json.Decoder(_Service).decode
         port = connection.get_json(f"{services}/{name.rpartition(':')[2]}", {}, decode).port(9090)
     return Client(
         connection,
@@ -107,7 +101,8 @@ def discover(connection: Connection, headers: dict[str, str], now: int) -> Clien
 
 
 def _candidates(connection: Connection) -> Iterator[tuple[int, str]]:
-    for service in _all_services(connection):
+    decode = msgspec.json.Decoder(Page[_Service]).decode
+    for service in list_items(connection, list_path("services"), decode):
         name, labels = service.metadata.name, service.metadata.labels
         names = (name, labels.get("app.kubernetes.io/name", ""), labels.get("app", ""))
         if not _COMPANIONS.search(name):
@@ -115,12 +110,3 @@ def _candidates(connection: Connection) -> Iterator[tuple[int, str]]:
                 if any(re.search(pattern, text) for text in names):
                     yield rank, f"{service.metadata.namespace}/{name}:{service.port(port)}{path}"
                     break
-
-
-def _all_services(connection: Connection) -> Iterator[_Service]:
-    decode, more = partial(msgspec.json.decode, type=_Services), ""
-    while True:
-        page = connection.get_json("/api/v1/services", {"limit": 500, "continue": more}, decode)
-        yield from page.items
-        if not (more := page.metadata.more):
-            return

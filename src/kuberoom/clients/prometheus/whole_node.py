@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from kuberoom.clients.prometheus.client import Labels
-from kuberoom.clients.prometheus.promql import CPU, MEMORY, NodeTable, joined, quoted
+from kuberoom.clients.prometheus.promql import CPU, MEMORY, TimeGrid, joined, quoted
 
 ROOT = 'id="/"'
 NODE_LABELS = ("node", "kubernetes_io_hostname", "k8s_node_name", "instance")
@@ -15,7 +15,7 @@ UNAME, UNAME_LABEL = "node_uname_info", "nodename"
 
 _WITHOUT_PORT = r"(.+?)(?::[0-9]+)?"
 
-Part = Callable[[NodeTable, str, str], str]
+Part = Callable[[TimeGrid, str, str], str]
 """PromQL from a grid, matchers, and the label that tells nodes apart, which alone it keeps."""
 
 
@@ -37,12 +37,12 @@ def _cgroup(cpu: str, memory: str, matchers: str = "") -> Source:
     )
 
 
-def _exporter_cores(grid: NodeTable, within: str, by: str) -> str:
+def _exporter_cores(grid: TimeGrid, within: str, by: str) -> str:
     busy = grid.cores(joined(within, 'mode!~"idle|iowait|steal"'), "node_cpu_seconds_total")
     return f"sum by ({by}) (max by ({by},cpu,mode) ({busy}))"
 
 
-def _exporter_memory(grid: NodeTable, within: str, by: str) -> str:
+def _exporter_memory(grid: TimeGrid, within: str, by: str) -> str:
     """As near to a working set as /proc/meminfo gets: active file pages count, as in a pod's."""
 
     def field(name: str) -> str:

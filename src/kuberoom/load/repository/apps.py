@@ -7,13 +7,14 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+from kuberoom.clients.git import remotes
 from kuberoom.clients.threads import concurrently
 from kuberoom.errors import InputError
 from kuberoom.formats import gitops
 from kuberoom.kube.build.capabilities import apis_defined
 from kuberoom.kube.schema import objects as schema
 from kuberoom.load.repository import application_sets, argo, flux
-from kuberoom.load.repository.checkouts import git_root, real, remotes
+from kuberoom.load.repository.checkouts import git_root, real
 from kuberoom.load.repository.flux_sources import Index, data_of, own_checkout
 from kuberoom.load.repository.parts import IN_CLUSTER, Part, is_app
 from kuberoom.load.repository.work import Context, Work, spec_of
@@ -140,13 +141,10 @@ def _render_all(
     done: dict[object, Work],
     progress: Progress,
 ) -> None:
-    def render(app: _App, _: Progress) -> Work:
-        return _render(app, index, own, app.item)
-
     def counted(label: str, finished: int, _: int | None) -> None:
         progress(label, len(done) + finished, len(done) + len(apps))
 
-    works = concurrently("apps", render, apps, counted)
+    works = concurrently(lambda app: _render(app, index, own, app.item), apps, "apps", counted)
     done.update((app.definition, work) for app, work in zip(apps, works, strict=True))
 
 

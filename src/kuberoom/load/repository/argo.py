@@ -12,6 +12,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from kuberoom.clients import helm, kustomize
+from kuberoom.clients.addresses import without_password
 from kuberoom.errors import InputError
 from kuberoom.findings.files import NeedsRendering
 from kuberoom.findings.repositories import Missing
@@ -23,7 +24,7 @@ from kuberoom.kube.build.catalog import ObjectsFrom
 from kuberoom.kube.build.hooks import ARGO_HOOK, HELM_HOOK
 from kuberoom.kube.schema import objects as schema
 from kuberoom.load.repository import charts, overlays
-from kuberoom.load.repository.checkouts import below, inside, is_remote, shown, without_password
+from kuberoom.load.repository.checkouts import below, inside, is_remote, shown
 from kuberoom.load.repository.work import (
     NotAtHandError,
     Work,

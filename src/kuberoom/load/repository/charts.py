@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from kuberoom.clients import helm
+from kuberoom.clients.addresses import without_password
 from kuberoom.errors import InputError
 from kuberoom.findings.repositories import Missing, OtherChartVersion, UpgradeNotRendered
 from kuberoom.formats.charts import ASKS_FOR_UPGRADE, Dependency, read_chart, unpack
@@ -19,7 +20,7 @@ from kuberoom.formats.gitops import as_text
 from kuberoom.kube.build.catalog import ObjectsFrom
 from kuberoom.kube.schema import objects as schema
 from kuberoom.load.inputs import as_paths
-from kuberoom.load.repository.checkouts import inside, real, shown, without_password
+from kuberoom.load.repository.checkouts import inside, real, shown
 from kuberoom.load.repository.work import NotAtHandError, Work
 from kuberoom.model.workload import WorkloadKey
 

@@ -1,13 +1,10 @@
 """Where repositories are on this machine, and keeping paths inside them."""
 
-import contextlib
-import functools
 import os
 import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from kuberoom.clients.programs import find_program, run_program
 from kuberoom.errors import InputError
 
 
@@ -41,23 +38,6 @@ def below(root: Path, path: str) -> Path:
 def git_root(path: Path) -> Path | None:
     path = real(path)
     return next((one for one in (path, *path.parents) if (one / ".git").exists()), None)
-
-
-@functools.lru_cache(16)
-def _remotes(root: Path, _changed: int) -> tuple[str, ...]:
-    with contextlib.suppress(InputError):
-        command = ["git", "-C", str(root), "config", "--local", "--get-regexp", r"^remote\..*\.url"]
-        lines = run_program(command, "git").decode(errors="replace").splitlines()
-        return tuple(line.partition(" ")[2] for line in lines)
-    return ()
-
-
-def remotes(root: Path) -> tuple[str, ...]:
-    return _remotes(root, (root / ".git").stat().st_mtime_ns) if find_program("git") else ()
-
-
-def without_password(url: str) -> str:
-    return re.sub(r"^((?:\w+::)?https?://)[^/@]*@", r"\1", url)
 
 
 def is_remote(reference: str) -> bool:

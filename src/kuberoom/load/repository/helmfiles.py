@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from kuberoom.clients import helm, helmfile
+from kuberoom.clients.addresses import without_password
 from kuberoom.errors import InputError
 from kuberoom.findings.repositories import Missing
 from kuberoom.formats.decoding import convert
@@ -22,7 +23,7 @@ from kuberoom.formats.gitops import Helmfile, HelmfileRelease, as_text
 from kuberoom.formats.yaml_output import dump_yaml
 from kuberoom.load.inputs import as_paths
 from kuberoom.load.repository import charts
-from kuberoom.load.repository.checkouts import inside, is_remote, real, shown, without_password
+from kuberoom.load.repository.checkouts import inside, is_remote, real, shown
 from kuberoom.load.repository.environments import ChoiceNeededError
 from kuberoom.load.repository.work import NotAtHandError, Work, as_json, mapping_in
 

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from kuberoom.clients import kustomize
+from kuberoom.clients.addresses import without_password
 from kuberoom.errors import InputError
 from kuberoom.findings.repositories import Missing
 from kuberoom.formats.decoding import convert
@@ -23,7 +24,6 @@ from kuberoom.load.repository.checkouts import (
     places,
     real,
     shown,
-    without_password,
 )
 from kuberoom.load.repository.work import NotAtHandError, Work, as_json, documents, read_mapping
 

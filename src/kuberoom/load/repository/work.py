@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from msgspec.structs import replace
 
+from kuberoom.clients.addresses import without_password
 from kuberoom.errors import InputError
 from kuberoom.findings.fact import Fact
 from kuberoom.findings.repositories import Missing, how_to_supply
@@ -20,7 +21,7 @@ from kuberoom.formats.yaml import read_yaml
 from kuberoom.kube.build.catalog import ObjectsFrom
 from kuberoom.kube.schema import objects as schema
 from kuberoom.load.inputs import HelmOptions
-from kuberoom.load.repository.checkouts import places, real, shown, without_password
+from kuberoom.load.repository.checkouts import places, real, shown
 from kuberoom.model.workload import WorkloadKey
 
 if TYPE_CHECKING:

@@ -27,13 +27,12 @@ from kuberoom.analysis.rightsize.usage import (
 from kuberoom.clients.prometheus.batch import Place, QueryBatch, Value
 from kuberoom.clients.prometheus.reader import Key
 from kuberoom.clients.threads import concurrently
-from kuberoom.model.progress import silent
 from kuberoom.model.workload import WorkloadKey
 
 Grouped = dict[Place, dict[Key, Value]]
 
 
-class Reading:
+class BatchUsage:
     """Runs a batch's queries."""
 
     _cpu: Grouped[dict[Statistic, float]]
@@ -63,7 +62,7 @@ class Reading:
             "_restarts": batch.restarts,
             "_oom_kills": batch.oom_kills,
         }
-        replies = concurrently("", lambda query, _: query(), list(queries.values()), silent)
+        replies = concurrently(lambda query: query(), list(queries.values()))
         for name, reply in zip(queries, replies, strict=True):
             setattr(self, name, batch.grouped(reply))
 
