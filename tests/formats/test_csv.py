@@ -110,3 +110,18 @@ def test_a_long_file_keeps_its_line_numbers_and_one_decimal_mark(monkeypatch, en
     assert long.columns["time"][12_345] == "12345"
     with pytest.raises(InputError, match=r"a\.csv:20002: cpu_cores: 'x'"):
         sheet(end.join([*rows, "1;x"])).numbers("cpu_cores")
+
+
+@pytest.mark.parametrize("other", ["", ",", "# a, note", "time,cpu_cores", "\x1a,", " , "])
+def test_a_row_that_is_no_data_is_skipped_wherever_it_is(other):
+    rows = [f"{n},{n}.5" for n in range(2000)]
+    text = "\n".join(["time,cpu_cores", *rows[:700], *[other] * 1100, *rows[700:]])
+
+    assert sheet(text).numbers("cpu_cores") == [n + 0.5 for n in range(2000)]
+    with pytest.raises(InputError, match=r"a\.csv:3102: cpu_cores: '1\.2\.3'"):
+        sheet(f"{text}\n1,1.2.3").numbers("cpu_cores")
+
+
+def test_digits_too_many_for_a_float_are_no_number():
+    with pytest.raises(InputError, match="not a number"):
+        column("9" * 400).numbers("cpu_cores")

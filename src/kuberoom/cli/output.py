@@ -73,7 +73,7 @@ class Output:
 
         if self.style in {"json", "yaml"}:
             write = data.json_text if self.style == "json" else data.yaml_text
-            return write(data.report_data(report))
+            return write(data.report_fields(report))
         page = lay_out() if self.sort_by is None else sorting.sorted_page(lay_out(), self.sort_by)
         page = replace(page, blocks=[*page.blocks, *accepted_blocks(report.accepted)])
         if failed_strict:

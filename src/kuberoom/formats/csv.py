@@ -1,5 +1,6 @@
 """CSV as spreadsheets save it: any common delimiter, header case, number and date spelling."""
 
+import contextlib
 import csv
 import io
 import math
@@ -7,7 +8,7 @@ import re
 from array import array
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, islice
 from operator import indexOf
 from typing import TypeVar
 
@@ -15,19 +16,23 @@ import msgspec
 
 from kuberoom.errors import InputError
 from kuberoom.formats.dates import DateError, time_reader
-from kuberoom.formats.files import PathLike, display_name, read_text
+from kuberoom.model.progress import Progress, silent, tracked
 from kuberoom.model.report import some
 
 Value = TypeVar("Value")
+_Rows = list[tuple[list[str], int]]
 
 MAX_TITLE_LINES = 50
 BATCH_ROWS = 2**17
 
+_ROWS_AT_ONCE = 512
+_COMMENTS = ("#", "```")
 _DELIMITERS = ",;\t|"
 _PIECE = re.compile(r"(?s).{1,65536}[^\r\n]*(?:\r\n?|\n)?")
 _MISSING = frozenset({"", "-", "na", "n/a", "#n/a", "nan", "null", "none"})
 _SPACERS = re.compile("[ '\u00a0\u2009\u202f\u2019]")
 _PLAIN = re.compile(r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
+_DIGITS_AND_POINTS = re.compile("[0-9.]*")
 _GROUPED = {
     mark: re.compile(rf"[-+]?[1-9][0-9]{{0,2}}(?:\{mark}[0-9]{{2,3}})*\{mark}[0-9]{{3}}")
     for mark in ".,"
@@ -36,35 +41,33 @@ _OTHER = {".": ",", ",": "."}
 
 
 class Column:
-    """Cells packed in batches: millions of Python strings would take ten times the file's size."""
+    """Cells kept packed: millions of Python strings would take ten times the file's size."""
 
     def __init__(self) -> None:
         self._packed: list[bytes] = []
 
-    def add_batch(self, cells: list[str]) -> None:
-        """Every batch but the last has BATCH_ROWS cells."""
-        self._packed.append(msgspec.msgpack.encode(cells))
+    def extend(self, cells: Iterable[str]) -> None:
+        self._packed.append(msgspec.msgpack.encode(list(cells)))
 
     def __iter__(self) -> Iterator[str]:
-        return chain.from_iterable(self._batches())
+        return chain.from_iterable(map(msgspec.msgpack.decode, self._packed))
 
     def __getitem__(self, row: int) -> str:
-        batch, place = divmod(row, BATCH_ROWS)
-        return msgspec.msgpack.decode(self._packed[batch], type=list[str])[place]
+        return next(islice(self, row, None))
 
     def distinct(self) -> Iterator[str]:
         """In order, without the repeats within a batch."""
-        return chain.from_iterable(map(dict.fromkeys, self._batches()))
+        return chain.from_iterable(map(dict.fromkeys, self.batches()))
 
-    def converted(self, convert: Callable[[str], Value]) -> list[Value]:
-        values: list[Value] = []
-        for cells in self._batches():
-            known = {cell: convert(cell) for cell in dict.fromkeys(cells)}
-            values += map(known.__getitem__, cells)
-        return values
+    def batches(self) -> Iterator[list[str]]:
+        cells = iter(self)
+        while batch := list(islice(cells, BATCH_ROWS)):
+            yield batch
 
-    def _batches(self) -> Iterator[list[str]]:
-        return map(msgspec.msgpack.decode, self._packed)
+
+def _converted(cells: list[str], convert: Callable[[str], Value]) -> Iterator[Value]:
+    known = {cell: convert(cell) for cell in dict.fromkeys(cells)}
+    return map(known.__getitem__, cells)
 
 
 @dataclass(frozen=True)
@@ -100,20 +103,25 @@ class Sheet:
                 raise self.error(indexOf(cells, cell), f"{column}: {cell[:40]!r} {cause}")
             return value
 
-        return cells.converted(number)
+        values: list[float | None] = []
+        for batch in cells.batches():
+            values += _plain_numbers(batch, decimal) or _converted(batch, number)
+        return values
 
     def times(self, column: str) -> list[float]:
         """Unix seconds. A time with no zone is read as UTC."""
         cells = self.texts(column)
         try:
-            return cells.converted(time_reader(cells.distinct))
+            seconds = time_reader(cells.distinct)
+            return list(chain.from_iterable(_converted(b, seconds) for b in cells.batches()))
         except DateError as error:
             raise self.error(indexOf(cells, error.text), f"{column}: {error}") from None
 
     def _decimal_mark(self, column: str, whole: bool) -> str:
         """One mark serves a whole column, so any cell that allows only one reading decides."""
         ambiguous = None
-        for cell in self.columns[column].distinct():
+        marked = (b for b in self.columns[column].batches() if re.search("[.,]", "".join(b)))
+        for cell in chain.from_iterable(map(dict.fromkeys, marked)):
             if "," not in cell and "." not in cell:
                 continue
             if mark := _evident_decimal_mark(cell):
@@ -143,6 +151,15 @@ def _evident_decimal_mark(cell: str) -> str | None:
     return None if _GROUPED[last].fullmatch(cell) else last
 
 
+def _plain_numbers(cells: list[str], decimal: str) -> list[float] | None:
+    """What `_number` gives for each, in a tenth of the time, if a program wrote them all."""
+    if decimal == "." and _DIGITS_AND_POINTS.fullmatch("".join(cells)):
+        with contextlib.suppress(ValueError):
+            values = list(map(float, cells))
+            return None if math.inf in values else values
+    return None
+
+
 def _number(cell: str, decimal: str) -> float | None:
     if decimal != "." or not _PLAIN.fullmatch(cell):
         integer, mark, fraction = _SPACERS.sub("", cell).partition(decimal)
@@ -161,16 +178,17 @@ def _column_name(title: str) -> str:
     return re.sub(r"[\W_]+", "", title).lower()
 
 
-def read_sheet(path: PathLike, required: Sequence[str], optional: Sequence[str] = ()) -> Sheet:
-    return parse_sheet(read_text(path), display_name(path), required, optional)
-
-
 def parse_sheet(
-    text: str, name: str, required: Sequence[str], optional: Sequence[str] = ()
+    text: str,
+    name: str,
+    required: Sequence[str],
+    optional: Sequence[str] = (),
+    progress: Progress = silent,
 ) -> Sheet:
     """Skip what stands above the header, and empty rows. Other columns are ignored."""
     # StringIO takes four bytes for each character, so it gets some whole lines at a time.
-    stream = chain.from_iterable(io.StringIO(m[0], newline=None) for m in _PIECE.finditer(text))
+    pieces = tracked(list(_PIECE.finditer(text)), f"Reading {name}", progress)
+    stream = chain.from_iterable(io.StringIO(piece[0], newline=None) for piece in pieces)
     header_line, delimiter, header = _find_header(stream, name, required)
     titles = [_column_name(title) for title in header]
     places = {}
@@ -180,28 +198,33 @@ def parse_sheet(
         if _column_name(column) in titles:
             places[column] = titles.index(_column_name(column))
     lines, columns = array("I"), {column: Column() for column in places}
-    batch: dict[int, list[str]] = {place: [] for place in places.values()}
-
-    def pack() -> None:
-        for column, place in places.items():
-            columns[column].add_batch(batch[place])
-            batch[place].clear()
-
     needed = max(places.values()) + 1
-    for line, row in _rows(stream, name, delimiter, header_line):
-        if row == header:
-            continue
-        if len(row) < needed or "".join(row[len(header) :]).strip():
-            raise InputError(f"{name}:{line}: {_width_cause(row, header, delimiter)}")
-        lines.append(line)
-        for place, cells in batch.items():
-            cells.append(row[place].strip())
-        if not len(lines) % BATCH_ROWS:
-            pack()
+    for batch in _batches(stream, name, delimiter, header_line):
+        if not _all_are_data(batch, header):
+            batch = [(row, line) for row, line in batch if _is_data(row, header)]
+            for row, line in batch:
+                if len(row) < needed or "".join(row[len(header) :]).strip():
+                    raise InputError(f"{name}:{line}: {_width_cause(row, header, delimiter)}")
+        lines.extend([line for _, line in batch])
+        cells = list(zip(*[row for row, _ in batch], strict=False))
+        for column, place in places.items() if batch else ():
+            columns[column].extend(map(str.strip, cells[place]))
     if not lines:
         raise InputError(f"{name}: there are no rows below the header")
-    pack()
     return Sheet(name, delimiter, lines, columns)
+
+
+def _is_data(row: list[str], header: list[str]) -> bool:
+    return (
+        bool("".join(row).strip(" \t\x1a")) and not row[0].startswith(_COMMENTS) and row != header
+    )
+
+
+def _all_are_data(batch: _Rows, header: list[str]) -> bool:
+    """Of rows as wide as the header, the first cells are enough to show that."""
+    return {len(row) for row, _ in batch} == {len(header)} and all(
+        _is_data([cell], header[:1]) for cell in {row[0] for row, _ in batch}
+    )
 
 
 def _width_cause(row: list[str], header: list[str], delimiter: str) -> str:
@@ -211,15 +234,13 @@ def _width_cause(row: list[str], header: list[str], delimiter: str) -> str:
     return cause + ("; a decimal comma needs quotes around it" if delimiter == "," else "")
 
 
-def _rows(
-    stream: Iterable[str], name: str, delimiter: str, offset: int
-) -> Iterator[tuple[int, list[str]]]:
+def _batches(stream: Iterable[str], name: str, delimiter: str, offset: int) -> Iterator[_Rows]:
+    """Each row with the number of its last line. The stream starts after line `offset`."""
     reader = csv.reader(stream, delimiter=delimiter, skipinitialspace=True)
+    rows = ((row, offset + reader.line_num) for row in reader)
     try:
-        for row in reader:
-            content = "".join(row).strip(" \t\x1a")
-            if content and not row[0].startswith(("#", "```")):
-                yield offset + reader.line_num, row
+        while batch := list(islice(rows, _ROWS_AT_ONCE)):
+            yield batch
     except csv.Error as error:
         raise InputError(f"{name}:{offset + reader.line_num}: not valid CSV: {error}") from None
 

@@ -1,25 +1,26 @@
 """Usage history from a CSV file of samples."""
 
-from array import array
 from collections import defaultdict
-from functools import partial
+from itertools import count
 from unicodedata import normalize
 
 import numpy as np
 
 from kuberoom.analysis.rightsize.statistics import Array, Samples, Trace, highest_by
-from kuberoom.formats.csv import Sheet, read_sheet
-from kuberoom.formats.files import PathLike
+from kuberoom.formats.csv import Sheet, parse_sheet
+from kuberoom.formats.files import PathLike, display_name, read_text
+from kuberoom.model.progress import Progress, silent
 from kuberoom.model.workload import WorkloadKey
 from kuberoom.quantity import MI
 
 COLUMNS = ("series", "timestamp", "cpu_cores", "memory_bytes")
+_OPTIONAL = ("namespace", "container")
 MAX_CORES, MAX_BYTES = 10**6, 2**40 * MI
 
 
-def read_traces(path: PathLike) -> list[Trace]:
+def read_traces(path: PathLike, progress: Progress = silent) -> list[Trace]:
     """Rows may come in any order. Of two samples at one time, the higher counts."""
-    sheet = read_sheet(path, COLUMNS, optional=("namespace", "container"))
+    sheet = parse_sheet(read_text(path), display_name(path), COLUMNS, _OPTIONAL, progress)
     blank = [""] * len(sheet.lines)
     names = zip(
         sheet.columns.get("namespace", blank),
@@ -27,9 +28,10 @@ def read_traces(path: PathLike) -> list[Trace]:
         sheet.columns.get("container", blank),
         strict=True,
     )
-    rows: dict[tuple[str, str, str], array[int]] = defaultdict(partial(array, "I"))
-    for row, name in enumerate(names):
-        rows[name].append(row)
+    numbers: dict[tuple[str, str, str], int] = defaultdict(count().__next__)
+    series_of = np.fromiter(map(numbers.__getitem__, names), np.intp)
+    ends = np.bincount(series_of).cumsum()[:-1]
+    rows = dict(zip(numbers, np.split(series_of.argsort(kind="stable"), ends), strict=True))
     _check_spellings(sheet, {name: chosen[0] for name, chosen in rows.items()})
     times = np.array(sheet.times("timestamp"), dtype=float)
     cpu = _column(sheet, "cpu_cores", MAX_CORES, whole=False) * 1000

@@ -58,7 +58,8 @@ def load_usage(
     charts = charts or everything
     wanted = wanted_by(all_policies(sizing).values() if everything else [chosen_policy(sizing)])
     if file is not None:
-        return usage_of(read_traces(file), file, sizing.window, wanted, charts=charts)
+        traces = read_traces(file, progress)
+        return usage_of(traces, file, sizing.window, wanted, charts=charts, progress=progress)
     if not prometheus.is_named:
         return _stored(snapshot, cluster, prometheus.window)
     workloads = snapshot.workloads if snapshot else ()
@@ -88,9 +89,16 @@ def check_sources(prometheus: Prometheus, file: PathLike | None) -> None:
 
 
 def usage_of(
-    traces: Sequence[Trace], file: PathLike, window: int, wanted: Wanted, *, charts: bool = False
+    traces: Sequence[Trace],
+    file: PathLike,
+    window: int,
+    wanted: Wanted,
+    *,
+    charts: bool = False,
+    progress: Progress = silent,
 ) -> Usage:
-    return recent_usage(traces, Path(display_name(file)).name, window, wanted, charts=charts)
+    source = Path(display_name(file)).name
+    return recent_usage(traces, source, window, wanted, charts=charts, progress=progress)
 
 
 def _stored(snapshot: Snapshot | None, cluster: Cluster, window: int | None) -> Usage | None:

@@ -13,11 +13,16 @@ from kuberoom.render.page import printable
 
 def report_data(report: Report) -> dict[str, Any]:
     """The report as plain data: exactly what `-o json` prints."""
-    fields = msgspec.json.decode(msgspec.json.encode(report))
-    head = {"apiVersion": API_VERSION, "kind": report.kind}
+    return msgspec.json.decode(msgspec.json.encode(report_fields(report)), type=dict[str, Any])
+
+
+def report_fields(report: Report) -> dict[str, object]:
+    """The report's fields in order, each as JSON already: plain data takes ten times the memory."""
+    fields = msgspec.json.decode(msgspec.json.encode(report), type=dict[str, msgspec.Raw])
+    head: dict[str, object] = {"apiVersion": API_VERSION, "kind": report.kind}
     head |= {name: fields.pop(name) for name in ("verdict", "findings")}
     for name in ("explanations", "accepted"):
-        if not fields[name]:
+        if not getattr(report, name):
             del fields[name]
     return {**head, **fields}
 

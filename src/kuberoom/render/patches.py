@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Sequence
 
 from kuberoom.analysis.rightsize.report import Patch
-from kuberoom.formats.yaml_output import dump_yaml
+from kuberoom.render.data import yaml_text
 
 KUSTOMIZATION = "kustomization.yaml"
 MARK = "# Written by kuberoom rightsize.\n"
@@ -32,11 +32,11 @@ def patch_files(
         entries: list[dict[str, object]] = []
         for patch in patches:
             name = _file_stem(patch)
-            files[f"{folder}{name}.yaml"] = dump_yaml(patch.rollback if folder else patch.patch)
+            files[f"{folder}{name}.yaml"] = yaml_text(patch.rollback if folder else patch.patch)
             target = target_of(patch)
             entries.append({"path": f"{name}.yaml", **({"target": target} if target else {})})
         header = {"apiVersion": "kustomize.config.k8s.io/v1alpha1", "kind": "Component"}
-        files[folder + KUSTOMIZATION] = MARK + dump_yaml({**header, "patches": entries})
+        files[folder + KUSTOMIZATION] = MARK + yaml_text({**header, "patches": entries})
     return files
 
 

@@ -6,12 +6,19 @@ from collections.abc import Iterator, Sequence
 from kuberoom.analysis.rightsize.statistics import Trace, pooled, summarised, timeline
 from kuberoom.analysis.rightsize.usage import FORMAT_VERSION, Usage, Wanted, WorkloadUsage, in_order
 from kuberoom.findings.rightsize import OlderSamples
+from kuberoom.model.progress import Progress, silent, tracked
 from kuberoom.model.report import Finding
 from kuberoom.model.workload import WorkloadKey
 
 
 def recent_usage(
-    traces: Sequence[Trace], source: str, window: int, wanted: Wanted, *, charts: bool = False
+    traces: Sequence[Trace],
+    source: str,
+    window: int,
+    wanted: Wanted,
+    *,
+    charts: bool = False,
+    progress: Progress = silent,
 ) -> Usage:
     """Each series counts for its own last window, so that one which ended early has advice too."""
     recent = [trace.between(trace.span[1] - window, trace.span[1] + 1) for trace in traces]
@@ -22,7 +29,7 @@ def recent_usage(
         int(window),
         end - window,
         end,
-        in_order(summarised(trace, wanted) for trace in recent),
+        in_order(summarised(trace, wanted) for trace in tracked(recent, "Measuring use", progress)),
         tuple(_charts(traces, end - window, end)) if charts else (),
         findings=tuple(_left_out(traces, recent, source, window)),
     )

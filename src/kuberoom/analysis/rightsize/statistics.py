@@ -1,6 +1,6 @@
 """Statistics of samples, by the same definitions as the queries that Prometheus answers."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Sequence
 from math import ceil
 from typing import NamedTuple
 
@@ -67,6 +67,8 @@ class Trace(Struct, frozen=True):
 
 def pooled(series: Sequence[Samples]) -> Samples:
     """All the samples together, no longer in order of time."""
+    if len(series) == 1:
+        return series[0]
     nothing = [np.empty(0)]
     return Samples(
         np.concatenate([s.times for s in series] or nothing),
@@ -76,6 +78,8 @@ def pooled(series: Sequence[Samples]) -> Samples:
 
 def highest_by(keys: Array, values: Array) -> Samples:
     """The highest value for each distinct key, in order of the keys."""
+    if (keys[1:] > keys[:-1]).all():
+        return Samples(keys, values)
     distinct, places = np.unique(keys, return_inverse=True)
     highest = np.full(len(distinct), -np.inf)
     np.maximum.at(highest, places, values)
@@ -125,26 +129,28 @@ def measured(resource: Resource, seconds: float, values: dict[Statistic, float])
     return Measure(round(seconds), named)
 
 
-def measure(resource: Resource, series: Sequence[Samples], wanted: Iterable[Statistic]) -> Measure:
+def measure(
+    resource: Resource, series: Sequence[Samples], wanted: Collection[Statistic]
+) -> Measure:
     if not series:
         return Measure()
-    lengths = [len(s.times) for s in series]
-
-    def value(statistic: Statistic) -> float:
-        if statistic.half_life:
-            return decayed(resource, series, statistic)
-        figures = [float(np.percentile(s.values, statistic.percentile)) for s in series]
-        return across_runs(figures, lengths, statistic.percentile)
-
-    return measured(resource, _covered(series), {s: value(s) for s in {PEAK, *wanted}})
+    values = {one: decayed(resource, series, one) for one in wanted if one.half_life}
+    values[PEAK] = float(max(s.values.max() for s in series))
+    if plain := [one for one in wanted if one not in values]:
+        lengths, levels = [len(s.times) for s in series], [one.percentile for one in plain]
+        by_series = [np.percentile(s.values, levels).tolist() for s in series]
+        for one, *figures in zip(plain, *by_series, strict=True):
+            values[one] = across_runs(figures, lengths, one.percentile)
+    return measured(resource, _covered(series), values)
 
 
 def _covered(series: Sequence[Samples]) -> float:
     """Each sample stands for the usual gap between samples, and for an hour at most."""
-    gaps = np.diff(np.unique(pooled(series).times))
+    gaps = np.diff(np.sort(pooled(series).times))
+    gaps = gaps[gaps > 0]
     if not len(gaps):
         return 1
-    usual = min(float(np.median(gaps)), HOUR)
+    usual = min(float(gaps[0] if gaps.min() == gaps.max() else np.median(gaps)), HOUR)
     return float(np.minimum(gaps, usual).sum() + usual)
 
 
@@ -180,15 +186,16 @@ def timeline(
     step = max(1, ceil((end - start) / points))
 
     def reduced(series: Sequence[Samples], unit: int) -> Points:
-        parts = []
+        total, seen = np.zeros(points), np.zeros(points, np.bool_)
         for times, values in series:
-            steps = np.clip((times - start) // step, 0, points - 1)
+            steps = ((times - start) // step).clip(0, points - 1).astype(np.intp)
+            counts = np.bincount(steps, minlength=points)
+            seen |= counts > 0
             if highest:
-                parts.append(highest_by(steps, values))
+                total[counts > 0] += highest_by(steps.astype(float), values).values
             else:
-                sums, counts = (totalled([Samples(steps, v)]) for v in (values, values * 0 + 1))
-                parts.append(Samples(sums.times, sums.values / counts.values))
-        found = dict(zip(*(array.tolist() for array in totalled(parts)), strict=True))
-        return tuple(round(found[i] / unit) if i in found else None for i in range(points))
+                total += np.bincount(steps, values, points) / np.maximum(counts, 1)
+        figures = zip((total / unit).tolist(), seen.tolist(), strict=True)
+        return tuple([round(value) if is_seen else None for value, is_seen in figures])
 
     return Timeline(start, step, reduced(cpu, 1), reduced(memory, MI))
