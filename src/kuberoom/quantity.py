@@ -232,15 +232,6 @@ def in_column(name: str, amount: int | None, *, sign: bool = False) -> str:
     return f"{_sign(amount, sign)}{value:,.{digits}f}"
 
 
-def in_millicores_and_mi(name: str, amount: int | None, *, sign: bool = False) -> str:
-    """Millicores and Mi at any size. Only part of a Mi is rounded, and shows a decimal point."""
-    if not amount:
-        return "unknown" if amount is None else "0"
-    size = abs(amount)
-    mib = f"{size / MI:,.1f}" if size % MI else f"{size // MI:,}"
-    return _sign(amount, sign) + (f"{size:,}m" if name == "cpu" else f"{mib}Mi")
-
-
 def rounded(name: str, amount: int | None, *, sign: bool = False) -> str:
     """About three digits with a unit, and never zero for something."""
     if not amount:

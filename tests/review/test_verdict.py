@@ -4,13 +4,23 @@ from pathlib import Path
 
 from tests.review.scenes import EXAMPLE, RECREATE, review, running, steady_use
 from tests.support.command import kuberoom
-from tests.support.objects import node, pod_spec
+from tests.support.objects import autoscaler, node, pod_spec
 
 
 def test_pods_that_use_more_than_the_nodes_have_are_not_said_to_leave_room():
     review([node("a"), *running("web", "1", "1Gi", "a", **RECREATE)], *steady_use(web=(5000, 1024)))
 
     assert "to spare" not in Path("out/report.md").read_text()
+
+
+def test_fail_beside_no_new_nodes_says_what_fails():
+    web = running("web", "1", "1Gi", "aa", **RECREATE)
+    run = review([node("a"), *web, autoscaler("web", 2, 9)], style="table")
+
+    assert " ".join(run.out.split()).startswith(
+        "FAIL The autoscalers can ask for more pods than there is room for. "
+        "No new nodes are needed if this 1 change is made."
+    )
 
 
 def test_the_example_says_each_thing_once():

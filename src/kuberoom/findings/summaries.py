@@ -6,6 +6,8 @@ from kuberoom.findings.disruptions import BudgetBlocks
 from kuberoom.findings.placement import Cause
 from kuberoom.findings.rollout import RolloutStuck
 from kuberoom.model.report import Finding, Verdict, plural, some
+from kuberoom.model.shortfall import Shortfall
+from kuberoom.quantity import COLUMN_UNITS, Units, describe_amount, in_column
 
 NOTHING_WAITS = "no pod is waiting for a node"
 STEADY_FAILS = "the steady state does not fit"
@@ -18,6 +20,16 @@ WITHOUT, DRAINING, UPGRADING = "without {}: {}", "on {}, {}", "in {}, {}"
 def causes(found: Sequence[Cause]) -> str:
     stuck = [cause.workload.key.name for cause in found if isinstance(cause, RolloutStuck)]
     return f"stuck on {some(stuck)}" if isinstance(found[0], RolloutStuck) else found[0].brief()
+
+
+def in_units(summary: str, shortfalls: Sequence[Shortfall], units: Units) -> str:
+    """A summary's only amount is its first shortfall. Plainly, that is always in cores or GiB."""
+    if units is Units.KUBERNETES or not shortfalls:
+        return summary
+    name, short = shortfalls[0].resource, shortfalls[0].short
+    unit = COLUMN_UNITS.get(name)
+    plain = f"{in_column(name, short)} {unit} short"
+    return summary.replace(f"{describe_amount(name, short)} short", plain) if unit else summary
 
 
 def placed(pods: int) -> str:

@@ -6,6 +6,8 @@ from kuberoom.model.report import Record, Verdict
 from kuberoom.model.resources import Amounts
 from kuberoom.model.shortfall import Shortfall
 
+DISRUPTIONS = DRAIN, NODE_LOSS, ZONE_LOSS = "drain", "node-loss", "zone-loss"
+
 
 class StuckPods(Record, frozen=True):
     """Pods with no node today, and the `rule` that `why` finds to decide it.

@@ -13,19 +13,26 @@ from kuberoom.analysis.budget.verdict import judge_budget
 from kuberoom.analysis.why.waiting import hides_pending_pods
 from kuberoom.findings.review import NoNodeSuits
 from kuberoom.findings.shortages import UseExceedsCapacity
+from kuberoom.findings.summaries import in_units
 from kuberoom.kube.rules.zones import nodes_by_zone
 from kuberoom.model.prices import Prices
 from kuberoom.model.report import Severity, worst_verdict
 from kuberoom.model.resources import Amounts, unknown_amounts
 from kuberoom.model.scenarios import MOST_PODS_FOR_ZONES
 from kuberoom.quantity import Units
-from kuberoom.review.answer import Answer, Disruption, Position, StuckPods
+from kuberoom.review.answer import (
+    DRAIN,
+    NODE_LOSS,
+    ZONE_LOSS,
+    Answer,
+    Disruption,
+    Position,
+    StuckPods,
+)
 from kuberoom.review.purchase import growth_for, purchase_for
 from kuberoom.review.stuck_pods import beyond_help, stuck_pods, without
 from kuberoom.scenarios.judge import judge
 from kuberoom.scenarios.outcome import Outcome
-
-DRAIN, NODE_LOSS, ZONE_LOSS = "drain", "node-loss", "zone-loss"
 
 
 def decide(
@@ -145,7 +152,8 @@ def _pools(short: Sequence[Shortage]) -> dict[str, Amounts]:
 
 def _disruption(outcome: Outcome) -> Disruption:
     failing = sorted(one.target.name for one in outcome.targets if one.verdict == "fail")
-    return Disruption(outcome.verdict, outcome.summary, tuple(failing), len(outcome.targets))
+    why = in_units(outcome.summary, outcome.shortfalls, Units.PLAIN)
+    return Disruption(outcome.verdict, why, tuple(failing), len(outcome.targets))
 
 
 def _with_cause(

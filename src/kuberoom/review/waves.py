@@ -10,11 +10,13 @@ from kuberoom.analysis.budget.placing import is_small
 from kuberoom.analysis.budget.report import BudgetReport, Ceiling, Check
 from kuberoom.analysis.budget.settings import RESOURCES
 from kuberoom.analysis.rightsize.proposal import Change
+from kuberoom.findings.summaries import in_units
 from kuberoom.findings.waves import DrainFirst, ReservationOverfills
 from kuberoom.model.cluster import Release, Snapshot
 from kuberoom.model.report import Finding, Verdict, by_severity, worst_verdict
 from kuberoom.model.resources import NOTHING, Resources
 from kuberoom.model.workload import Workload, WorkloadKey
+from kuberoom.quantity import Units
 from kuberoom.review.apply_wave import after_reserving
 from kuberoom.review.inputs import ReviewInputs
 from kuberoom.review.report import PoolReservation, Wave, WaveName
@@ -191,7 +193,7 @@ class _Order:
                 len(self.waves) + 1,
                 name,
                 trial.verdict,
-                {scenario: Check(o.verdict, o.summary) for scenario, o in outcomes.items()},
+                {scenario: _check(outcome) for scenario, outcome in outcomes.items()},
                 tuple(map(str, trial.workloads)),
                 change.only(*RESOURCES).amounts(),
                 by_severity([*notes, *found]),
@@ -200,6 +202,10 @@ class _Order:
         )
         if trial.verdict != "fail":
             self._snapshot = trial.after
+
+
+def _check(outcome: Outcome) -> Check:
+    return Check(outcome.verdict, in_units(outcome.summary, outcome.shortfalls, Units.PLAIN))
 
 
 def _blocked(outcomes: Iterable[Outcome], workloads: Sequence[Workload]) -> set[WorkloadKey]:

@@ -20,7 +20,7 @@ def test_a_change_shows_its_reason(visit):
     review(objects, *steady_use(web=(400, 512), api=(400, 1024)), settings=settings)
 
     reasons = {
-        row[0].split()[0]: row[3] for row in cells(visit("out").locator("#actions tbody tr"))
+        row[0].split()[0]: row[2] for row in cells(visit("out").locator("#actions tbody tr"))
     }
 
     assert reasons == {

@@ -26,13 +26,27 @@ def test_headings_repeat_on_every_sheet(visit):
     sheets = printed(visit("out"))
 
     for of_a_row, headings in [
-        ("requests.cpu 1", "Workload Owner Wave Change and reason"),
+        ("requests.cpu 1", "Workload Wave Change and reason"),
         ("25% 1.00 16.00", "Node Pool Requested Of Full"),
-        ("1.00 0.40 0.40", "Workload Owner Pods Requested Used Proposed"),
+        ("1.00 0.40 0.40", "Workload Pods Requested Used Proposed"),
     ]:
         holding = [sheet for sheet in sheets if of_a_row in sheet]
         assert len(holding) > 1
         assert all(headings in sheet for sheet in holding)
+
+
+def test_a_findings_tile_is_not_split_between_sheets(visit):
+    review([node("a"), *running("web", "1", "1Gi", "a")], *steady_use(web=(400, 512)))
+    page = visit("out")
+    # A sheet holds 1,024 pixels, so the tile would cross its edge.
+    page.evaluate("""() => {
+        const above = document.createElement("div");
+        above.style.height = "995px";
+        document.querySelector("main").replaceChildren(above, document.querySelector(".kinds"));
+    }""")
+
+    (sheet,) = (sheet for sheet in printed(page) if "Over-requested" in sheet)
+    assert "0.6 cores and 512 MiB" in sheet
 
 
 def test_a_filter_is_stated(example, visit):

@@ -1,8 +1,11 @@
 """The plan, failures, quotas and GPUs in a review, driven in Chromium."""
 
+from itertools import chain
 from pathlib import Path
 
-from tests.review.scenes import RECREATE, contents, review, running
+import pytest
+
+from tests.review.scenes import RECREATE, contents, review, running, steady_use
 from tests.support.command import kuberoom
 from tests.support.objects import autoscaler, disruption_budget, node, pod_spec, quota
 
@@ -46,6 +49,52 @@ def test_the_plan_chooses_among_the_lists_types_and_replays_without_the_list(vis
     assert rows(page, "plan")[0][1] == "s"
     assert line(page, "Cost today") == "The nodes cost 292.00 a month."
     assert contents("again") == contents("out")
+
+
+def test_a_priced_plan_says_why_it_cannot_be_set_against_unpriced_nodes():
+    Path("prices.csv").write_text("type,cpu,memory_mib,price_hour\ns,2,8192,0.05\n")
+    web = running("web", "1500m", "1Gi", "aa", **RECREATE)
+    run = review([node("a"), *web], "--prices", "prices.csv", style="table")
+
+    # A node of type s for each pod, and one to lose.
+    assert (
+        "the plan has 3 nodes, for 109.50 a month. Today the cluster has 1. The plan is made of "
+        "types from the price list, and today's nodes are not in it, so neither the counts nor the "
+        "costs can be compared. Unlike the headline, the plan allows for losing a node"
+    ) in " ".join(run.out.split())
+
+
+@pytest.mark.parametrize(
+    ("cpu", "memory", "short"), [("1", "2Gi", "2.00 cores"), ("100m", "4Gi", "8.00 GiB")]
+)
+def test_what_a_failure_lacks_is_in_cores_or_gib(visit, cpu, memory, short):
+    apps = (running(name, cpu, memory, "ab", **RECREATE) for name in ("web", "api", "db"))
+    review([node("a"), node("b"), *chain(*apps)])
+
+    # Six pods on one node of 4 cores and 16 GiB.
+    (why,) = (row[4] for row in rows(visit("out"), "failures") if row[0] == "Losing a node")
+    assert why.startswith(f"without a: {short} short")
+
+
+def test_the_budgets_tables_are_in_cores_and_gib(visit):
+    review([node("a"), *running("web", "1500m", "512Mi", "a", **RECREATE)])
+    page = visit("out")
+
+    assert page.locator("#budget th.num").all_text_contents() == ["CPU, cores", "Memory, GiB"] * 2
+    assert [row[:2] for row in rows(page, "budget")[:2]] == [["4.00", "16.00"], ["1.50", "0.50"]]
+    assert rows(page, "budget")[-3][1:] == ["+2.50", "+15.50"]
+
+
+@pytest.mark.parametrize(("labels", "columns"), [({}, 0), ({"team": "shop"}, 3)])
+def test_there_is_an_owner_column_only_if_there_are_owners(visit, labels, columns):
+    web = running("web", "1", "1Gi", "a")
+    web[0]["metadata"]["labels"] = labels
+    review([node("a"), *web], *steady_use(web=(400, 512)))
+    tables = visit("out").locator("#workloads, #capacity-findings, #actions")
+
+    assert tables.locator("th", has_text="Owner").count() == columns
+    assert tables.locator("th").count() == tables.locator("tbody tr:first-child td").count()
+    assert ("| owner |" in Path("out/report.md").read_text()) == bool(columns)
 
 
 def test_a_large_cluster_names_the_command_instead_of_searching(visit):

@@ -23,6 +23,8 @@ def test_it_shows_the_trend_when_room_runs_out_and_the_money(visit):
         "At this rate, room for running pods runs out around December 2026: requested CPU grows "
         "by 3.04 cores a month.",
     ]
+    first = page.locator("header .points dd").last.inner_text()
+    assert first.startswith("At this rate, room for a peak runs out around November 2026")
     assert "straight line through 3 reviews over 60 days" in text
     assert "The nodes cost 730.00 a month, up 365.00 from 365.00." in text
     assert not any(word in text.lower() for word in ("events", "residual", "serialized"))
@@ -60,6 +62,7 @@ def test_another_scope_gives_no_date_and_only_what_was_deleted_is_gone(visit):
 
     assert page.locator("#outlook").inner_text().startswith("There is no date")
     assert page.locator("#since svg").count() == 0
+    assert "Trend" not in page.locator("header").inner_text()
     assert "2 Jan 2026 (another choice of namespaces)" in page.locator("#since").inner_text()
     gone = page.locator("#workload-shifts tbody td:first-child", has_text="gone")
     assert gone.all_text_contents() == ["Deployment/default/old gone"]

@@ -14,6 +14,7 @@ from kuberoom.analysis.budget.report import BudgetReport, Check, Conclusion, Con
 from kuberoom.analysis.budget.summary import summary
 from kuberoom.findings.budget import SurgeInWaves
 from kuberoom.findings.shortages import RequestsExceedAllocatable
+from kuberoom.findings.summaries import in_units
 from kuberoom.model.report import Finding, by_severity
 from kuberoom.quantity import Units
 
@@ -72,7 +73,7 @@ def judge_budget(
         current_total=sheet.current_total,
         current_residual=sheet.current_residual,
         use=holding.use,
-        placement=dict(_checks(holding)),
+        placement=dict(_checks(holding, units)),
         ceilings=ceilings,
         pools=tuple(ledger.by_pool.values()),
     )
@@ -86,14 +87,14 @@ def _conclusion(holding: Holding, cured: Holding, conditions: Sequence[Condition
     return "does-not-hold" if holding.verdict == "fail" else "unknown"
 
 
-def _checks(holding: Holding) -> Iterator[tuple[str, Check]]:
+def _checks(holding: Holding, units: Units) -> Iterator[tuple[str, Check]]:
     """A scenario passes for want of pods where its line is unknown, which shows nothing."""
     unknown = holding.ledger.unknown_scenarios
     for name, outcome in holding.placing.outcomes.items():
         if outcome.verdict == "pass" and name in unknown:
             yield name, Check("unknown", "its pods are not all in the input")
         else:
-            yield name, Check(outcome.verdict, outcome.summary)
+            yield name, Check(outcome.verdict, in_units(outcome.summary, outcome.shortfalls, units))
 
 
 def _placement_findings(holding: Holding) -> Iterator[Finding]:

@@ -66,6 +66,7 @@ def review_html(report: ReviewReport, derivations: Sequence[Derivation]) -> str:
         budget=report.budget,
         load=_load(report.workloads),
         workloads=workloads,
+        owned=words.has_owners(workloads),
         charted=[row for row in workloads if row.key in listed],
         actions=actions,
         other_actions=other_actions,

@@ -109,11 +109,18 @@ def _waterfall(report: ReviewReport) -> Table:
 
 def _findings(report: ReviewReport) -> Iterator[Part]:
     yield "## Findings, by capacity at stake"
-    columns = [Column("finding"), Column("subject"), Column("owner"), *amount_columns()]
+    found = [finding for finding in words.of_topic(report, "capacity") if finding.at_stake]
+    owned = words.has_owners(found)
+    columns = [Column("finding"), Column("subject"), *[Column("owner")] * owned, *amount_columns()]
     rows: list[list[Cell]] = [
-        [f.code, f.subject, f.owner or "", *amount_cells(f.at_stake), f"{f.message} {f.remedy}"]
-        for f in words.of_topic(report, "capacity")
-        if f.at_stake
+        [
+            f.code,
+            f.subject,
+            *[f.owner or ""] * owned,
+            *amount_cells(f.at_stake or {}),
+            f"{f.message} {f.remedy}",
+        ]
+        for f in found
     ]
     yield Table([*columns, Column("detail")], rows) if rows else words.no_findings(report)
     if hygiene := words.of_topic(report, "hygiene"):
@@ -160,12 +167,13 @@ def _owner(owner: Owner, context: str) -> Iterator[Part]:
 def _workloads(report: ReviewReport) -> Table:
     sides = ("requested", "demand", "proposed")
     figures = [(name, side) for name in RESOURCES for side in sides]
-    columns = [Column("workload"), Column("owner"), Column("pods", right=True)]
+    owned = words.has_owners(report.workloads)
+    columns = [Column("workload"), *[Column("owner")] * owned, Column("pods", right=True)]
     columns += (Column(f"{words.RESOURCE_NAMES[n]} {side}", right=True) for n, side in figures)
     rows: list[list[Cell]] = [
         [
             str(row.key),
-            row.owner or "",
+            *[row.owner or ""] * owned,
             f"{row.pods:,}",
             *(Figure(name, getattr(row, side)[name]) for name, side in figures),
         ]

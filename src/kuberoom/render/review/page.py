@@ -34,7 +34,7 @@ def review_page(report: ReviewReport, folder: str) -> Page:
         Text(f"The whole report is {PurePath(folder, 'report.html')}", "strong"),
     ]
     summarised = frozenset(finding.code for finding in report.findings)
-    return Page(verdict.headline(report), blocks, _records(report), summarised)
+    return Page(verdict.after_label(report), blocks, _records(report), summarised)
 
 
 def change_cells(change: Amounts) -> list[Cell]:
@@ -42,9 +42,11 @@ def change_cells(change: Amounts) -> list[Cell]:
 
 
 def capacity_table(findings: Sequence[ReviewFinding], title: str) -> Table:
-    columns = [Column("finding"), Column("subject"), *amount_columns(), Column("owner", wide=True)]
+    owned = words.has_owners(findings)
+    columns = [Column("finding"), Column("subject"), *amount_columns()]
+    columns += [Column("owner", wide=True)] * owned
     rows = [
-        [f.code, f.subject, *amount_cells(f.at_stake), f.owner or ""]
+        [f.code, f.subject, *amount_cells(f.at_stake), *[f.owner or ""] * owned]
         for f in findings
         if f.at_stake
     ]

@@ -1,4 +1,4 @@
-"""The lines and tiles under a review's headline: today, peaks, failures, quotas and cost."""
+"""The lines and tiles under a review's headline: today, peaks, failures, cost and trend."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -9,6 +9,7 @@ from kuberoom.findings.review import too_large
 from kuberoom.model.report import plural, some
 from kuberoom.quantity import rounded_pair
 from kuberoom.render.pages.cost import in_full
+from kuberoom.render.review.trend import first_to_run_out, outlook_of
 from kuberoom.render.review.words import short_names
 from kuberoom.review.answer import Answer, Position, StuckPods
 from kuberoom.review.report import ReviewReport
@@ -66,6 +67,8 @@ def points(report: ReviewReport) -> Iterator[Point]:
         yield Point("Quotas today", "fail", text, "quotas")
     if report.cost and report.cost.price_month is not None:
         yield Point("Cost today", "info", _cost(report), "cost")
+    if report.comparison and (first := first_to_run_out(report.comparison.trend)):
+        yield Point("Trend", "info", outlook_of(first), "since")
 
 
 def _at_rest(report: ReviewReport) -> str:

@@ -11,7 +11,7 @@ from kuberoom.model.report import plural, some
 from kuberoom.quantity import rounded
 from kuberoom.render.page import VERDICT_TONES, Cell, Column, Table, Text
 from kuberoom.render.pages.cost import in_full
-from kuberoom.review.answer import Disruption
+from kuberoom.review.answer import DISRUPTIONS, Disruption
 from kuberoom.review.report import GpuRow, ReviewReport
 
 _SCENARIOS = {
@@ -58,7 +58,18 @@ def plan_summary(report: ReviewReport) -> str:
         nodes += f", for {least}{_month(plan.price_hour)} a month"
     if plan.current_price_hour is not None:
         today += f", for {'at least ' * bool(plan.unpriced)}{_month(plan.current_price_hour)}"
-    return f"{sized}, the plan has {nodes}. Today the cluster has {today}."
+    text = f"{sized}, the plan has {nodes}. Today the cluster has {today}."
+    if plan.price_hour is not None and plan.current_price_hour is None:
+        text += (
+            " The plan is made of types from the price list, and today's nodes are not in it, so "
+            "neither the counts nor the costs can be compared."
+        )
+    failures = [
+        _SCENARIOS[name].lower()
+        for name, one in plan.scenarios.items()
+        if name in DISRUPTIONS and not one.set_aside
+    ]
+    return text + f" Unlike the headline, the plan allows for {some(failures)}." * bool(failures)
 
 
 def _plan(report: ReviewReport) -> Iterator[Text | Table]:
@@ -67,9 +78,9 @@ def _plan(report: ReviewReport) -> Iterator[Text | Table]:
         return
     choice = "the cheapest pools" if plan.price_hour else "the fewest nodes of the present types"
     yield Text(
-        f"These are {choice} that were found for all pods placed afresh. Unlike the answer at the "
-        "top, the plan allows for failures. It leaves out the budget's declared lines and what the "
-        "system uses. A pool has room for autoscaling only once it has grown to its maximum."
+        f"These are {choice} that were found for all pods placed afresh. The plan leaves out the "
+        "budget's declared lines and what the system uses. A pool has room for autoscaling only "
+        "once it has grown to its maximum."
     )
     yield _pools(plan)
     yield _steps(plan)

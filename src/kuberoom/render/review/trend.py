@@ -46,17 +46,24 @@ def outlook(trend: Trend) -> list[str]:
         ]
     if len(trend.points) == 1 or all(p.outlook == "too-few" for p in trend.projections):
         return [f"There is no date for when room runs out: {_TOO_FEW}."]
-    return [_outlook(_most_pressing(trend, load)) for load in ("peak", "requested")]
+    return [outlook_of(_most_pressing(trend, load)) for load in ("peak", "requested")]
+
+
+def first_to_run_out(trend: Trend) -> Projection | None:
+    """Of the loads that grow. Room that is already gone has no date."""
+    growing = (one for one in trend.projections if one.outlook in {"runs-out", "lasts"})
+    return min(growing, key=_urgency, default=None)
+
+
+def _urgency(one: Projection) -> tuple[int, date]:
+    return get_args(Outlook).index(one.outlook), one.runs_out or date.max
 
 
 def _most_pressing(trend: Trend, load: str) -> Projection:
-    def urgency(one: Projection) -> tuple[int, date]:
-        return get_args(Outlook).index(one.outlook), one.runs_out or date.max
-
-    return min((one for one in trend.projections if one.load == load), key=urgency)
+    return min((one for one in trend.projections if one.load == load), key=_urgency)
 
 
-def _outlook(one: Projection) -> str:
+def outlook_of(one: Projection) -> str:
     room, resource = _ROOM_FOR[one.load], _IN_A_SENTENCE[one.resource]
     need = f"the {resource} needed at a peak" if one.load == "peak" else f"requested {resource}"
     growth = f"{need} grows by {rounded(one.resource, one.per_month)} a month"

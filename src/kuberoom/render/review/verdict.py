@@ -20,6 +20,8 @@ from kuberoom.render.review.words import (
 from kuberoom.review.answer import Answer, Purchase
 from kuberoom.review.report import ReviewFinding, ReviewReport
 
+_NOT_LISTED = "The prices that were given have none for nodes like these."
+
 
 def change_count(report: ReviewReport) -> int:
     return sum(len(owner.proposals) for owner in report.owners)
@@ -46,6 +48,13 @@ def headline(report: ReviewReport) -> str:
     if large == count:
         cause = f"{pods} {'is' if count == 1 else 'are'} larger than any node"
     return f"{cause}. Apart from that, {buy[0].lower()}{buy[1:]}"
+
+
+def after_label(report: ReviewReport) -> str:
+    """The headline, for beside PASS or FAIL. Ceilings that were searched for end a failure."""
+    if any(not ceiling.declared for ceiling in report.answer.ceilings):
+        return f"The autoscalers can ask for more pods than there is room for. {headline(report)}"
+    return headline(report)
 
 
 def _whether_to_buy(report: ReviewReport) -> str:
@@ -138,7 +147,7 @@ def lead(report: ReviewReport) -> str:
         parts.append(f"Without the changes, add {_bought(today.purchase)}.")
     wanted = final.purchase or today.purchase or final.growth
     if wanted and wanted.nodes and wanted.price_month is None:
-        parts.append("Those nodes have no price." if report.cost else "No prices were given.")
+        parts.append(_NOT_LISTED if report.cost else "No prices were given.")
     if (final.purchase or today.purchase) and not (report.window or _strategy_suffices(answer)):
         parts.append("Use was not measured, so lower requests might do instead.")
     return " ".join(parts)

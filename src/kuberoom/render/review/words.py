@@ -14,7 +14,7 @@ from kuberoom.model.resources import Resources
 from kuberoom.model.settings import format_duration
 from kuberoom.quantity import rounded_pair
 from kuberoom.review import waterfall
-from kuberoom.review.report import Action, Edit, ReviewFinding, ReviewReport, Topic
+from kuberoom.review.report import Action, Edit, ReviewFinding, ReviewReport, Topic, WorkloadRow
 
 Listed = TypeVar("Listed", bound=Finding)
 
@@ -96,6 +96,10 @@ def finding_title(code: str) -> str:
 
 def of_topic(report: ReviewReport, topic: Topic) -> list[ReviewFinding]:
     return [finding for finding in report.findings if finding.topic == topic]
+
+
+def has_owners(rows: Iterable[ReviewFinding | WorkloadRow]) -> bool:
+    return any(row.owner for row in rows)
 
 
 def by_code(findings: Sequence[Listed]) -> list[list[Listed]]:

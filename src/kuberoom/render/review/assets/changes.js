@@ -27,7 +27,7 @@ function changeRow([kind, namespace, name, owner, , wave, edits, notes, hasPatch
     "tr",
     {},
     make("td", { className: "name" }, make("b", {}, name), " ", make("small", {}, `${namespace} · ${kind}`)),
-    make("td", { className: "owner" }, owner),
+    ...(document.querySelector("#actions td.owner") ? [make("td", { className: "owner" }, owner)] : []),
     figure([wave, wave]),
     make("td", { className: "prose" }, ...edits.map(edit), ...[...notes, patch].map((note) => make("small", {}, `${note}.`))),
     ...amounts.map(figure),
