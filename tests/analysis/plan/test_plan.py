@@ -269,3 +269,14 @@ def test_pods_that_are_too_much_work_to_place_are_one_clear_error(monkeypatch):
 
     assert run.code == 2
     assert "too many constrained pods would have to be placed one by one" in run.err
+
+
+@pytest.mark.parametrize(
+    "label", [{"kubernetes.io/hostname": "a"}, {"node-role.kubernetes.io/control-plane": ""}]
+)
+def test_a_pod_that_only_a_kept_node_suits_does_not_lose_its_room(label):
+    """Node a has 3 cores beside db, so the 4 cores of web need one medium node."""
+    pods = [*running("db", "a", "5", nodeSelector=label), *running("web", "b", "4")]
+    run = plan(*cluster(large("a", label), large("b"), *pods), *STEADY)
+
+    assert (run.code, bought(run)) == (0, {"large": 1, "medium": 1})

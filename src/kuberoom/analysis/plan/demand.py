@@ -1,7 +1,7 @@
 """What a plan must hold: every workload, taken off today's nodes."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -11,6 +11,7 @@ from kuberoom.kube.rules.pools import pool_name
 from kuberoom.kube.rules.prices import is_spot
 from kuberoom.kube.rules.selectors import equal_to
 from kuberoom.model.cluster import ARCH, Node, Release, Snapshot
+from kuberoom.model.pod import Pod
 from kuberoom.model.policies import Policies
 from kuberoom.model.workload import Workload, WorkloadKey
 from kuberoom.simulator.state.nodes import NodeTable
@@ -37,6 +38,7 @@ class Demand(NamedTuple):
 
     `kept` are the nodes that cannot be replaced, and `others` the rest of today's. The static pods
     of both are in their `other_requests`. `homes` counts where each workload's pods run today.
+    `staying` are the workloads with pods that only kept nodes suit, each with just those pods.
     """
 
     snapshot: Snapshot
@@ -45,6 +47,7 @@ class Demand(NamedTuple):
     others: Sequence[Node]
     homes: Mapping[WorkloadKey, Counter[SpotAndArch]]
     from_source: frozenset[WorkloadKey]
+    staying: Sequence[Workload]
 
     @property
     def workloads(self) -> tuple[Workload, ...]:
@@ -55,9 +58,13 @@ class Demand(NamedTuple):
         return [*self.kept, *self.others]
 
     def on(self, nodes: Sequence[Node]) -> Snapshot:
-        """The cluster of the kept nodes and these, with their DaemonSets and no other pod."""
+        """The cluster of the kept nodes and these, with their DaemonSets and the staying pods."""
         every = (*self.kept, *nodes)
-        return replace(with_nodes(self.snapshot, [(n.name, n) for n in every]), nodes=every)
+        cluster = with_nodes(self.snapshot, [(node.name, node) for node in every])
+        pods = (*cluster.pods, *(pod for workload in self.staying for pod in workload.pods))
+        return replace(
+            cluster, nodes=every, pods=pods, workloads=(*cluster.workloads, *self.staying)
+        )
 
     def less(self, pods: Mapping[WorkloadKey, int]) -> "Demand":
         workloads = (
@@ -103,12 +110,13 @@ def demand_of(snapshot: Snapshot, release: Release | None) -> Demand:
         stays = node.name in pinned or not _CONTROL_PLANE.isdisjoint(node.labels)
         (kept if stays else others).append(node)
     policies = _before_any_pod(setup.policies)
-    empty = replace(
-        snapshot, nodes=(), pods=(), workloads=tuple(daemons), policies=policies, pools=()
-    )
+    empty = replace(snapshot, nodes=(), pods=(), machines=(), pools=())
+    empty = replace(empty, workloads=tuple(daemons), policies=policies)
     moved = replace(release or Release(), workloads=tuple(moving), policies=policies)
     from_source = frozenset(workload.key for workload in (release.workloads if release else ()))
-    return Demand(replace(empty, machines=()), moved, kept, others, homes, from_source)
+    tied = dict(_tied_to(setup, kept))
+    staying = [replace(w, pods=tied[w.key]) for w in moving if w.key in tied]
+    return Demand(empty, moved, kept, others, homes, from_source, staying)
 
 
 def _is_serverless(node: Node) -> bool:
@@ -145,6 +153,17 @@ def _pinned(setup: Setup) -> set[str]:
                 own, twin = table.eligible(pod_class).reshape(2, -1)
                 pinned |= own & ~twin
     return {nodes[node].name for node in pinned.nonzero()[0].tolist()}
+
+
+def _tied_to(setup: Setup, kept: Sequence[Node]) -> Iterator[tuple[WorkloadKey, tuple[Pod, ...]]]:
+    """The pods that no other node suits. Placed afresh, they might find their room taken."""
+    names = {node.name for node in kept}
+    others = ~setup.table.mask(setup.table.position[name] for name in names)
+    for member in setup.members if kept else ():
+        tied = (c for c in member.running if not (setup.table.eligible(c) & others).any())
+        pods = tuple(pod for pod_class in tied for pod in pod_class.pods if pod.node in names)
+        if pods and member.workload.behaviour != "daemonset":
+            yield member.workload.key, pods
 
 
 def _before_any_pod(policies: Policies) -> Policies:
