@@ -11,6 +11,7 @@ from kuberoom.findings import summaries
 from kuberoom.findings.placement import Undecided
 from kuberoom.findings.unknowns import DependsOnSharedMachine
 from kuberoom.model.cluster import Machine, Release, Snapshot, UnknownReason
+from kuberoom.model.progress import Progress, silent, tracked
 from kuberoom.model.report import Finding
 from kuberoom.model.scenarios import EVICTING
 from kuberoom.scenarios import drain, steady
@@ -33,6 +34,7 @@ from kuberoom.simulator.state.setup import Setup
 # Above this many pods a run of a scenario takes seconds, so searches make few of them.
 SMALL_CLUSTER = 3000
 _MOST_ATTEMPTS = 40
+_PLACING = "Trying scenarios"
 _PODS_FOR_ALL_ATTEMPTS = 200_000
 
 
@@ -51,6 +53,7 @@ def judge(
     namespace: str | None = None,
     remedies_for: Sequence[str] = (),
     disruptions: Disruptions = EACH_IN_TURN,
+    progress: Progress = silent,
 ) -> Judgement:
     """Each scenario's outcome: `outcomes[name]` has a verdict, a short summary and findings.
 
@@ -59,6 +62,7 @@ def judge(
     under anything unknown in the inputs, and when it would not survive an uncertain shared machine.
     Remedies are searched for the scenarios in `remedies_for` that do not pass.
     """
+    progress(_PLACING, 0, len(scenarios))
     assumptions = Assumptions(Inputs(snapshot, release))
     snapshot, release = inputs = assumptions.inputs
     certain = [machine for machine in snapshot.machines if machine.certain]
@@ -74,7 +78,8 @@ def judge(
         return Judgement(setup, {name: _without_nodes(setup, unknowns) for name in scenarios}, {})
     question = Question(Simulation(setup), jobs, disruptions)
     base = steady.outcome(question)
-    outcomes = {name: run_scenario(name, question, base) for name in scenarios}
+    names = tracked(scenarios, _PLACING, progress)
+    outcomes = {name: run_scenario(name, question, base) for name in names}
 
     def rerun(name: str, machines: Sequence[Machine], changed: Inputs) -> Outcome:
         simulation = Simulation(Setup(*changed, namespace, machines), prove=False)

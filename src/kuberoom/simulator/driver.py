@@ -49,7 +49,7 @@ class Simulation:
 
     def __init__(self, setup: Setup, *, prove: bool = True) -> None:
         self.setup, self.prove = setup, prove
-        self._steady: dict[int, ClusterState] = {}
+        self._steady = setup.steady_states
 
     def steady(self, order: int) -> ClusterState:
         """The cluster once the release's pods have been scheduled in this order."""

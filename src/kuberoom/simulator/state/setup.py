@@ -101,6 +101,8 @@ class Setup:
             highest = self._nominations.get(pod.nominated, pod.shape.priority)
             self._nominations[pod.nominated] = max(highest, pod.shape.priority)
         self.placed: dict[PodClass, dict[int, int]] = {}
+        # By order, for every simulation of this setup to share.
+        self.steady_states: dict[int, ClusterState] = {}
         self.members = [self._member(*pair) for pair in pairs]
         pod_classes = dict.fromkeys([*self.placed, *self.outdated.values()])
         self.unschedulable = {
