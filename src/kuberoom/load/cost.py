@@ -87,11 +87,11 @@ def with_savings(
         return cost, []
     if settings.drain.no_disruption_budgets:
         snapshot = with_all_budgets_listed(snapshot)
-    today, doubts = saving_of(snapshot, None, cost.nodes, settings.jobs, rooms[0], progress)
+    today, unknowns = saving_of(snapshot, None, cost.nodes, settings.jobs, rooms[0], progress)
     if proposed is None:
-        return replace(cost, saving=today), list(doubts)
+        return replace(cost, saving=today), list(unknowns)
     after, more = saving_of(snapshot, proposed, cost.nodes, settings.jobs, rooms[1], progress)
-    return replace(cost, saving=today, proposed_saving=after), list(doubts or more)
+    return replace(cost, saving=today, proposed_saving=after), list(unknowns or more)
 
 
 def proposed_release(
@@ -124,5 +124,5 @@ def proposal_cost(
         return None, requests, findings
     cost, unpriced = cluster_cost(snapshot, prices, settings, namespace, usage)
     proposed = proposed_release(snapshot, release, proposal)
-    cost, doubts = with_savings(cost, snapshot, proposed, settings, progress=progress)
-    return cost, requests, [*findings, *unpriced, *doubts]
+    cost, unknowns = with_savings(cost, snapshot, proposed, settings, progress=progress)
+    return cost, requests, [*findings, *unpriced, *unknowns]

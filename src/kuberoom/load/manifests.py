@@ -26,7 +26,7 @@ from kuberoom.load.repository.apps import Wanted, follow
 from kuberoom.load.repository.checkouts import real
 from kuberoom.load.repository.parts import Part, is_app
 from kuberoom.load.repository.roots import find_roots, read_root, release_names
-from kuberoom.load.repository.work import Capabilities, Context, NotAtHandError
+from kuberoom.load.repository.work import Capabilities, Context, MissingInputError
 from kuberoom.model.cluster import Snapshot
 from kuberoom.model.progress import Progress, silent
 from kuberoom.model.workload import Origin, WorkloadKey
@@ -86,7 +86,7 @@ def rendered_parts(
         try:
             parts = _parts(sources, context, purpose, profile, _wanted(purpose))
         except environments.ChoiceNeededError as choice:
-            raise environments.by_flag(purpose.command, sources, choice.names) from None
+            raise environments.choose_environment(purpose.command, sources, choice.names) from None
         yield environments.for_one_cluster(
             parts, as_paths(options.environments), purpose.command, sources
         )
@@ -134,7 +134,7 @@ def _parts(
         if part.work.failures:
             raise part.work.failures[0]
         if part.sort == "chart" and part.work.missing:
-            raise InputError.at(part.work.name, str(NotAtHandError(*part.work.missing)))
+            raise InputError.at(part.work.name, str(MissingInputError(*part.work.missing)))
     return parts
 
 

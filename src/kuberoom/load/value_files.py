@@ -23,6 +23,7 @@ from kuberoom.load.manifest_edit import edited_file, objects_in, read_file
 from kuberoom.load.manifests import Purpose, rendered_parts, unrendered
 from kuberoom.load.repository import charts
 from kuberoom.load.repository.checkouts import git_root, real, shown
+from kuberoom.load.repository.documents import mapping_in, read_mapping
 from kuberoom.load.repository.parts import Part
 from kuberoom.load.repository.value_keys import (
     Field,
@@ -33,7 +34,7 @@ from kuberoom.load.repository.value_keys import (
     sizes_in,
     solve,
 )
-from kuberoom.load.repository.work import Work, mapping_in, read_mapping
+from kuberoom.load.repository.work import Work
 from kuberoom.model.workload import WorkloadKey
 from kuberoom.render.patches import MARK
 

@@ -19,7 +19,8 @@ from kuberoom.kube.rules.selectors import matches
 from kuberoom.kube.schema import objects as schema
 from kuberoom.kube.schema.pod import LabelSelector
 from kuberoom.load.repository.checkouts import inside, shown
-from kuberoom.load.repository.work import Work, as_json, documents, mapping_in, spec_of
+from kuberoom.load.repository.documents import as_json, documents, mapping_in, spec_of
+from kuberoom.load.repository.work import Work
 
 Parameters = dict[str, Any]
 

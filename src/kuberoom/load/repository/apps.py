@@ -15,9 +15,10 @@ from kuberoom.kube.build.capabilities import apis_defined
 from kuberoom.kube.schema import objects as schema
 from kuberoom.load.repository import application_sets, argo, flux
 from kuberoom.load.repository.checkouts import git_root, real
+from kuberoom.load.repository.documents import spec_of
 from kuberoom.load.repository.flux_sources import Index, data_of, own_checkout
 from kuberoom.load.repository.parts import IN_CLUSTER, Part, is_app
-from kuberoom.load.repository.work import Context, Work, spec_of
+from kuberoom.load.repository.work import Context, Work
 from kuberoom.model.progress import Progress
 from kuberoom.model.workload import WorkloadKey
 
@@ -36,7 +37,9 @@ class _App(NamedTuple):
 def follow(roots: list[Part], context: Context, wanted: Wanted, progress: Progress) -> list[Part]:
     """The roots and all their apps, less the roots that an app renders in its own way."""
     parts, done = list(roots), dict[object, Work]()
-    own = {source: _own(source, roots, context) for source in {root.source for root in roots}}
+    own = {
+        source: _checkout_of(source, roots, context) for source in {root.source for root in roots}
+    }
     while pending := list(_pending(parts, wanted)):
         index = _index(parts)
         ready = _ready(pending, index)
@@ -48,12 +51,12 @@ def follow(roots: list[Part], context: Context, wanted: Wanted, progress: Progre
         _render_all([a for a in ready if a.definition not in done], index, own, done, progress)
         for app in ready:
             if app.parent in parts:
-                parts = _with(parts, app, done[app.definition])
+                parts = _with_app(parts, app, done[app.definition])
                 parts[-1].item, parts[-1].render = app.item, partial(_render, app, index, own)
     return parts
 
 
-def _own(source: str, roots: Sequence[Part], context: Context) -> Path | None:
+def _checkout_of(source: str, roots: Sequence[Part], context: Context) -> Path | None:
     """The checkout that SOURCE is in. Its remotes lead to it too."""
     apps = (item for root in roots if root.source == source for item in root.objects())
     others = [item for item in apps if isinstance(item, schema.Other) and is_app(item)]
@@ -148,7 +151,7 @@ def _render_all(
     done.update((app.definition, work) for app, work in zip(apps, works, strict=True))
 
 
-def _with(parts: list[Part], app: _App, work: Work) -> list[Part]:
+def _with_app(parts: list[Part], app: _App, work: Work) -> list[Part]:
     """Add the app, and drop the roots that it renders, with the other apps that came from them."""
     parent = app.parent
     destination = _destination(app.item) or parent.destination

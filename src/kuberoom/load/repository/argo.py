@@ -25,14 +25,8 @@ from kuberoom.kube.build.hooks import ARGO_HOOK, HELM_HOOK
 from kuberoom.kube.schema import objects as schema
 from kuberoom.load.repository import charts, overlays
 from kuberoom.load.repository.checkouts import below, inside, is_remote, shown
-from kuberoom.load.repository.work import (
-    NotAtHandError,
-    Work,
-    in_namespace,
-    mapping_in,
-    read_mapping,
-    spec_of,
-)
+from kuberoom.load.repository.documents import mapping_in, read_mapping, spec_of
+from kuberoom.load.repository.work import MissingInputError, Work, in_namespace
 
 _HELM_HOOKS = {"pre-install": "PreSync", "pre-upgrade": "PreSync"}
 _HELM_HOOKS |= {"post-install": "PostSync", "post-upgrade": "PostSync"}
@@ -158,7 +152,7 @@ class _Source:
         """The checkout that a file is in, and its path from there."""
         first, _, rest = name.partition("/")
         if is_remote(name):
-            raise NotAtHandError(Missing("values", without_password(name)))
+            raise MissingInputError(Missing("values", without_password(name)))
         if first in self._refs:
             return self._work.context.checkout(self._refs[first]), rest
         return root, (folder.relative_to(root) / name).as_posix().lstrip("/")

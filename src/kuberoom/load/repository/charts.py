@@ -21,8 +21,7 @@ from kuberoom.kube.build.catalog import ObjectsFrom
 from kuberoom.kube.schema import objects as schema
 from kuberoom.load.inputs import as_paths
 from kuberoom.load.repository.checkouts import inside, real, shown
-from kuberoom.load.repository.work import NotAtHandError, Work
-from kuberoom.model.workload import WorkloadKey
+from kuberoom.load.repository.work import MissingInputError, Work
 
 _EXACT = re.compile(r"v?[0-9]+\.[0-9]+\.[0-9]+(?:[-+][\w.+-]+)?")
 _NAME = re.compile(r"[A-Za-z0-9][\w.-]*")
@@ -60,7 +59,7 @@ def find_chart(work: Work, name: str, repository: str, version: str) -> Chart:
     if options.pull and repository:
         return Chart(_pulled(work, name, repository, version))
     origin = f"{without_password(repository)} {version}".strip() if repository else ""
-    raise NotAtHandError(Missing("chart", short, origin))
+    raise MissingInputError(Missing("chart", short, origin))
 
 
 def _pulled(work: Work, name: str, repository: str, version: str) -> Path:
@@ -131,10 +130,10 @@ def complete(work: Work, chart: Chart, above: Sequence[Path] = ()) -> Path:
     for dependency in read_chart(chart.path).lacking:
         try:
             found.append(complete(work, _dependency(work, chart, dependency), (*above, chart.path)))
-        except NotAtHandError as error:
+        except MissingInputError as error:
             missing += error.missing
     if missing:
-        raise NotAtHandError(*missing)
+        raise MissingInputError(*missing)
     copy = copy_of(work, chart.path) if found else chart.path
     for number, subchart in enumerate(found):
         (copy / "charts").mkdir(exist_ok=True)
@@ -193,11 +192,6 @@ def release(
 
 def _is_installed(work: Work, batches: list[ObjectsFrom]) -> bool:
     found = (item for batch in batches for item in batch.objects)
-    keys = (
-        WorkloadKey(
-            item.kind, item.metadata.namespace or work.context.namespace, item.metadata.name
-        )
-        for item in found
-        if isinstance(item, schema.Controller | schema.CronJob | schema.Other)
-    )
+    workloads = schema.Controller | schema.CronJob | schema.Other
+    keys = (work.context.key_of(item) for item in found if isinstance(item, workloads))
     return not work.context.capabilities.installed.isdisjoint(keys)

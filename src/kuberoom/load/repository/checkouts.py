@@ -44,16 +44,16 @@ def is_remote(reference: str) -> bool:
     return bool(re.match(r"(?i)\w+::|[\w+.-]+:/|[\w.-]+@[\w.-]+[:/]|github\.com[:/]", reference))
 
 
-def address(url: str) -> str:
+def _normalized(url: str) -> str:
     """One spelling of a repository, whether it is reached by HTTPS or by SSH."""
     bare = re.sub(r"^(?:\w+::)?(?:[\w+.-]+://)?(?:[^/@]*@)?", "", url.partition("?")[0])
     bare = re.sub(r"^([^/:]+)(?::(?:22|443)(?=/)|:(?!\d+/))/?", r"\1/", bare)
     return re.sub(r"/+", "/", re.sub(r"\.git(?=/|$)", "", bare)).rstrip("/")
 
 
-def places(url: str, known: Mapping[str, Path]) -> Iterator[tuple[Path, str]]:
+def checkouts_of(url: str, known: Mapping[str, Path]) -> Iterator[tuple[Path, str]]:
     """Each known checkout that the address is in, with the rest of the address."""
-    wanted = f"{address(url)}/"
+    wanted = f"{_normalized(url)}/"
     for name in sorted(known, key=len, reverse=True):
-        if wanted.lower().startswith(start := f"{address(name)}/".lower()):
+        if wanted.lower().startswith(start := f"{_normalized(name)}/".lower()):
             yield known[name], wanted[len(start) :].rstrip("/")

@@ -31,14 +31,16 @@ class _Clash(NamedTuple):
     last: Part
 
 
-def several(command: str, cause: str, choices: Iterable[Sequence[object]]) -> InputError:
+def one_at_a_time(command: str, cause: str, choices: Iterable[Sequence[object]]) -> InputError:
     lines = (f"  kuberoom {command} {shlex.join(map(str, arguments))}" for arguments in choices)
     return InputError("\n".join([f"{cause}. Ask about one at a time:", *lines]))
 
 
-def by_flag(command: str, sources: Sequence[str], names: Iterable[str]) -> InputError:
+def choose_environment(command: str, sources: Sequence[str], names: Iterable[str]) -> InputError:
     choices = ([*sources, "--environment", name] for name in names)
-    return several(command, f"{', '.join(sources)}: it installs into several environments", choices)
+    return one_at_a_time(
+        command, f"{', '.join(sources)}: it installs into several environments", choices
+    )
 
 
 def flux_clusters(entries: Iterable[Path]) -> list[Path]:
@@ -69,7 +71,7 @@ def for_one_cluster(
     for name in (name for name in chosen if name not in names):
         raise InputError(f"--environment {name}: SOURCE has only {', '.join(names) or 'one'}")
     if not chosen and len(names) > 1:
-        raise by_flag(command, sources, names)
+        raise choose_environment(command, sources, names)
     return [part for part in parts if part.destination in (chosen or names or [part.destination])]
 
 
@@ -90,7 +92,7 @@ def contested(parts: Sequence[Part], command: str) -> list[Contested]:
     clashes = list(_clashes(parts))
     folders: dict[str, dict[Path, None]] = defaultdict(dict)
     for clash in clashes:
-        for path in _where_they_part(clash.first, clash.last):
+        for path in _diverging_folders(clash.first, clash.last):
             folders[path.name][path] = None
     # An app whose repository is missing may be what installs these folders, each in its own way.
     if folders and not any(m.sort == "repository" for part in parts for m in part.work.missing):
@@ -101,9 +103,9 @@ def contested(parts: Sequence[Part], command: str) -> list[Contested]:
 def _in_folders(
     command: str, clashes: list[_Clash], folders: Mapping[str, Iterable[Path]]
 ) -> InputError:
-    key, first, _ = next(one for one in clashes if _where_they_part(one.first, one.last))
+    key, first, _ = next(one for one in clashes if _diverging_folders(one.first, one.last))
     cause = f"{first.source}: it holds several environments, which define {key} differently"
-    return several(command, cause, (list(folders[name]) for name in sorted(folders)))
+    return one_at_a_time(command, cause, (list(folders[name]) for name in sorted(folders)))
 
 
 def _clashes(parts: Sequence[Part]) -> Iterator[_Clash]:
@@ -113,19 +115,19 @@ def _clashes(parts: Sequence[Part]) -> Iterator[_Clash]:
             # Of live objects the newest counts. An app may well hold its own definition.
             if item.metadata.resource_version or (key := part.key_of(item)) == part.key:
                 continue
-            is_other = isinstance(item, schema.Other)
-            spec = (
-                item.body.get("spec")
-                if isinstance(item, schema.Other)
-                else getattr(item, "spec", None)
+            first, known = seen.setdefault(
+                (isinstance(item, schema.Other), key), (part, _spec(item))
             )
-            first, known = seen.setdefault((is_other, key), (part, spec))
             # Helm lets no two releases own one object, even if they agree on it.
-            agree = known == spec and not first.sort == part.sort == "chart"
+            agree = known == _spec(item) and not first.sort == part.sort == "chart"
             if first is part or agree or not key.name or _overrides(first, part):
                 continue
             if is_app(item) or _makes_pods(item) or isinstance(item, _BOUND_PODS):
                 yield _Clash(key, first, part)
+
+
+def _spec(item: schema.ApiObject | schema.Other) -> object:
+    return item.body.get("spec") if isinstance(item, schema.Other) else getattr(item, "spec", None)
 
 
 def _overrides(first: Part, last: Part) -> bool:
@@ -133,7 +135,7 @@ def _overrides(first: Part, last: Part) -> bool:
     return last.sort == "file" and last.source != first.source
 
 
-def _where_they_part(first: Part, last: Part) -> Sequence[Path]:
+def _diverging_folders(first: Part, last: Part) -> Sequence[Path]:
     if first.source != last.source:
         return ()
     for depth, (one, other) in enumerate(zip(first.path.parts, last.path.parts, strict=False)):

@@ -14,6 +14,7 @@ from kuberoom.formats.gitops import as_text
 from kuberoom.kube.schema import objects as schema
 from kuberoom.load.repository import charts, overlays
 from kuberoom.load.repository.checkouts import below, inside
+from kuberoom.load.repository.documents import as_json, mapping_in, read_mapping, spec_of
 from kuberoom.load.repository.flux_sources import OWN_SOURCE, Index, data_of, key_of, source_root
 from kuberoom.load.repository.variables import (
     STAND_IN,
@@ -22,28 +23,19 @@ from kuberoom.load.repository.variables import (
     with_given,
     with_variables,
 )
-from kuberoom.load.repository.work import (
-    NotAtHandError,
-    Work,
-    as_json,
-    mapping_in,
-    read_mapping,
-    spec_of,
-)
+from kuberoom.load.repository.work import MissingInputError, Work
 from kuberoom.model.workload import WorkloadKey
 
 _LONGEST_RELEASE = 53
 
 
 def references(item: schema.Other, namespace: str) -> list[WorkloadKey]:
-    """The objects that this one reads, which another Kustomization may have to render first."""
+    """The objects that a Kustomization reads, which another may have to render first."""
     found: list[gitops.Reference | gitops.DataReference] = []
-    with contextlib.suppress(InputError):
-        if item.kind == "Kustomization":
+    if item.kind == "Kustomization":
+        with contextlib.suppress(InputError):
             spec = spec_of(item, gitops.Kustomization)
             found = [spec.source_ref, *(spec.post_build or gitops.PostBuild()).substitute_from]
-        elif item.kind == "HelmRelease":
-            found = [*spec_of(item, gitops.HelmRelease).values_from]
     return [key_of(one, namespace) for one in found if one.name != OWN_SOURCE]
 
 
@@ -173,7 +165,7 @@ def _from_template(
         try:
             root = source_root(work, index, key, own)
             chart = charts.Chart(below(root, wanted.chart), root)
-        except NotAtHandError:
+        except MissingInputError:
             if Path(wanted.chart).name not in work.context.options.charts:
                 raise
             chart = charts.find_chart(work, Path(wanted.chart).name, "", "")

@@ -11,7 +11,8 @@ from kuberoom.errors import InputError
 from kuberoom.formats import gitops
 from kuberoom.kube.schema import objects as schema
 from kuberoom.load.repository.checkouts import git_root, inside, real
-from kuberoom.load.repository.work import NotAtHandError, Work, spec_of
+from kuberoom.load.repository.documents import spec_of
+from kuberoom.load.repository.work import MissingInputError, Work
 from kuberoom.model.workload import WorkloadKey
 
 OWN_SOURCE = "flux-system"
@@ -50,7 +51,7 @@ def source_root(work: Work, index: Index, key: WorkloadKey, own: Path | None) ->
     if key.kind == "ExternalArtifact" and item and item.kind == "ArtifactGenerator":
         return _artifact(work, index, key, own)
     url = spec_of(item, gitops.FluxSource).url if item else ""
-    with contextlib.suppress(NotAtHandError):
+    with contextlib.suppress(MissingInputError):
         return context.checkout(url or key.name)
     if own and key.name == OWN_SOURCE:
         return own

@@ -24,8 +24,9 @@ from kuberoom.formats.yaml_output import dump_yaml
 from kuberoom.load.inputs import as_paths
 from kuberoom.load.repository import charts
 from kuberoom.load.repository.checkouts import inside, is_remote, real, shown
+from kuberoom.load.repository.documents import as_json, mapping_in
 from kuberoom.load.repository.environments import ChoiceNeededError
-from kuberoom.load.repository.work import NotAtHandError, Work, as_json, mapping_in
+from kuberoom.load.repository.work import MissingInputError, Work
 
 _NAME = re.compile(r"(?:/helmfile[^/]*|/helmfile\.d/[^/]+)\.ya?ml(?:\.gotmpl)?$")
 _UNSAFE = re.compile(r"(?<![\w.$/-])(fetchSecretValue|expandSecretRefs|getHostByName|tpl)(?![\w.])")
@@ -115,7 +116,7 @@ class _State:
 
     def files(self, name: object, *, lax: bool = False) -> list[Path]:
         if is_remote(text := as_text(name)):
-            raise NotAtHandError(Missing("values", without_password(text)))
+            raise MissingInputError(Missing("values", without_password(text)))
         found = sorted(glob.glob(text, root_dir=self._folder))  # noqa: PTH207
         if not found and not lax:
             raise InputError(f"there is no {text} in {shown(self._folder)}")

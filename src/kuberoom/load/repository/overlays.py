@@ -19,13 +19,14 @@ from kuberoom.formats.gitops import InflatedChart, as_text, merged
 from kuberoom.load.repository import charts
 from kuberoom.load.repository.checkouts import (
     below,
+    checkouts_of,
     inside,
     is_remote,
-    places,
     real,
     shown,
 )
-from kuberoom.load.repository.work import NotAtHandError, Work, as_json, documents, read_mapping
+from kuberoom.load.repository.documents import as_json, documents, read_mapping
+from kuberoom.load.repository.work import MissingInputError, Work
 
 _PARTS = ("resources", "bases", "components")
 _PLUGINS = ("generators", "transformers", "validators")
@@ -48,7 +49,7 @@ def build(
         return kustomize.build(staged, work.name)
     except InputError as error:
         # Patches fail for want of what they patch, which is then the cause to report.
-        raise (NotAtHandError(*work.missing) if work.missing else error) from None
+        raise (MissingInputError(*work.missing) if work.missing else error) from None
 
 
 def patched(work: Work, manifests: bytes, edits: Mapping[str, Any]) -> bytes:
@@ -113,13 +114,13 @@ class _Overlay:
         """The real path, and the checkout that it is in."""
         text = as_text(reference)
         if is_remote(text):
-            for root, rest in places(text, self._work.context.repos):
+            for root, rest in checkouts_of(text, self._work.context.repos):
                 return (below(root, rest) if rest else root), root
-            raise NotAtHandError(Missing("repository", without_password(_repository(text))))
+            raise MissingInputError(Missing("repository", without_password(_repository(text))))
         path = inside(self._root, self._folder / text)
         if not path.exists():
             if "." in text.partition("/")[0].strip(".") and text.count("/") > 1:
-                raise NotAtHandError(Missing("repository", _repository(text)))
+                raise MissingInputError(Missing("repository", _repository(text)))
             raise InputError(f"{shown(self._folder)} names {text}, which does not exist")
         if self._root is None and not path.is_dir() and not path.is_relative_to(self._folder):
             # With no checkout to stay in, Kustomize's own rule holds.
@@ -133,7 +134,7 @@ class _Overlay:
             if not path.is_dir():
                 return str(path)
             copy = _Overlay(self._work, path, root, self._above).staged({}, of_plugins=of_plugins)
-        except NotAtHandError as error:
+        except MissingInputError as error:
             self._work.missing += error.missing
             return None
         return os.path.relpath(copy, self._copy)
@@ -188,7 +189,7 @@ class _Overlay:
             try:
                 chart = self._chart(wanted, self._folder / as_text(home or "charts"))
                 path = charts.complete(self._work, chart)
-            except NotAtHandError as error:
+            except MissingInputError as error:
                 self._work.missing += error.missing
                 continue
             namespace = wanted.namespace or fields.get("namespace") or self._work.context.namespace

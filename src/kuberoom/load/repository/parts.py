@@ -55,8 +55,7 @@ class Part:
         return (item for item in found if not isinstance(item, schema.DescribedNode))
 
     def key_of(self, item: schema.ApiObject | schema.Other) -> WorkloadKey:
-        namespace = item.metadata.namespace or self.work.context.namespace
-        return WorkloadKey(item.kind, namespace, item.metadata.name)
+        return self.work.context.key_of(item)
 
 
 def is_app(item: schema.Object) -> bool:

@@ -46,7 +46,7 @@ def _in_folder(folder: Path, command: str) -> Iterator[tuple[Sort, Path]]:
     clusters = [one for one in environments.flux_clusters(entries) if folder in one.parents]
     if len(clusters) > 1:
         cause = f"{folder}: it holds {len(clusters)} clusters"
-        raise environments.several(command, cause, ([one] for one in clusters))
+        raise environments.one_at_a_time(command, cause, ([one] for one in clusters))
     if clusters:
         # Flux applies only what its folder leads to.
         entries = [entry for entry in entries if clusters[0] in entry.parents]

@@ -30,6 +30,8 @@ class Field(NamedTuple):
 Fields = dict[Field, Any]
 Values = dict[Location, Any]
 Render = Callable[[Values], Fields]
+_Keys = dict[Field, tuple[Location, str]]
+"""Each field's key among the values, and the unit that the template writes after it."""
 
 
 class Refusal(NamedTuple):
@@ -90,36 +92,18 @@ def solve(
 
     `values` are those that the chart sees now. A group is changed whole or not at all.
     """
-    now, wanted = render({}), {f: value for group in groups for f, value in group.items()}
+    now, wanted = render({}), _union(groups)
     keys = _probe(render, now, _known_keys(values, now, wanted))
     if lacking := [field for field in wanted if field not in keys]:
         keys = _probe(render, now, _unstated_keys(values, lacking)) | keys
     refused = {field: Refusal("no-value") for field in wanted if field not in keys}
-    # Leaving one field can unsettle its group, and that the others which share a key with it.
-    while True:
-        left = [group for group in groups if refused.keys().isdisjoint(group)]
-        goal = now | {f: value for group in left for f, value in group.items()}
-        shared = {
-            field: Refusal("shared", keys[field][0], other)
-            for group in left
-            for field in group
-            for other, (key, _) in keys.items()
-            if key == keys[field][0] and _amount(goal.get(other)) != _amount(goal[field])
-        }
-        if not shared:
-            break
-        refused |= shared
-    units: list[Fields] = []
-    for group in left:
-        own = {keys[field][0] for field in group}
-        joined = [unit for unit in units if any(keys[field][0] in own for field in unit)]
-        units = [unit for unit in units if unit not in joined]
-        units.append({f: value for unit in (*joined, group) for f, value in unit.items()})
+    refused |= _conflicts(_without(groups, refused), keys, now)
+    units = _joined_by_key(_without(groups, refused), keys)
     chosen: Values = {}
     proved: Fields = {}
 
     def attempt(some: Sequence[Fields]) -> bool:
-        fields = proved | {f: value for unit in some for f, value in unit.items()}
+        fields = proved | _union(some)
         trial = chosen | {keys[f][0]: _in_unit(value, keys[f][1]) for f, value in fields.items()}
         wrong: list[Field] = []
         with contextlib.suppress(InputError):
@@ -140,6 +124,38 @@ def solve(
     return chosen, proved, rest | refused
 
 
+def _without(groups: Sequence[Fields], refused: Mapping[Field, Refusal]) -> list[Fields]:
+    return [group for group in groups if refused.keys().isdisjoint(group)]
+
+
+def _union(groups: Iterable[Fields]) -> Fields:
+    return {field: value for group in groups for field, value in group.items()}
+
+
+def _conflicts(groups: Sequence[Fields], keys: _Keys, now: Fields) -> dict[Field, Refusal]:
+    """The fields whose key also sets a field that is to have another value."""
+    wanted = _union(groups)
+    goal = now | wanted
+    found = {
+        field: Refusal("shared", keys[field][0], other)
+        for field in wanted
+        for other, (key, _) in keys.items()
+        if key == keys[field][0] and _amount(goal.get(other)) != _amount(goal[field])
+    }
+    # A refused field holds back its group, which can conflict with further groups.
+    return found and found | _conflicts(_without(groups, found), keys, now)
+
+
+def _joined_by_key(groups: Sequence[Fields], keys: _Keys) -> list[Fields]:
+    """Groups that share a key can only change together."""
+    units: list[Fields] = []
+    for group in groups:
+        own = {keys[field][0] for field in group}
+        joined = [unit for unit in units if any(keys[field][0] in own for field in unit)]
+        units = [*(unit for unit in units if unit not in joined), _union((*joined, group))]
+    return units
+
+
 def _by_halves(items: Sequence[_Item], attempt: Callable[[Sequence[_Item]], bool]) -> None:
     """All at once, and where that fails each half."""
     if items and not attempt(items) and len(items) > 1:
@@ -147,9 +163,7 @@ def _by_halves(items: Sequence[_Item], attempt: Callable[[Sequence[_Item]], bool
         _by_halves(items[len(items) // 2 :], attempt)
 
 
-def _kept(
-    wrong: Iterable[Field], fields: Fields, keys: Mapping[Field, tuple[Location, str]], now: Fields
-) -> Values:
+def _kept(wrong: Iterable[Field], fields: Fields, keys: _Keys, now: Fields) -> Values:
     """Stating `resources` turns a preset off, so what the preset gave is stated too."""
     blocks = {
         (field.owner, field.location[:-2]): keys[field][0][:-2]
@@ -171,7 +185,7 @@ def _in_unit(value: Any, unit: str) -> Any:
     return parse_nanos(value) / parse_nanos(f"1{unit}") if rest else whole
 
 
-def _probe(render: Render, now: Fields, units: Values) -> dict[Field, tuple[Location, str]]:
+def _probe(render: Render, now: Fields, units: Values) -> _Keys:
     """Give each key a number of its own, and see which fields show it."""
     taken = set(map(str, now.values()))
     percents = (n for n in range(11, _FIRST_MARK) if str(n) not in taken)
@@ -179,7 +193,7 @@ def _probe(render: Render, now: Fields, units: Values) -> dict[Field, tuple[Loca
     for number, (key, unit) in enumerate(units.items(), _FIRST_MARK):
         mark = next(percents) if unit == "%" else number
         marks[mark] = key, mark if unit in {"", "%"} else f"{mark}{unit}"
-    found: dict[Field, tuple[Location, str]] = {}
+    found: _Keys = {}
 
     def attempt(some: Sequence[int]) -> bool:
         try:

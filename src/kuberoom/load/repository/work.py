@@ -1,12 +1,11 @@
 """What one piece of rendering may use, and what it leaves."""
 
 import dataclasses
-import json
 import tempfile
 import threading
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from msgspec.structs import replace
 
@@ -14,14 +13,12 @@ from kuberoom.clients.addresses import without_password
 from kuberoom.errors import InputError
 from kuberoom.findings.fact import Fact
 from kuberoom.findings.repositories import Missing, how_to_supply
-from kuberoom.formats.decoding import convert
-from kuberoom.formats.files import read_text
 from kuberoom.formats.objects import read_content
-from kuberoom.formats.yaml import read_yaml
 from kuberoom.kube.build.catalog import ObjectsFrom
 from kuberoom.kube.schema import objects as schema
 from kuberoom.load.inputs import HelmOptions
-from kuberoom.load.repository.checkouts import places, real, shown
+from kuberoom.load.repository.checkouts import checkouts_of, real
+from kuberoom.load.repository.documents import as_json
 from kuberoom.model.workload import WorkloadKey
 
 if TYPE_CHECKING:
@@ -36,7 +33,7 @@ class Capabilities(NamedTuple):
     installed: frozenset[WorkloadKey] = frozenset()
 
 
-class NotAtHandError(InputError):
+class MissingInputError(InputError):
     def __init__(self, *missing: Missing) -> None:
         names = "; ".join(map(str, missing))
         super().__init__(f"not on this machine: {names}. {how_to_supply(missing)}")
@@ -60,10 +57,13 @@ class Context:
     locks: dict[object, threading.Lock] = dataclasses.field(default_factory=dict)
 
     def checkout(self, url: str) -> Path:
-        for root, rest in places(url, self.repos):
+        for root, rest in checkouts_of(url, self.repos):
             if not rest:
                 return root
-        raise NotAtHandError(Missing("repository", without_password(url)))
+        raise MissingInputError(Missing("repository", without_password(url)))
+
+    def key_of(self, item: schema.ApiObject | schema.Other) -> WorkloadKey:
+        return WorkloadKey(item.kind, item.metadata.namespace or self.namespace, item.metadata.name)
 
 
 @dataclasses.dataclass(eq=False)
@@ -89,7 +89,7 @@ class Work:
         """Inside this, bad input is recorded, and ends only the block."""
 
     def __exit__(self, _type: object, error: BaseException | None, _trace: object) -> bool:
-        if isinstance(error, NotAtHandError):
+        if isinstance(error, MissingInputError):
             self.missing += error.missing
         elif isinstance(error, InputError):
             self.failures.append(error)
@@ -135,32 +135,3 @@ def in_namespace(batches: Iterable[ObjectsFrom], namespace: str) -> list[Objects
         batch._replace(objects=list(map(placed, batch.objects)), document=whole(batch.document))
         for batch in batches
     ]
-
-
-def as_json(value: object) -> bytes:
-    return json.dumps(value, ensure_ascii=False).encode(errors="replace")
-
-
-def documents(text: str, name: str) -> list[Any]:
-    return [value for value, _ in read_yaml(text, name)]
-
-
-def mapping_in(text: str, name: str) -> dict[str, Any]:
-    """The first document, or an empty mapping where there is none."""
-    value: object = next(iter(documents(text, name)), {})
-    if not isinstance(value, dict):
-        raise InputError(f"{name}: expected a mapping of keys to values")
-    return value
-
-
-def read_mapping(file: Path) -> dict[str, Any]:
-    return mapping_in(read_text(shown(file)), shown(file))
-
-
-def spec_of(item: schema.Other, kind: type[schema.Decoded]) -> schema.Decoded:
-    spec = item.body.get("spec") or {}
-    typed = convert(spec, kind)
-    # In Helm values a null deletes a default, so it must outlast the conversion.
-    if isinstance(spec.get("values"), Mapping) and hasattr(typed, "values"):
-        return replace(typed, values=spec["values"])  # type: ignore[type-var,unused-ignore]
-    return typed
