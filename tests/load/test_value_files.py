@@ -173,7 +173,7 @@ def test_a_helm_release_is_edited_in_its_overlay_and_not_if_a_patch_would_undo_t
     index.write_text(patches + undo)
 
     refused = run({"web": (120, 200)}, "repo/clusters/prod", "--write")
-    assert "does not give just the proposal" in refused.finding("not-written")["message"]
+    assert "would differ from the proposal" in refused.finding("not-written")["message"]
     assert refused.json["written"] == []
 
     index.write_text(patches)
