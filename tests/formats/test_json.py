@@ -83,3 +83,8 @@ def test_items_that_show_no_seam_are_read_a_buffer_at_a_time():
     batches = list(itertools.islice(JsonReader(iter([text]), "dump.json"), 10))
 
     assert len(batches) < 10
+
+
+def test_a_number_of_over_64_bits_is_named():
+    dump = listed([node("n"), pod("p", pod_spec("1", 10**23))])
+    kuberoom("nodes", "--cluster", "-", stdin=dump).assert_refused("Pod/default/p", "too large")

@@ -240,7 +240,7 @@ def _record(
     if usage is None and prometheus.window is not None:
         raise InputError("--window needs usage, as from --prometheus-url or --usage")
     return _Recorded(
-        recording.file(encode_usage(usage) if usage else None),
+        recording.file(encode_usage(usage) if usage else None, progress),
         evidence.encode_queries(exchanges) if exchanges else None,
         recording.listing.selector,
     )

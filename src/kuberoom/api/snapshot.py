@@ -1,7 +1,6 @@
 """`take_snapshot`."""
 
 import os
-from collections import Counter
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -12,8 +11,6 @@ from kuberoom.formats.files import STDIN
 from kuberoom.formats.settings import load_settings
 from kuberoom.formats.snapshot import is_snapshot
 from kuberoom.formats.writing import check_replaceable, starting_like, write_file
-from kuberoom.kube.build.listing import Listing
-from kuberoom.kube.schema import objects as schema
 from kuberoom.load.cluster import record_cluster
 from kuberoom.load.flags import with_window
 from kuberoom.load.inputs import Cluster, PathLike, as_paths
@@ -53,8 +50,8 @@ def take_snapshot(
             prometheus, cluster, snapshot, settings=settings, namespace=namespace, progress=progress
         )
         snapshot = replace(snapshot, usage=usage and encode_usage(usage))
-    content = recording.file(snapshot.usage)
-    report = snapshot_report(snapshot, os.fspath(file), len(content), _counts(recording.listing))
+    content = recording.file(snapshot.usage, progress)
+    report = snapshot_report(snapshot, os.fspath(file), len(content), recording.writer.counts())
     write_file(file, content, starting_like(is_snapshot))
     return report
 
@@ -76,15 +73,3 @@ def _check_destination(file: PathLike, cluster: Cluster) -> None:
     if any(target == Path(os.path.realpath(path)) for path in inputs):
         raise InputError(f"{name}: it is also an input, and would be lost; name another file")
     check_replaceable(Path(file), starting_like(is_snapshot))
-
-
-def _counts(listing: Listing) -> dict[str, int]:
-    objects: list[schema.Object] = []
-    for item in listing:
-        objects += (item.node, *item.pods) if isinstance(item, schema.DescribedNode) else (item,)
-    distinct = {
-        (item.kind, item.metadata.namespace, item.metadata.name)
-        for item in objects
-        if isinstance(item, schema.ApiObject)
-    }
-    return dict(sorted(Counter(kind for kind, _, _ in distinct).items()))

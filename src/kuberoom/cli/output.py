@@ -6,6 +6,7 @@ import contextlib
 import os
 import shutil
 import sys
+import threading
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NoReturn, TextIO
@@ -166,7 +167,7 @@ def abandon(stream: TextIO) -> None:
 
 @contextlib.contextmanager
 def progress_bars() -> Iterator[Progress]:
-    """Bars on standard error if it is a terminal, drawn from the first report of progress."""
+    """Bars on standard error if it is a terminal, drawn soon after the first report."""
     from kuberoom.model.progress import silent
 
     if not sys.stderr.isatty():
@@ -186,10 +187,12 @@ def progress_bars() -> Iterator[Progress]:
         transient=True,
     )
     tasks: dict[str, progress.TaskID] = {}
+    delay = threading.Timer(0.5, bars.start)  # A quick answer should not flicker.
 
     def report(label: str, done: int, total: int | None) -> None:
+        if not tasks:
+            delay.start()
         if label not in tasks:
-            bars.start()
             tasks[label] = bars.add_task(printable(label), total=total)
         bars.update(tasks[label], completed=done, total=total)
 
@@ -197,4 +200,7 @@ def progress_bars() -> Iterator[Progress]:
         yield report
     finally:
         if tasks:
+            delay.cancel()
+            delay.join()
+        if bars.live.is_started:
             bars.stop()

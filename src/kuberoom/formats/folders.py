@@ -62,7 +62,7 @@ def read_objects(path: PathLike, *, dump: bool = False) -> Iterator[ObjectsFrom]
     """A file, "-" or a folder. `dump` is as for `read_content`."""
     if Path(path, REVIEW_SNAPSHOT).is_file():
         # The patches beside it are partial objects, and no part of the cluster.
-        yield from read_objects(Path(path, REVIEW_SNAPSHOT))
+        yield from read_objects(Path(path, REVIEW_SNAPSHOT), dump=dump)
     elif os.fspath(path) != STDIN and Path(path).is_dir():
         for file in folder_entries(Path(path)):
             yield from read_folder_file(file, dump=dump)

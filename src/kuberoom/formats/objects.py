@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from msgspec.structs import replace
+
 from kuberoom.errors import InputError
 from kuberoom.findings.fact import Fact
 from kuberoom.findings.files import SkippedFile, WorkloadWithoutKind
@@ -53,7 +55,9 @@ def read_content(
     head, how = next(chunks, b""), _Reading(lenient, dump)
     chunks = itertools.chain([head], chunks)
     if is_snapshot(head):
-        yield ObjectsFrom(Origin(name), decode_snapshot(chunks, name))
+        listing = decode_snapshot(chunks, name)
+        # A manifest's objects are gone through many times, and a cluster's once.
+        yield ObjectsFrom(Origin(name), listing if dump else replace(listing, objects=[*listing]))
         return
     start = with_plain_line_ends(head[:_START_BYTES].decode(errors="replace"))
     if cause := damage(start):

@@ -1,47 +1,52 @@
 """The snapshot file: gzip of one JSON document, with an object on each line."""
 
-import gzip
+import contextlib
+import heapq
 import re
-from collections.abc import Iterator
-from typing import Any, Generic, TypeVar
+import zlib
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import islice, zip_longest
+from operator import itemgetter
+from sys import intern
+from typing import Any
 
 import msgspec
 
 from kuberoom.errors import InputError
 from kuberoom.formats.settings import located_cause
 from kuberoom.formats.snapshot_v1 import fields_of_version_1
-from kuberoom.kube.build.listing import Listing, MissingList, in_stable_order
+from kuberoom.kube.build.listing import Listing, MissingList
 from kuberoom.kube.schema import objects as schema
 from kuberoom.kube.schema import pod as pod_schema
 from kuberoom.kube.schema.fields import field_paths
 from kuberoom.model.cluster import Identity
+from kuberoom.model.progress import Progress, silent
 from kuberoom.model.report import API_VERSION, Record
 
 KIND = "ClusterSnapshot"
 VERSION = 2
 MAX_BYTES = 2**30
 
-Item = TypeVar("Item")
-
+# As `wbits`: with the header and checksum of gzip, and with none.
+_GZIP, _BARE = 31, -15
+_LINES_IN_RUN = 4096
+_RUN_STEP = 2**13
 _MARK = re.compile(
     rb'\s*\{(?=.*?"apiVersion"\s*:\s*"kuberoom/).*?"kind"\s*:\s*"ClusterSnapshot"', re.S
 )
 _NULL = msgspec.Raw(b"null")
 _encode = msgspec.json.Encoder(order="deterministic").encode
 
+_Place = tuple[str, str, str]
+"""The kind, namespace and name, by which objects are sorted."""
+
 
 class _Version(Record, frozen=True):
     api_version: str
     kind: str
     version: int
-
-
-class _Start(_Version, frozen=True):
-    """Read in the pass that finds the version, which decides what these must be."""
-
-    from_server: Any = None
-    resources: Any = None
-    schema: Any = None
 
 
 class _Source(Record, frozen=True):
@@ -83,12 +88,20 @@ class _CoverageV1(Record, frozen=True):
     from_server: bool
 
 
-class _Document(_Header, Generic[Item], frozen=True, kw_only=True):
-    objects: list[Item]
+class _Document(_Header, frozen=True, kw_only=True):
+    """The version decides what the last three must be."""
+
+    objects: list[msgspec.Raw]
+    from_server: Any = None
+    resources: Any = None
+    schema: Any = None
 
 
 class _Kind(Record, frozen=True):
     kind: str
+
+
+_kind_of = msgspec.json.Decoder(_Kind).decode
 
 
 def is_snapshot(head: bytes) -> bool:
@@ -97,64 +110,121 @@ def is_snapshot(head: bytes) -> bool:
 
 def encode_snapshot(listing: Listing) -> bytes:
     """The same listing always gives the same bytes. It must have been redacted."""
-    ordered = in_stable_order(listing)
-    header = _Header(
-        API_VERSION,
-        KIND,
-        VERSION,
-        _Source(**msgspec.structs.asdict(listing.identity)),
-        listing.missing,
-        listing.selector,
-        tuple(_owners(ordered)),
-        tuple(item for item in ordered if isinstance(item, schema.DescribedNode)),
-        msgspec.Raw(listing.usage) if listing.usage else _NULL,
-    )
-    lines = b",\n".join(_encode(item) for item in ordered if isinstance(item, schema.ApiObject))
-    kept = {
-        name: field_paths(kind).difference(listing.dropped_fields.get(name, ()))
-        for name, kind in schema.KINDS.items()
-    }
-    start = _encode(header)[:-1], b",\n", _encode(_Coverage(listing.asked, kept))[1:-1]
-    document = b"".join((*start, b',\n"objects":[\n', lines, b"\n]}\n"))
-    return gzip.compress(document, compresslevel=6, mtime=0)
+    writer = SnapshotWriter()
+    for item in listing:
+        writer.add(item)
+    return writer.content(listing)
 
 
-def _owners(objects: list[schema.Object]) -> Iterator[_Owner]:
-    """Of other kinds, only names and owners are kept, and only of those that own something."""
-    owning = {
-        (owner.kind, item.metadata.namespace, owner.name)
-        for item in objects
-        if not isinstance(item, schema.DescribedNode)
-        for owner in item.metadata.owner_references
-    }
-    for item in objects:
-        if isinstance(item, schema.Other) and item.kind not in {"Secret", "ConfigMap"}:
-            name, namespace = item.metadata.name, item.metadata.namespace
-            if (item.kind, namespace, name) in owning:
-                metadata = pod_schema.Metadata(
-                    name=name, namespace=namespace, owner_references=item.metadata.owner_references
-                )
-                yield _Owner(item.api_version, item.kind, metadata)
+class SnapshotWriter:
+    """Takes redacted objects in any order, and holds them in little memory.
+
+    Their lines are sorted and compressed a few thousand at a time, and merged at the end.
+    """
+
+    def __init__(self) -> None:
+        self._lines: list[tuple[_Place, bytes]] = []
+        self._runs: list[tuple[Sequence[_Place], Future[bytes]]] = []
+        self._owners: set[_Place] = set()
+        self._others: list[_Owner] = []
+        self._described: list[schema.DescribedNode] = []
+
+    def add(self, item: schema.Object) -> None:
+        if type(item) is schema.DescribedNode:
+            self._described.append(item)
+            return
+        assert not isinstance(item, schema.DescribedNode)
+        metadata = item.metadata
+        namespace = intern(metadata.namespace)
+        for owner in metadata.owner_references:
+            self._owners.add((owner.kind, namespace, owner.name))
+        if type(item) is not schema.Other:
+            self._lines.append(((intern(item.kind), namespace, metadata.name), _encode(item)))
+            if len(self._lines) == _LINES_IN_RUN:
+                self._end_run()
+        elif item.kind not in {"Secret", "ConfigMap"}:
+            # Of other kinds, only names and owners are kept, and only of those that own something.
+            kept = pod_schema.Metadata(
+                name=metadata.name, namespace=namespace, owner_references=metadata.owner_references
+            )
+            self._others.append(_Owner(item.api_version, item.kind, kept))
+
+    def counts(self) -> dict[str, int]:
+        """How many distinct objects of each kind there are."""
+        self._end_run()
+        places = {place for places, _ in self._runs for place in places}
+        places.update(_place(item) for one in self._described for item in (one.node, *one.pods))
+        return dict(sorted(Counter(kind for kind, _, _ in places).items()))
+
+    def content(self, listing: Listing, progress: Progress = silent) -> bytes:
+        """The file, with the objects that were added and the rest of this listing."""
+        self._end_run()
+        runs = (zip(places, _lines_of(run.result()), strict=True) for places, run in self._runs)
+        lines = map(itemgetter(1), heapq.merge(*runs, key=itemgetter(0)))
+        done, total = 0, sum(len(places) for places, _ in self._runs)
+        compressor = zlib.compressobj(level=6, wbits=_GZIP)
+        parts = [compressor.compress(self._start(listing))]
+        while some := list(islice(lines, _LINES_IN_RUN)):
+            parts.append(compressor.compress(b",\n".join([b"", *some] if done else some)))
+            done += len(some)
+            progress("Saving the snapshot (objects)", done, total)
+        return b"".join((*parts, compressor.compress(b"\n]}\n"), compressor.flush()))
+
+    def _end_run(self) -> None:
+        if self._lines:
+            places, lines = zip(*sorted(self._lines, key=itemgetter(0)), strict=True)
+            # zlib lets go of the interpreter, so another core does this while the reading goes on.
+            pool = ThreadPoolExecutor(1)
+            self._runs.append(
+                (places, pool.submit(zlib.compress, b"\n".join((*lines, b"")), 1, _BARE))
+            )
+            pool.shutdown(wait=False)
+            self._lines = []
+
+    def _start(self, listing: Listing) -> bytes:
+        header = _Header(
+            API_VERSION,
+            KIND,
+            VERSION,
+            _Source(**msgspec.structs.asdict(listing.identity)),
+            listing.missing,
+            listing.selector,
+            tuple(sorted((one for one in self._others if _place(one) in self._owners), key=_place)),
+            tuple(sorted(self._described, key=lambda described: _place(described.node))),
+            msgspec.Raw(listing.usage) if listing.usage else _NULL,
+        )
+        kept = {
+            name: field_paths(kind).difference(listing.dropped_fields.get(name, ()))
+            for name, kind in schema.KINDS.items()
+        }
+        coverage = _encode(_Coverage(listing.asked, kept))
+        return b'%b,\n%b,\n"objects":[\n' % (_encode(header)[:-1], coverage[1:-1])
+
+
+def _lines_of(run: bytes) -> Iterator[bytes]:
+    decompressor, unended = zlib.decompressobj(_BARE), b""
+    for start in range(0, len(run), _RUN_STEP):
+        text = unended + decompressor.decompress(run[start : start + _RUN_STEP])
+        *lines, unended = text.split(b"\n")
+        yield from lines
+
+
+def _place(item: schema.ApiObject | _Owner) -> _Place:
+    return item.kind, item.metadata.namespace, item.metadata.name
 
 
 def decode_snapshot(chunks: Iterator[bytes], name: str) -> Listing:
+    """Damage within an object is found when the listing is gone through."""
     content = bytearray()
     for chunk in chunks:
         content += chunk
         if len(content) > MAX_BYTES:
             raise InputError(f"{name}: over the limit of {MAX_BYTES // 2**20} MiB for a snapshot")
-    try:
-        found = msgspec.json.decode(content, type=_Start)
-        _check_version(found, name)
-        coverage = _coverage(found)
-        document = _document(content, later_kinds=coverage.schema.keys() - schema.KINDS.keys())
-    except msgspec.ValidationError as error:
-        raise InputError(f"{name}: the snapshot is damaged: {located_cause(error)}") from None
-    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
-        raise InputError(f"{name}: the snapshot is truncated or damaged: {error}") from None
-    owners = [schema.Other(o.api_version, o.kind, o.metadata, {}) for o in document.owners]
+    with _damage_of(name):
+        document = _document(content, name)
+        coverage = _coverage(document)
     return Listing(
-        [*document.objects, *owners, *document.described],
+        _Objects(name, document, later_kinds=coverage.schema.keys() - schema.KINDS.keys()),
         coverage.resources.intersection(schema.RESOURCES),
         Identity(**msgspec.structs.asdict(document.source)),
         tuple(entry for entry in document.unread if entry.resource in schema.RESOURCES),
@@ -168,23 +238,64 @@ def decode_snapshot(chunks: Iterator[bytes], name: str) -> Listing:
     )
 
 
-def _coverage(found: _Start) -> _Coverage:
+class _Objects(msgspec.Struct, frozen=True, eq=False):
+    """Decoded one at a time whenever they are gone through: as text they take a sixth the memory.
+
+    Kinds that a later kuberoom declares are passed over. Any other strange kind is damage.
+    """
+
+    name: str
+    document: _Document
+    later_kinds: set[str]
+
+    def __iter__(self) -> Iterator[schema.Object]:
+        decode = msgspec.json.Decoder(schema.Known).decode
+        with _damage_of(self.name):
+            for index, text in enumerate(self.document.objects):
+                try:
+                    if not (self.later_kinds and _kind_of(text).kind in self.later_kinds):
+                        yield decode(text)
+                except msgspec.ValidationError as error:
+                    cause, _, path = str(error).partition(" - at `$")
+                    raise msgspec.ValidationError(
+                        f"{cause} - at `$.objects[{index}]{path or '`'}"
+                    ) from None
+        yield from (
+            schema.Other(o.api_version, o.kind, o.metadata, {}) for o in self.document.owners
+        )
+        yield from self.document.described
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _Objects) and all(a == b for a, b in zip_longest(self, other))
+
+
+@contextlib.contextmanager
+def _damage_of(name: str) -> Iterator[None]:
+    try:
+        yield
+    except msgspec.ValidationError as error:
+        raise InputError(f"{name}: the snapshot is damaged: {located_cause(error)}") from None
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+        raise InputError(f"{name}: the snapshot is truncated or damaged: {error}") from None
+
+
+def _document(content: bytearray, name: str) -> _Document:
+    try:
+        document = msgspec.json.decode(content, type=_Document)
+    except msgspec.ValidationError:
+        _check_version(msgspec.json.decode(content, type=_Version), name)
+        raise
+    _check_version(document, name)
+    return document
+
+
+def _coverage(found: _Document) -> _Coverage:
     if found.version >= 2:
         stated = {"resources": found.resources, "schema": found.schema}
         return msgspec.convert(stated, _Coverage)
     kept = fields_of_version_1()
     from_server = msgspec.convert({"fromServer": found.from_server}, _CoverageV1).from_server
     return _Coverage(frozenset(map(schema.resource_name, kept) if from_server else ()), kept)
-
-
-def _document(content: bytearray, later_kinds: set[str]) -> _Document[schema.Known]:
-    """Kinds that a later kuberoom declares are passed over. Any other strange kind is damage."""
-    if later_kinds:
-        parts = msgspec.json.decode(content, type=_Document[msgspec.Raw])
-        kind_of = msgspec.json.Decoder(_Kind).decode
-        known = [item for item in parts.objects if kind_of(item).kind not in later_kinds]
-        content = bytearray(_encode(msgspec.structs.replace(parts, objects=known)))
-    return msgspec.json.decode(content, type=_Document[schema.Known])
 
 
 def _check_version(found: _Version, name: str) -> None:

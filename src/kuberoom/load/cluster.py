@@ -2,8 +2,8 @@
 
 import dataclasses
 import functools
-import pickle
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain, islice
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -13,7 +13,7 @@ from kuberoom.errors import InputError
 from kuberoom.formats.files import display_name
 from kuberoom.formats.folders import read_objects
 from kuberoom.formats.settings import Settings
-from kuberoom.formats.snapshot import encode_snapshot
+from kuberoom.formats.snapshot import SnapshotWriter
 from kuberoom.kube.autoscalers.pools import with_autoscaled_pools
 from kuberoom.kube.build.assemble import assemble_snapshot
 from kuberoom.kube.build.capabilities import with_dumped_apis
@@ -21,7 +21,8 @@ from kuberoom.kube.build.catalog import Catalog, ObjectsFrom
 from kuberoom.kube.build.coverage import input_coverage, with_missing
 from kuberoom.kube.build.listing import EVERYTHING, WITH_KUBELETS, Listing, Scope, narrowed
 from kuberoom.kube.rules.selectors import matches, parse_selector
-from kuberoom.kube.schema.redaction import is_harmless, redact
+from kuberoom.kube.schema import objects as schema
+from kuberoom.kube.schema.redaction import is_harmless, redacted
 from kuberoom.load.collector import collector_paused
 from kuberoom.load.declared_nodes import declared_cluster
 from kuberoom.load.inputs import Cluster, as_paths
@@ -33,17 +34,24 @@ from kuberoom.model.resources import Resources
 from kuberoom.model.workload import Origin
 
 _SNAPSHOTS_KEPT = 4
+_OBJECTS_IN_STEP = 1000
+_READING = "Reading the cluster (objects)"
+
+_Objects = Iterable[schema.Object]
 
 
 class Recording(NamedTuple):
     """One read of a cluster: the snapshot to compute from, and what a file needs to replay it."""
 
     snapshot: Snapshot
-    listing: Listing
+    listing: Listing  # Its objects are with the writer.
+    writer: SnapshotWriter
 
-    def file(self, usage: bytes | None = None) -> bytes:
+    def file(self, usage: bytes | None = None, progress: Progress = silent) -> bytes:
         """The snapshot file, with this usage JSON in place of any that it already had."""
-        return encode_snapshot(replace(self.listing, usage=usage or self.listing.usage))
+        return self.writer.content(
+            replace(self.listing, usage=usage or self.listing.usage), progress
+        )
 
 
 class _Contents:
@@ -112,7 +120,7 @@ def load_cluster(
             snapshot, saved = contents.assembled(namespace, scope)
         else:
             batches = _batches(cluster, namespace, settings, progress, scope)
-            snapshot, saved = _assembled(batches, namespace, scope)
+            snapshot, saved = _assembled(batches, namespace, scope, progress)
     snapshot = with_pool_settings(snapshot, settings.pool)
     return _selected(shared_machines(snapshot, vm, settings.topology), _selector(cluster, saved))
 
@@ -129,19 +137,26 @@ def record_cluster(
     vm = _checked_vm(cluster)
     if cluster.nodes:
         raise InputError("--node sizes are no cluster to save; give them to each command instead")
+    writer = SnapshotWriter()
+
+    def recorded(objects: _Objects) -> _Objects:
+        for item in redacted(objects, _named_annotations(settings)):
+            writer.add(item)
+            yield item
+
     with collector_paused():
-        if contents := _contents(cluster, settings):
-            # Redacting works in place, so on a copy. This is many times faster than deepcopy.
-            batches: list[ObjectsFrom] = pickle.loads(pickle.dumps(contents.batches))
-        else:
-            batches = _in_lists(_batches(cluster, namespace, settings, progress, scope))
-        objects = [item for batch in batches for item in batch.objects]
-        redact(objects, _named_annotations(settings))
-        snapshot, saved = _assembled(batches, namespace, scope)
+        contents = _contents(cluster, settings)
+        batches = (
+            contents.batches
+            if contents
+            else _batches(cluster, namespace, settings, progress, scope)
+        )
+        snapshot, saved = _assembled(batches, namespace, scope, progress, recorded)
     snapshot, selector = with_pool_settings(snapshot, settings.pool), _selector(cluster, saved)
     return Recording(
         _selected(shared_machines(snapshot, vm, settings.topology), selector),
-        replace(saved, objects=objects, selector=selector),
+        replace(saved, selector=selector),
+        writer,
     )
 
 
@@ -212,6 +227,7 @@ def _batches(
     cluster: Cluster, namespace: str | None, settings: Settings, progress: Progress, scope: Scope
 ) -> Iterator[ObjectsFrom]:
     if cluster.paths:
+        progress(_READING, 0, None)
         yield from _from_files(as_paths(cluster.paths))
         return
     from kuberoom.clients.kubernetes import connect
@@ -220,41 +236,72 @@ def _batches(
     with connect(cluster) as connection:
         listing = survey(connection, scope, namespace, progress)
     # A live answer must not rest on anything that its replay would lack.
-    redact(listing, _named_annotations(settings))
+    objects = list(redacted(listing, _named_annotations(settings)))
+    listing = replace(listing, objects=objects)
     yield ObjectsFrom(Origin(f"context {connection.context}"), listing)
 
 
 def _from_files(paths: list[str]) -> Iterator[ObjectsFrom]:
+    """A batch is good only until the next is asked for."""
     for path in dict.fromkeys(paths):
         found = False
         for batch in read_objects(path, dump=True):
             found = found or not batch.notes
             yield batch
+            if isinstance(batch.objects, list):
+                # Freeing them while they are in the CPU's cache takes half the time.
+                batch.objects.clear()
         if not found:
             raise InputError(f"{display_name(path)}: it holds no Kubernetes objects")
 
 
 def _assembled(
-    batches: Iterable[ObjectsFrom], namespace: str | None, scope: Scope
+    batches: Iterable[ObjectsFrom],
+    namespace: str | None,
+    scope: Scope,
+    progress: Progress = silent,
+    through: Callable[[_Objects], _Objects] = iter,
 ) -> tuple[Snapshot, Listing]:
-    """The snapshot, and the listing among the batches or else an empty one."""
+    """The snapshot, and the listing among the batches or else an empty one, less its objects.
+
+    Every object that is read goes `through` that function, whether or not it is in the scope.
+    """
     catalog = Catalog(namespace=namespace)
-    saved = seen = Listing([])
-    first: Origin | None = None
-    for origin, objects, notes, _ in batches:
-        if not isinstance(objects, Listing):
-            catalog.add(ObjectsFrom(origin, objects, notes))
-        elif first and objects != saved:
-            raise InputError(f"{first} and {origin} are different snapshots; name one of them")
-        else:
-            first, saved, seen = origin, objects, narrowed(objects, scope, namespace)
-            catalog.add(ObjectsFrom(origin, seen))
+    saved, seen = _add_all(catalog, batches, scope, namespace, progress, through)
     coverage = input_coverage(catalog, seen, scope, namespace)
     snapshot = assemble_snapshot(catalog, coverage, from_dumps=not saved.asked)
     saved = replace(saved, identity=with_dumped_apis(saved.identity, catalog))
     snapshot = with_autoscaled_pools(snapshot, catalog)
     snapshot = replace(snapshot, identity=saved.identity, usage=saved.usage)
+    progress(_READING, len(catalog), len(catalog))
     return with_missing(snapshot, catalog, seen.missing), saved
+
+
+def _add_all(
+    catalog: Catalog,
+    batches: Iterable[ObjectsFrom],
+    scope: Scope,
+    namespace: str | None,
+    progress: Progress,
+    through: Callable[[_Objects], _Objects],
+) -> tuple[Listing, Listing]:
+    """Returns the listing as saved and as narrowed, without the objects, which may be many."""
+    saved = seen = Listing([])
+    first: Origin | None = None
+    for origin, objects, notes, _ in batches:
+        if not isinstance(objects, Listing):
+            rest = iter(through(objects))
+        elif first and objects != saved:
+            raise InputError(f"{first} and {origin} are different snapshots; name one of them")
+        else:
+            first, saved = origin, objects
+            seen = narrowed(replace(saved, objects=through(saved)), scope, namespace)
+            rest = iter(seen)
+        catalog.notes += notes
+        for item in rest:
+            catalog.add(ObjectsFrom(origin, chain([item], islice(rest, _OBJECTS_IN_STEP))))
+            progress(_READING, len(catalog), None)
+    return replace(saved, objects=()), replace(seen, objects=())
 
 
 def _selector(cluster: Cluster, saved: Listing) -> str:

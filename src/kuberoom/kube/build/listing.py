@@ -58,7 +58,7 @@ class Listing(Struct, frozen=True):
     that we read and that an older snapshot did not keep.
     """
 
-    objects: list[schema.Object]
+    objects: Iterable[schema.Object]
     asked: frozenset[str] = frozenset()
     identity: Identity = Identity()
     missing: tuple[MissingList, ...] = ()
@@ -71,23 +71,19 @@ class Listing(Struct, frozen=True):
 
 
 def narrowed(listing: Listing, scope: Scope, namespace: str | None) -> Listing:
-    """What a live read with this scope would have listed, so that a replay answers the same."""
+    """What a live read with this scope would have listed, so that a replay answers the same.
+
+    Its objects can be gone through only once.
+    """
     if not listing.asked:
         return listing
     wanted = {name: scope.namespaces_of(name, namespace) for name in scope.resources}
-    nodes = [item for item in listing if isinstance(item, schema.Node)]
-    sample = kubelets_to_ask(nodes, scope)
-    asked = {schema.KubeletReading: sample, schema.KubeletSettings: sample[: scope.kubelets]}
 
     def is_needed(item: schema.Object) -> bool:
-        if isinstance(item, schema.KubeletReading | schema.KubeletSettings):
-            return item.metadata.name in asked[type(item)]
-        if isinstance(item, schema.AutoscalerStatus):
-            return "nodepools" in wanted
-        if not isinstance(item, schema.ApiObject):
-            return True
-        namespaces = wanted.get(_NAMES[type(item)], ())
-        return namespaces is None or item.metadata.namespace in namespaces
+        if name := _NAMES.get(type(item)):
+            namespaces = wanted.get(name, ())
+            return namespaces is None or item.metadata.namespace in namespaces  # type: ignore[union-attr]
+        return "nodepools" in wanted or not isinstance(item, schema.AutoscalerStatus)
 
     def is_missed(entry: MissingList) -> bool:
         namespaces = wanted.get(entry.resource, ())
@@ -95,10 +91,24 @@ def narrowed(listing: Listing, scope: Scope, namespace: str | None) -> Listing:
 
     return replace(
         listing,
-        objects=list(filter(is_needed, listing)),
+        objects=filter(is_needed, _with_sampled_kubelets(listing, scope)),
         asked=listing.asked.intersection(scope.resources),
         missing=tuple(filter(is_missed, listing.missing)),
     )
+
+
+def _with_sampled_kubelets(listing: Listing, scope: Scope) -> Iterator[schema.Object]:
+    nodes, replies = [], []
+    for item in listing:
+        if type(item) is schema.KubeletReading or type(item) is schema.KubeletSettings:
+            replies.append(item)
+            continue
+        if type(item) is schema.Node:
+            nodes.append(item)
+        yield item
+    sample = kubelets_to_ask(nodes, scope)
+    asked = {schema.KubeletReading: sample, schema.KubeletSettings: sample[: scope.kubelets]}
+    yield from (reply for reply in replies if reply.metadata.name in asked[type(reply)])
 
 
 def kubelets_to_ask(nodes: Iterable[schema.Node], scope: Scope) -> list[str]:

@@ -1,12 +1,12 @@
 """Removing the free text that the partial schema would otherwise let through."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cache
 from typing import Any, get_args
 
 from msgspec import Struct
-from msgspec.structs import fields, force_setattr
+from msgspec.structs import fields, replace
 
 from kuberoom.kube.schema import objects as schema
 from kuberoom.kube.schema.pod import Metadata
@@ -47,35 +47,47 @@ def is_harmless(annotation: str) -> bool:
     return bool(_HARMLESS.fullmatch(annotation))
 
 
-def redact(objects: Iterable[schema.Object], annotations: Collection[str] = ()) -> None:
-    """Keep only harmless annotations and those named. It works in place, on objects just read."""
+def redacted(
+    objects: Iterable[schema.Object], annotations: Collection[str] = ()
+) -> Iterator[schema.Object]:
+    """Each with only its harmless annotations and those named. The originals stay as they are."""
 
     @cache
     def is_kept(key: str) -> bool:
         return key != _WHOLE_OBJECT and (key in annotations or is_harmless(key))
 
     for item in objects:
-        for metadata in _metadata_in(item):
-            if metadata.annotations:
-                kept = {key: text for key, text in metadata.annotations.items() if is_kept(key)}
-                force_setattr(metadata, "annotations", kept)
-        for condition in item.status.conditions if isinstance(item, schema.Pod) else ():
-            if condition.message and condition.type != "PodScheduled":
-                force_setattr(condition, "message", "")
-        if isinstance(item, schema.ScaledObject):
-            measured = tuple(t for t in item.spec.triggers if t.type in {"cpu", "memory"})
-            force_setattr(item.spec, "triggers", measured)
+        yield _without_text(_without_annotations(item, is_kept))
 
 
-def _metadata_in(value: Any) -> Iterator[Metadata]:
-    if isinstance(value, Metadata):
-        yield value
-    elif isinstance(value, tuple):
-        for part in value:
-            yield from _metadata_in(part)
-    elif value is not None:
-        for name in _fields_with_metadata(value.__class__):
-            yield from _metadata_in(getattr(value, name))
+def _without_text(item: schema.Object) -> schema.Object:
+    if type(item) is schema.Pod:
+        if any([condition.message for condition in item.status.conditions]):  # noqa: C419
+            conditions = tuple(
+                c if c.type == "PodScheduled" else replace(c, message="")
+                for c in item.status.conditions
+            )
+            return replace(item, status=replace(item.status, conditions=conditions))
+    elif type(item) is schema.ScaledObject:
+        measured = tuple(t for t in item.spec.triggers if t.type in {"cpu", "memory"})
+        return replace(item, spec=replace(item.spec, triggers=measured))
+    return item
+
+
+def _without_annotations(value: Any, is_kept: Callable[[str], bool]) -> Any:
+    """A part that loses nothing is the same object, so that a default is still left unwritten."""
+    if type(value) is Metadata:
+        if all(map(is_kept, value.annotations)):
+            return value
+        kept = {key: text for key, text in value.annotations.items() if is_kept(key)}
+        return replace(value, annotations=kept)
+    if type(value) is tuple:
+        parts = tuple([_without_annotations(part, is_kept) for part in value])
+        return value if parts == value else parts
+    for name in _fields_with_metadata(value.__class__):
+        if (old := getattr(value, name)) and (new := _without_annotations(old, is_kept)) is not old:
+            value = replace(value, **{name: new})
+    return value
 
 
 @cache
