@@ -1,19 +1,17 @@
 """`explain_pending`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
-from kuberoom.analysis.why.report import WhyReport, why_report
+from kuberoom.analysis.why.explain import why_report
+from kuberoom.analysis.why.report import WhyReport
 from kuberoom.errors import InputError
 from kuberoom.formats.settings import load_settings
 from kuberoom.kube.build.listing import EVERYTHING
-from kuberoom.kube.rules.references import referred_to
 from kuberoom.load.cluster import load_cluster
 from kuberoom.load.collector import collector_paused
 from kuberoom.load.inputs import Cluster, PathLike, as_paths
 from kuberoom.load.namespace import require_namespace
-from kuberoom.model.cluster import Snapshot
 from kuberoom.model.progress import Progress, silent
-from kuberoom.model.workload import WorkloadKey
 from kuberoom.simulator.order import TooMuchWorkError
 
 
@@ -37,16 +35,7 @@ def explain_pending(
             cluster, namespace, settings=settings, progress=progress, scope=EVERYTHING
         )
         require_namespace(snapshot, namespace)
-        known = (key for key in _keys(snapshot) if namespace in {None, key.namespace})
-        keys = list(known) if names else []
-        asked = {key for name in as_paths(names) for key in referred_to(name, keys)}
         try:
-            return why_report(snapshot, namespace, asked, explain)
+            return why_report(snapshot, namespace, as_paths(names), explain, progress)
         except TooMuchWorkError:
             raise InputError("too many constrained pods are waiting to place one by one") from None
-
-
-def _keys(snapshot: Snapshot) -> Iterator[WorkloadKey]:
-    for workload in snapshot.workloads:
-        yield from filter(None, (workload.key, workload.alias))
-    yield from (WorkloadKey("Pod", pod.namespace, pod.name) for pod in snapshot.pods)

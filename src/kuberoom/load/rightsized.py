@@ -43,8 +43,8 @@ def load_rightsized(
     usage, traces = None, list[Trace]()
     if file is not None:
         wanted = wanted_by([chosen_policy(sizing)])
-        traces = list(read_traces(file))
-        usage = usage_of(traces, file, sizing.window, wanted)
+        traces = read_traces(file, progress)
+        usage = usage_of(traces, file, sizing.window, wanted, progress=progress)
     elif snapshot.nodes or prometheus.url:
         if cluster.is_live and not prometheus.is_named:
             prometheus = dataclasses.replace(prometheus, discover=True)

@@ -1,6 +1,6 @@
 """Pods: the shape that replicas share, and the single pod on a cluster."""
 
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
@@ -21,6 +21,18 @@ def exact_amounts(amounts: Resources) -> Resources:
     return Resources({n: v * thousandths_per_amount(n) for n, v in amounts.items()})
 
 
+class Defaulted(NamedTuple):
+    """A request that the manifest does not state. With no `source`, its limit stands in."""
+
+    resource: str
+    source: str = ""
+
+    def __str__(self) -> str:
+        if self.source:
+            return f"{self.resource} from {self.source}"
+        return f"its {self.resource} limit stands in"
+
+
 class Container(Struct, frozen=True, cache_hash=True):
     """A container after defaulting.
 
@@ -32,7 +44,7 @@ class Container(Struct, frozen=True, cache_hash=True):
     role: Role
     exact_requests: Resources
     exact_limits: Resources
-    defaults: tuple[str, ...] = ()
+    defaults: tuple[Defaulted, ...] = ()
     injected: bool = False
     assumed: bool = False  # An injected container, at its injector's default size.
 

@@ -1,8 +1,11 @@
 """`footprint --by`."""
 
+from pathlib import Path
+
 import pytest
 
-from tests.support.command import kuberoom_json
+from kuberoom import compute_footprint
+from tests.support.command import kuberoom, kuberoom_json
 from tests.support.objects import autoscaler, deployment, node, pod, pod_spec, quota, save
 
 SHOP = [
@@ -57,3 +60,19 @@ def test_a_label_that_no_workload_has_is_refused():
     result = kuberoom_json("footprint", save("s.json", *SHOP), "--by", "namespaces")
 
     result.assert_refused("did you mean namespace?")
+
+
+@pytest.mark.parametrize("flags", [("--by", "teem"), ("--by", "team", "-L", "app")])
+def test_a_refused_grouping_writes_no_baseline(flags):
+    run = kuberoom("footprint", save("s.json", *SHOP), "--baseline", "b.toml", "--update", *flags)
+
+    assert (run.code, Path("b.toml").exists()) == (2, False)
+
+
+def test_the_work_after_loading_shows_progress():
+    told = []
+    compute_footprint(save("s.json", *SHOP), by="namespace", progress=lambda *a: told.append(a))
+
+    assert told[-4:] == [
+        (label, done, 1) for label in ("Counting pods", "Summing requests") for done in (0, 1)
+    ]

@@ -2,6 +2,7 @@
 
 import pytest
 
+from kuberoom import Cluster, explain_pending
 from tests.analysis.why.scene import GPU, NODES, PENDING, RUNNING, wanting
 from tests.support.command import kuberoom, kuberoom_json
 from tests.support.objects import (
@@ -181,3 +182,11 @@ def test_a_healthy_cluster_passes_and_a_dump_without_pods_does_not():
 
     assert (healthy.code, healthy.out) == (0, "PASS  No pod is Pending or missing.\n")
     assert why(node("a")).code == 3
+
+
+def test_it_shows_progress_before_and_while_it_explains():
+    told, cluster = [], Cluster(paths=[save("c.json", *BUSY, waiting("p", pod_spec("2")))])
+    explain_pending(cluster=cluster, progress=lambda *a: told.append(a))
+
+    steps = [one[1:] for one in told if one[0] == "Explaining the waiting pods"]
+    assert steps == [(0, None), (0, 2), (1, 2), (2, 2)]

@@ -55,6 +55,10 @@ class Baseline(Section, frozen=True):
 Baselines = Mapping[str, Baseline]
 
 
+def baselines_of(profiles: Mapping[str, Loads]) -> Baselines:
+    return {name: baseline_of(loads) for name, loads in profiles.items()}
+
+
 def baseline_of(loads: Loads) -> Baseline:
     steady = _counts(loads.steady)
     added: dict[str, Counter[WorkloadKey]] = {scenario: Counter() for scenario in WITH_TOTALS}

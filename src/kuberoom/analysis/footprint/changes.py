@@ -174,9 +174,7 @@ def _parts(entry: Entry) -> dict[tuple[str | None, str], Resources]:
 def _field(workload: Workload | None, name: str | None, prefix: str, resource: str) -> str:
     """The field to edit, which is not the request where something else stands in for it."""
     for container in workload.pod.containers if workload else ():
-        for note in container.defaults if container.name == name else ():
-            if note.startswith(f"its {resource} limit"):
-                return f"resources.limits.{resource}"
-            if note.startswith(f"{resource} from "):
-                return f"{prefix}.{note}"
+        for default in container.defaults if container.name == name else ():
+            if default.resource == resource:
+                return f"{prefix}.{default}" if default.source else f"resources.limits.{resource}"
     return f"{prefix}.{resource}"

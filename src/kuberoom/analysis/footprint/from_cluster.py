@@ -3,7 +3,8 @@
 from msgspec.structs import replace
 
 from kuberoom.findings.files import FilesSkipped, NotRead
-from kuberoom.findings.inputs import NoWorkloadsListed
+from kuberoom.findings.inputs import ApproximateRequests, NoWorkloadsListed
+from kuberoom.findings.machines import SharedMachine
 from kuberoom.model.cluster import Release, Snapshot, UnknownReason
 
 # These decide where pods go and whether they are admitted, but not what they request.
@@ -14,12 +15,15 @@ _NO_BEARING = {
     "priorityclasses",
     "namespaces",
 }
+_NO_PODS = UnknownReason(NoWorkloadsListed().finding())
 
 
 def installed_release(snapshot: Snapshot, namespace: str | None) -> Release:
     """The cluster's workloads, or those of one namespace."""
     workloads = tuple(w for w in snapshot.workloads if namespace in {None, "", w.key.namespace})
-    findings = tuple(finding for finding in snapshot.findings if finding.code == "approximate")
+    findings = tuple(
+        finding for finding in snapshot.findings if finding.code == ApproximateRequests.code
+    )
     unknowns = () if not snapshot.coverage.pods_left_out or snapshot.workloads else (_NO_PODS,)
     release = Release(workloads, policies=snapshot.policies, unknowns=unknowns, findings=findings)
     return with_cluster_unknowns(release, snapshot)
@@ -37,10 +41,7 @@ def with_cluster_unknowns(release: Release, snapshot: Snapshot) -> Release:
         for unknown in snapshot.unknowns
         if unknown.finding.subject in bearing or unknown.finding.code == NotRead.code
     )
-    shared = (f for f in snapshot.findings if f.code in {"shared-machine", FilesSkipped.code})
+    shared = (f for f in snapshot.findings if f.code in {SharedMachine.code, FilesSkipped.code})
     return replace(
         release, unknowns=(*release.unknowns, *unknowns), findings=(*release.findings, *shared)
     )
-
-
-_NO_PODS = UnknownReason(NoWorkloadsListed().finding())

@@ -1,6 +1,6 @@
 """A footprint by namespace, owner or label, with each namespace's quotas."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 
 from msgspec.structs import replace
@@ -49,9 +49,7 @@ class GroupFootprint(Record, frozen=True):
 
 def footprint_groups(loads: Loads, name_of: Callable[[Workload], str]) -> dict[str, GroupFootprint]:
     """The largest first."""
-    counts: dict[str, int] = defaultdict(int)
-    for workload in loads.release.workloads:
-        counts[name_of(workload)] += 1
+    counts = Counter(map(name_of, loads.release.workloads))
     steady: dict[str, Load] = {name: [] for name in counts}
     for part in loads.steady:
         steady[name_of(part.workload)].append(part)

@@ -7,6 +7,7 @@ from typing import NamedTuple, Self
 from msgspec import Struct
 from msgspec.structs import replace
 
+from kuberoom.kube.rules.references import named_workloads
 from kuberoom.model.cluster import Node, Release
 from kuberoom.model.report import Finding
 from kuberoom.model.resources import Resources
@@ -53,7 +54,7 @@ class Loads(Struct, frozen=True):
         return scenario != "autoscale" or not self.unbounded
 
 
-class Upgrade(NamedTuple):
+class UpgradeLoad(NamedTuple):
     """What an upgrade adds at each of its stages, most of which start with the whole surge."""
 
     surge: Load
@@ -75,7 +76,7 @@ class Upgrade(NamedTuple):
 def loads_of(release: Release, nodes: Sequence[Node], jobs: JobSettings) -> Loads:
     workloads = release.workloads
     overlap, unbounded = job_overlap(workloads, jobs), without_ceiling(workloads)
-    upgrade = Upgrade.of(workloads, nodes)
+    upgrade = UpgradeLoad.of(workloads, nodes)
     moments: dict[str, list[Load]] = {
         "steady": [[]],
         "rollout": upgrade.stages,
@@ -94,6 +95,19 @@ def loads_of(release: Release, nodes: Sequence[Node], jobs: JobSettings) -> Load
 
     requests, limits = peaks(total_requests), peaks(total_limits)
     return Loads(release, nodes, steady, moments, requests, limits, unbounded, overlap.findings)
+
+
+def only_named(
+    profiles: Mapping[str, Loads], names: Sequence[str], jobs: JobSettings
+) -> dict[str, Loads]:
+    """Each profile with only the workloads of these names, as in "deploy/api"."""
+    keys = named_workloads(names, (w for one in profiles.values() for w in one.release.workloads))
+
+    def narrowed(loads: Loads) -> Loads:
+        kept = tuple(workload for workload in loads.release.workloads if workload.key in keys)
+        return loads_of(replace(loads.release, workloads=kept), loads.nodes, jobs)
+
+    return {name: narrowed(loads) for name, loads in profiles.items()}
 
 
 def as_running(load: Load) -> Load:

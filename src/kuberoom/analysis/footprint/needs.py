@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
-from kuberoom.analysis.footprint.loads import Loads, Upgrade, as_running
+from kuberoom.analysis.footprint.loads import Loads, UpgradeLoad, as_running
 from kuberoom.kube.rules.rollout import least_surge
 from kuberoom.model.cluster import Node
 from kuberoom.model.pod import PodShape
@@ -26,7 +26,7 @@ _QUOTA_LIMITS = ("cpu", "memory")
 _MOST_OBSTACLES = 3
 
 
-class Quota(Record, frozen=True):
+class NeededQuota(Record, frozen=True):
     """The `spec.hard` of one namespace, under keys like `requests.cpu`.
 
     `unstated` are the keys that some container leaves unset, so that a quota would refuse its pod.
@@ -50,7 +50,7 @@ class SmallestNode(Record, frozen=True):
     obstacles: tuple[str, ...]
 
 
-def quotas(profiles: Iterable[Loads]) -> tuple[Quota, ...]:
+def quotas(profiles: Iterable[Loads]) -> tuple[NeededQuota, ...]:
     """One for each namespace, enough for any of the profiles."""
     parts: dict[str, list[_Part]] = defaultdict(list)
     for loads in profiles:
@@ -77,13 +77,13 @@ class _Part(NamedTuple):
 
 
 def _part(workloads: list[Workload], nodes: Sequence[Node]) -> _Part:
-    steady, upgrade = as_running(steady_load(workloads, nodes)), Upgrade.of(workloads, nodes)
+    steady, upgrade = as_running(steady_load(workloads, nodes)), UpgradeLoad.of(workloads, nodes)
     requests, limits = total_requests(steady), total_limits(steady)
     fullest = _Need(requests + upgrade.peak(total_requests), limits + upgrade.peak(total_limits))
     return _Part(workloads, _Need(requests, limits), fullest)
 
 
-def _quota(namespace: str, parts: list[_Part]) -> Quota:
+def _quota(namespace: str, parts: list[_Part]) -> NeededQuota:
     # The quota will also meet the pods of Jobs and hooks, and refuse them if they state too little.
     shapes = {workload.pod for part in parts for workload in part.workloads}
     most = Resources.peak(part.to_upgrade.requests for part in parts)
@@ -105,7 +105,7 @@ def _quota(namespace: str, parts: list[_Part]) -> Quota:
         if name in requested and not all(_has_request(shape, name) for shape in shapes)
     )
     at_rest, to_upgrade = [part.at_rest for part in parts], [part.to_upgrade for part in parts]
-    return Quota(namespace, hard(at_rest), hard(to_upgrade), unstated)
+    return NeededQuota(namespace, hard(at_rest), hard(to_upgrade), unstated)
 
 
 def has_limit(shape: PodShape, name: str) -> bool:
@@ -128,7 +128,7 @@ def smallest_node(profiles: Iterable[Loads]) -> SmallestNode:
         base = total_requests(as_running(steady))
         resting.append(base)
         in_turn.append(base + Resources.peak(map(total_requests, _steps(workloads, steady))))
-        at_once.append(base + Upgrade.of(workloads, ()).peak(total_requests))
+        at_once.append(base + UpgradeLoad.of(workloads, ()).peak(total_requests))
         obstacles |= dict.fromkeys(islice(_obstacles(workloads), _MOST_OBSTACLES))
     rest, slow, fast = (Resources.peak(s).amounts("pods") for s in (resting, in_turn, at_once))
     return SmallestNode(rest, slow, fast, tuple(obstacles))

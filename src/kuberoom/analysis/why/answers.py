@@ -5,8 +5,9 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from kuberoom.analysis.why.diagnosis import diagnose
-from kuberoom.analysis.why.fixes import Fix, FixSearch
+from kuberoom.analysis.why.diagnosis import Diagnosis, diagnose
+from kuberoom.analysis.why.fixes import FixSearch
+from kuberoom.analysis.why.report import ClosestNode, Fix, WaitingPod, WaitReason
 from kuberoom.analysis.why.waiting import (
     Waiting,
     awaited,
@@ -23,7 +24,7 @@ from kuberoom.findings.rejections import Reason
 from kuberoom.findings.unknowns import NotModelled
 from kuberoom.model.cluster import Snapshot
 from kuberoom.model.pod import Pod
-from kuberoom.model.report import Finding, Record, Verdict
+from kuberoom.model.report import Finding
 from kuberoom.model.resources import Resources
 from kuberoom.scenarios.unknowns import placement_unknowns
 from kuberoom.simulator.node_autoscaler import at_ceiling, unknown_helpers
@@ -38,40 +39,7 @@ from kuberoom.simulator.state.selector_index import SelectorIndex
 from kuberoom.simulator.state.setup import Member, Setup
 
 # Fixes are searched for so many kinds of pod, since each takes several runs.
-MOST_SEARCHES = 100
-
-
-class WaitReason(Record, frozen=True):
-    """It rules out so many `nodes` that no more lasting reason does."""
-
-    rule: str
-    message: str
-    nodes: int = 0
-
-
-class ClosestNode(Record, frozen=True):
-    """`obstacles` is all that keeps the pod off it."""
-
-    name: str
-    obstacles: str
-
-
-class WaitingPod(Record, frozen=True):
-    """A pod, or under its workload's name `count` pods that are not `created`.
-
-    The first of the `reasons` decides. `remedies` is None where none was searched for.
-    """
-
-    verdict: Verdict
-    reasons: tuple[WaitReason, ...]
-    remedies: tuple[Fix, ...] | None = ()
-    closest: ClosestNode | None = None
-    autoscaler: str | None = None
-    namespace: str = ""
-    name: str = ""
-    workload: str = ""
-    created: bool = True
-    count: int = 1
+_MOST_SEARCHES = 100
 
 
 class Answers:
@@ -86,23 +54,23 @@ class Answers:
             if (group := uncreated(setup, member)).pods:
                 # A class of its own, so that its pods are not counted with those that run.
                 self._uncreated[member] = group._replace(pod_class=replace(group.pod_class))
-        queue = [one.group for each in self._pending.values() for one in each]
-        classes = [group.pod_class for group in (*queue, *self._uncreated.values())]
-        queue += [group for m, group in self._uncreated.items() if self._is_on_its_way(m)]
+        self._queue = [one.group for each in self._pending.values() for one in each]
+        classes = [group.pod_class for group in (*self._queue, *self._uncreated.values())]
+        self._queue += [group for m, group in self._uncreated.items() if self._is_on_its_way(m)]
         start = setup.state.fork()
         start.index = SelectorIndex(
             [*start.index.pod_classes, *classes], setup.policies.namespace_labels
         )
         start.quotas, start.growth = self._quotas.fork(), Growth()
-        for group in queue:
+        for group in self._queue:
             start.enqueue(group)
         self._today = Run(start, Order(0)).settle().state
         growing = self._today.fork()
         growing.growth = setup.state.growth
         self._later = Run(growing, Order(0)).settle().state
-        self._doubts: dict[str, list[Finding]] = defaultdict(list)
+        self._unknowns: dict[str, list[Finding]] = defaultdict(list)
         for reason in placement_unknowns(setup) if classes else ():
-            self._doubts[reason.finding.subject].append(reason.finding)
+            self._unknowns[reason.finding.subject].append(reason.finding)
 
     def _is_on_its_way(self, member: Member) -> bool:
         workload = member.workload
@@ -112,9 +80,7 @@ class Answers:
 
     def deciding_reasons(self) -> Iterator[tuple[PodGroup, Reason]]:
         """The pods that get no node, not even from an autoscaler. No fix is searched for."""
-        groups = [one.group for each in self._pending.values() for one in each]
-        groups += [group for m, group in self._uncreated.items() if self._is_on_its_way(m)]
-        for pod_class, pods, *_ in groups:
+        for pod_class, pods, *_ in self._queue:
             placed = max(self._today.count(pod_class), self._later.count(pod_class))
             is_sure = not (
                 pod_class.shape.not_modelled or unknown_helpers(self._later, [pod_class])
@@ -154,14 +120,16 @@ class Answers:
         if helped:
             first, grown = len(self._today.table.nodes), self._later.grown
             pools = Counter(grown[n - first] for n in self._later.spots(pod_class) if n >= first)
-            entry = _rejected(self._today, pod_class)
+            entry = _rejected(self._today, diagnose(self._today, pod_class))
             help_text = words.will_grow(pools or Counter(grown))
             yield (
                 helped,
-                self._in_doubt(pod_class, replace(entry, verdict="pass", autoscaler=help_text)),
+                self._with_unknowns(
+                    pod_class, replace(entry, verdict="pass", autoscaler=help_text)
+                ),
             )
         if stuck := pods - now - helped:
-            yield stuck, self._stuck(self._today, PodGroup(pod_class, stuck))
+            yield stuck, self._stuck(PodGroup(pod_class, stuck))
 
     def _with_room(self, waiting: Waiting) -> WaitingPod:
         pod_class, state = waiting.group.pod_class, self._today
@@ -171,22 +139,23 @@ class Answers:
         if said := next((pod.unschedulable for pod in waiting.pods), ""):
             reason = WaitReason("cluster-disagrees", words.scheduler_said(said))
             entry = WaitingPod("unknown", (reason,))
-        return self._in_doubt(pod_class, entry)
+        return self._with_unknowns(pod_class, entry)
 
-    def _in_doubt(self, pod_class: PodClass, entry: WaitingPod) -> WaitingPod:
+    def _with_unknowns(self, pod_class: PodClass, entry: WaitingPod) -> WaitingPod:
         """Unknown, if the pod has something that is not modelled, or is not in the input."""
         key = pod_class.workload.key
         own = [NotModelled(key, feature).finding() for feature in pod_class.shape.not_modelled]
-        doubts = dict.fromkeys([*own, *self._doubts[str(key)]])
-        if not doubts:
+        unknowns = dict.fromkeys([*own, *self._unknowns[str(key)]])
+        if not unknowns:
             return entry
-        reasons = (WaitReason(doubt.code, doubt.message) for doubt in doubts)
+        reasons = (WaitReason(one.code, one.message) for one in unknowns)
         kept = (reason for reason in entry.reasons if reason.rule != "has-room")
         return replace(entry, verdict="unknown", reasons=(*reasons, *kept))
 
-    def _stuck(self, state: ClusterState, group: PodGroup) -> WaitingPod:
-        pod_class, later = group.pod_class, self._later.fork()
-        entry, pools = _rejected(state, pod_class), self._snapshot.growing_pools
+    def _stuck(self, group: PodGroup) -> WaitingPod:
+        pod_class, state, later = group.pod_class, self._today, self._later.fork()
+        found = diagnose(state, pod_class)
+        entry, pools = _rejected(state, found), self._snapshot.growing_pools
         later.pending = [group] if pod_class.workload.behaviour != "daemonset" else []
         full = at_ceiling(later)
         if later.pending and (helpers := unknown_helpers(later, [pod_class])):
@@ -197,12 +166,12 @@ class Answers:
         elif pools:
             entry = replace(entry, autoscaler=words.would_not_help(pools))
         if pod_class.shape.not_modelled or "nodes" in self._snapshot.coverage.refused:
-            return self._in_doubt(pod_class, replace(entry, verdict="unknown"))
+            return self._with_unknowns(pod_class, replace(entry, verdict="unknown"))
         self._searches += 1
-        if self._searches > MOST_SEARCHES:
+        if self._searches > _MOST_SEARCHES:
             return replace(entry, remedies=None)
         daemons = [m.current for m in self._setup.members if m.workload.behaviour == "daemonset"]
-        search, found = FixSearch(self._snapshot, state, daemons), diagnose(state, pod_class)
+        search = FixSearch(self._snapshot, state, daemons)
         return replace(entry, remedies=tuple(search.fixes(group, found, full) if found else ()))
 
     def _not_created(self, member: Member) -> Iterator[tuple[int, WaitingPod]]:
@@ -213,9 +182,9 @@ class Answers:
         elif pod := awaited(self._setup, member):
             yield group.pods, WaitingPod("pass", (WaitReason("ordered", words.waits_for(pod)),))
         elif workload.cannot_create:
-            doubt = ControllerRefused(workload.key).finding()
-            reasons, advice = (WaitReason(doubt.code, doubt.message),), Fix("advice", doubt.remedy)
-            yield group.pods, WaitingPod("unknown", reasons, (advice,))
+            refusal = ControllerRefused(workload.key).finding()
+            reasons = (WaitReason(refusal.code, refusal.message),)
+            yield group.pods, WaitingPod("unknown", reasons, (Fix("advice", refusal.remedy),))
         elif self._is_on_its_way(member):
             late = WaitReason("not-created", words.UNCREATED)
             for count, entry in self._fates(Waiting(group, [])):
@@ -232,7 +201,9 @@ class Answers:
         state = self._today.fork()
         is_daemon = group.pod_class.workload.behaviour == "daemonset"
         left = 0 if is_daemon else place(state, group, Order(0)).pods
-        after = _rejected(state, group.pod_class) if left else WaitingPod("fail", ())
+        after = (
+            _rejected(state, diagnose(state, group.pod_class)) if left else WaitingPod("fail", ())
+        )
         fix = Fix("advice", findings[0].remedy)
         if len(over) == len(obstacles) and self._admits(group, over):
             steps = [words.raise_quota(one) for one in over]
@@ -256,14 +227,13 @@ class Answers:
         return not usage.obstacles([group])
 
 
-def _rejected(state: ClusterState, pod_class: PodClass) -> WaitingPod:
-    found, total = diagnose(state, pod_class), len(state.table.nodes)
+def _rejected(state: ClusterState, found: Diagnosis | None) -> WaitingPod:
     if found is None:
         return WaitingPod("fail", (WaitReason("no-nodes", words.NO_NODES),))
     reasons = tuple(
         WaitReason(
             words.RULES[type(reason)],
-            words.ruled_out(reason, where, total, deciding=not n),
+            words.ruled_out(reason, where, len(state.table.nodes), deciding=not n),
             where.nodes,
         )
         for n, (reason, where) in enumerate(found.reasons)

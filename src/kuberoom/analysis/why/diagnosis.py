@@ -46,7 +46,9 @@ def diagnose(state: ClusterState, pod_class: PodClass) -> Diagnosis | None:
     reasons, last = list[tuple[Reason, Where]](), left
     for reason, allowed in filters:
         if (failing := left & ~allowed).any():
-            reasons.insert(0, (_on(state, pod_class, reason, failing), where(state, failing)))
+            reasons.insert(
+                0, (_with_figures(state, pod_class, reason, failing), where(state, failing))
+            )
             last, left = failing, left & allowed
     if left.any() or not reasons:
         return None
@@ -55,7 +57,9 @@ def diagnose(state: ClusterState, pod_class: PodClass) -> Diagnosis | None:
     failures = np.sum([~allowed for _, allowed in filters], axis=0)
     closest = int(np.lexsort((-state.free[0], lacking, failures, ~last))[0])
     here = state.table.mask([closest])
-    there = [_on(state, pod_class, r, here) for r, allowed in filters if not allowed[closest]]
+    there = [
+        _with_figures(state, pod_class, r, here) for r, allowed in filters if not allowed[closest]
+    ]
     never = {r.shortfall.resource for r in there if isinstance(r, TooSmall)}
     there = [
         reason
@@ -66,7 +70,7 @@ def diagnose(state: ClusterState, pod_class: PodClass) -> Diagnosis | None:
 
 
 def _filters(state: ClusterState, pod_class: PodClass) -> Iterator[Filter]:
-    """The figures and taints of a reason depend on the nodes, and are filled in by `_on`."""
+    """A reason's figures and taints depend on the nodes, so `_with_figures` fills them in."""
     table, rules = state.table, pod_class.shape.constraints
     wanted = [(row, n) for row, n in enumerate(table.demand(pod_class.requests).tolist()) if n]
     shorts = {row: shortfall(table.resources[row], n, 0, "node") for row, n in wanted}
@@ -94,7 +98,7 @@ _AMONG_PODS = (
 )
 
 
-def _on(state: ClusterState, pod_class: PodClass, reason: Reason, nodes: Mask) -> Reason:
+def _with_figures(state: ClusterState, pod_class: PodClass, reason: Reason, nodes: Mask) -> Reason:
     table = state.table
     if isinstance(reason, TooSmall | rejections.Insufficient):
         name, amounts = reason.shortfall.resource, state.free

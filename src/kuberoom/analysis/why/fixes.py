@@ -1,18 +1,19 @@
 """The smallest changes that get a waiting pod a node, each checked by scheduling it again."""
 
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from kuberoom.analysis.why.diagnosis import Diagnosis, diagnose
+from kuberoom.analysis.why.report import Fix
 from kuberoom.findings import rejections
 from kuberoom.findings import why as words
 from kuberoom.kube.rules.new_nodes import template_of
 from kuberoom.kube.rules.selectors import CORDON
 from kuberoom.model.cluster import NodeGroup, Snapshot
 from kuberoom.model.constraints import Constraints, Selector, Taint, Toleration
-from kuberoom.model.report import Record
 from kuberoom.model.resources import NOTHING, Resources
 from kuberoom.quantity import MI
 from kuberoom.scenarios.node_remedies import raised_limits
@@ -29,18 +30,8 @@ _MOST_STEPS = 4
 # The resources of which a pod can do with less, and the unit that advice is rounded down to.
 _DIVISIBLE = {"cpu": 1, "memory": MI, "ephemeral-storage": MI}
 
-FixKind = Literal["change-pod", "uncordon", "add-nodes", "raise-ceiling", "raise-quota", "advice"]
 
-
-class Fix(Record, frozen=True):
-    """It `places` so many of the pods that wait with this one. Advice cannot be tried: None."""
-
-    kind: FixKind
-    description: str
-    places: int | None = None
-
-
-class _Step(NamedTuple):
+class _PodChange(NamedTuple):
     words: str
     pod_class: PodClass
 
@@ -62,7 +53,7 @@ class FixSearch(NamedTuple):
         advice = found.reasons[0][0].remedy
         return [Fix("advice", advice), *fixes] if advice else fixes
 
-    def _with(self, old: PodClass, new: PodClass) -> ClusterState:
+    def _indexing(self, old: PodClass, new: PodClass) -> ClusterState:
         """Indexing is slow, and matters only to a pod that others select or that selects them."""
         state = self.state.fork()
         if any(rules_for(state, old)):
@@ -75,7 +66,7 @@ class FixSearch(NamedTuple):
         if not any(node.cordoned for node in nodes):
             return None
         changed = _tolerating(group.pod_class, [CORDON])
-        state = self._with(group.pod_class, changed)
+        state = self._indexing(group.pod_class, changed)
         placed = group.pods - place(state, PodGroup(changed, group.pods), Order(0)).pods
         step = words.uncordon(
             [nodes[n].name for n in sorted(state.spots(changed)) if nodes[n].cordoned]
@@ -87,11 +78,11 @@ class FixSearch(NamedTuple):
         state, pod_class, steps = self.state, group.pod_class, list[str]()
         found: Diagnosis | None = first
         while found:
-            step = _step(state, PodGroup(pod_class, group.pods), found)
+            step = _next_change(state, PodGroup(pod_class, group.pods), found)
             if step is None or len(steps) == _MOST_STEPS:
                 return None
             steps.append(step.words)
-            pod_class, state = step.pod_class, self._with(group.pod_class, step.pod_class)
+            pod_class, state = step.pod_class, self._indexing(group.pod_class, step.pod_class)
             found = diagnose(state, pod_class)
         placed = group.pods - place(state, PodGroup(pod_class, group.pods), Order(0)).pods
         return Fix("change-pod", words.fix(steps, placed, group.pods), placed) if placed else None
@@ -136,18 +127,24 @@ class FixSearch(NamedTuple):
         return Fix("add-nodes", words.fix([step], placed, group.pods), placed) if placed else None
 
 
-def _step(state: ClusterState, group: PodGroup, found: Diagnosis) -> _Step | None:
+def _next_change(state: ClusterState, group: PodGroup, found: Diagnosis) -> _PodChange | None:
     pod_class, reason = group.pod_class, found.there[0]
     if isinstance(reason, words.TooSmall | rejections.Insufficient):
         return next(_lowered(state, group, found, reason), None)
     if type(reason) is rejections.UntoleratedTaints:
-        return _Step(words.tolerate(reason.taints), _tolerating(pod_class, reason.taints))
+        return _PodChange(words.tolerate(reason.taints), _tolerating(pod_class, reason.taints))
     rules = pod_class.shape.constraints
     if isinstance(reason, words.LabelMismatch):
-        return _Step(words.correct_label(reason), _under(pod_class, _relabelled(rules, reason)))
+        return _PodChange(
+            words.correct_label(reason), _with_rules(pod_class, _relabelled(rules, reason))
+        )
     reason = reason.rule if isinstance(reason, rejections.MissingTopologyLabel) else reason
     relaxed = _relaxed(rules, reason)
-    return None if relaxed == rules else _Step(words.relax(reason), _under(pod_class, relaxed))
+    return (
+        None
+        if relaxed == rules
+        else _PodChange(words.relax(reason), _with_rules(pod_class, relaxed))
+    )
 
 
 def _lowered(
@@ -155,7 +152,7 @@ def _lowered(
     group: PodGroup,
     found: Diagnosis,
     reason: words.TooSmall | rejections.Insufficient,
-) -> Iterator[_Step]:
+) -> Iterator[_PodChange]:
     """The largest request at which all the pods have room, or else one of them.
 
     A request that some node could meet is taken to be meant, and is at most halved.
@@ -165,26 +162,23 @@ def _lowered(
         return
     unit, free = _DIVISIBLE[name], state.free[state.table.resources.index(name)].clip(0)
     one = int(free[found.closest]) // unit
-    low, high = 0, one
-    while low < high:
-        middle = (low + high + 1) // 2
-        is_enough = (free[found.last] // (middle * unit)).sum() >= group.pods
-        low, high = (middle, high) if is_enough else (low, middle - 1)
-    for amount in (low * unit, one * unit):
+    sizes = range(unit, one * unit + 1, unit)
+    every = bisect_left(sizes, True, key=lambda n: (free[found.last] // n).sum() < group.pods)
+    for amount in (every * unit, one * unit):
         if amount and (isinstance(reason, words.TooSmall) or 2 * amount >= wanted):
             requests = Resources({**group.pod_class.requests, name: amount})
             changed = replace(group.pod_class, requests=requests)
-            yield _Step(words.lower_request(name, wanted, amount), changed)
+            yield _PodChange(words.lower_request(name, wanted, amount), changed)
 
 
-def _under(pod_class: PodClass, rules: Constraints) -> PodClass:
+def _with_rules(pod_class: PodClass, rules: Constraints) -> PodClass:
     return replace(pod_class, shape=replace(pod_class.shape, constraints=rules))
 
 
 def _tolerating(pod_class: PodClass, taints: Sequence[Taint]) -> PodClass:
     rules = pod_class.shape.constraints
     added = (Toleration(taint.key, "Equal", taint.value, taint.effect) for taint in taints)
-    return _under(pod_class, replace(rules, tolerations=(*rules.tolerations, *added)))
+    return _with_rules(pod_class, replace(rules, tolerations=(*rules.tolerations, *added)))
 
 
 def _relabelled(rules: Constraints, reason: words.LabelMismatch) -> Constraints:

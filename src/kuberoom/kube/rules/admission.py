@@ -11,7 +11,7 @@ from kuberoom.kube.rules.pod_resources import LIMITS, REQUESTS, aggregate, pod_r
 from kuberoom.kube.rules.unmodelled import unmodelled_features
 from kuberoom.kube.rules.validation import refusals
 from kuberoom.kube.schema import pod as pod_schema
-from kuberoom.model.pod import Container, PodShape, Role, Sizing
+from kuberoom.model.pod import Container, Defaulted, PodShape, Role, Sizing
 from kuberoom.model.policies import LimitRule, Policies, PriorityClass
 from kuberoom.model.resources import NOTHING, Resources, is_resource_name
 from kuberoom.quantity import Scalar, parse_thousandths
@@ -98,7 +98,7 @@ def _sized(container: str, role: Role, requested: _Pairs, limited: _Pairs) -> Co
     field = f"{'containers' if role == 'app' else 'initContainers'}[{container}].resources"
     stated = pod_schema.Requirements(dict(requested), dict(limited))
     requests, limits = _requests_and_limits(stated, field)
-    notes = tuple(f"its {name} limit stands in" for name in limits if name not in requests)
+    notes = tuple(Defaulted(name) for name in limits if name not in requests)
     defaulted = Resources({**limits, **requests}) if notes else requests
     return Container(container, role, defaulted, limits, notes)
 
@@ -128,7 +128,7 @@ def _with_range_defaults(container: Container, rules: Sequence[LimitRule]) -> Co
     for rule in rules:
         if rule.type == "Container":
             notes = (
-                f"{name} from LimitRange {rule.range_name}"
+                Defaulted(name, f"LimitRange {rule.range_name}")
                 for name in rule.default_requests
                 if name not in container.exact_requests
             )

@@ -88,7 +88,7 @@ def explain_resources(subject: str, shape: PodShape, basis: Basis = "declared") 
     sizing, steps = shape.sizing, []
     roles = {"app": "container", "init": "init container", "sidecar": "sidecar"}
     for container in sizing.containers:
-        notes = [*container.defaults, *(["injected"] if container.injected else [])]
+        notes = [*map(str, container.defaults), *(["injected"] if container.injected else [])]
         label = f"{roles[container.role]} {container.name}"
         label += f" ({'; '.join(notes)})" if notes else ""
         own: Basis = "assumed" if container.assumed else basis

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from msgspec.structs import replace
 
 from kuberoom.kube.rules.pod_resources import with_containers
-from kuberoom.model.pod import Container, PodShape
+from kuberoom.model.pod import Container, Defaulted, PodShape
 from kuberoom.model.policies import Policies
 from kuberoom.model.resources import NOTHING, Resources
 from kuberoom.model.vertical import ContainerBounds, VerticalAutoscaler
@@ -39,7 +39,7 @@ def _resized(
             return container
         name = container.name
         new = _within(container, scaler.bounds_of(name), targets.get(name, NOTHING))
-        note = f"requests from {scaler.key}"
+        note = Defaulted("requests", str(scaler.key))
         return new if new == container else replace(new, defaults=(*new.defaults, note))
 
     return with_containers(shape, map(resized, shape.containers))

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from kuberoom.analysis.footprint.changes import Comparison
 from kuberoom.analysis.footprint.gate import Reserve
-from kuberoom.analysis.footprint.needs import Quota, SmallestNode
+from kuberoom.analysis.footprint.needs import NeededQuota, SmallestNode
 from kuberoom.analysis.footprint.report import FootprintReport
 from kuberoom.findings.footprint import change_ends, distance
 from kuberoom.model.report import some
@@ -99,7 +99,7 @@ def _node_blocks(node: SmallestNode, lower_bound: bool) -> Iterator[Block]:
         yield Text(f"Yet no single node will do: {'; '.join(node.obstacles)}.", "warn")
 
 
-def _manifest(quota: Quota) -> str:
+def _manifest(quota: NeededQuota) -> str:
     def quantity(term: str, amount: int) -> str:
         return format_quantity(term.partition(".")[2], amount)
 

@@ -4,8 +4,7 @@ from collections import Counter
 
 from msgspec.structs import replace
 
-from kuberoom.analysis.why.answers import WaitingPod
-from kuberoom.analysis.why.report import WhyReport
+from kuberoom.analysis.why.report import WaitingPod, WhyReport
 from kuberoom.model.report import plural, some
 from kuberoom.render.page import VERDICT_TONES, Block, Cell, Column, Fields, Page, Table, Text
 
