@@ -1,31 +1,26 @@
 """The largest job that fits."""
 
-from collections.abc import Iterable, Mapping, Sequence
-
-from msgspec.structs import replace
+from collections.abc import Sequence
 
 from kuberoom.analysis.envelope.cluster import cluster_envelope, without_replaced_pods
 from kuberoom.analysis.envelope.overhead import (
-    Overhead,
     choose_overhead,
+    input_notes,
     largest_footprint,
-    release_derivation,
 )
 from kuberoom.analysis.envelope.preflight import preflight
-from kuberoom.analysis.envelope.waterfall import EnvelopeReport, Job, Notes
-from kuberoom.analysis.vm.settings import Anchor, EnvelopeSettings
+from kuberoom.analysis.envelope.waterfall import EnvelopeReport, JobSize
+from kuberoom.analysis.vm.settings import Anchor
 from kuberoom.errors import InputError
 from kuberoom.formats.settings import load_settings
-from kuberoom.kube.build.findings import request_findings
 from kuberoom.kube.build.listing import EVERYTHING, NODES_AND_PODS
 from kuberoom.load.cluster import load_cluster, require_nodes
 from kuberoom.load.inputs import Cluster, HelmOptions, PathLike, as_paths
 from kuberoom.load.machines import load_platform, parse_size, parse_vm, with_topology_flags
-from kuberoom.load.overhead import load_releases
-from kuberoom.model.cluster import Release, Snapshot
+from kuberoom.load.overhead import load_releases, parse_extras
+from kuberoom.model.cluster import Snapshot
 from kuberoom.model.progress import Progress, silent
-from kuberoom.model.report import Finding
-from kuberoom.model.resources import Resources, parse_pairs, parse_resources
+from kuberoom.model.resources import Resources, parse_resources
 
 
 def compute_envelope(
@@ -61,11 +56,15 @@ def compute_envelope(
     """
     cluster, settings = cluster or Cluster(), load_settings(config)
     settings = with_topology_flags(settings, wanted_nodes, vm_reserve)
-    job = _job(settings.envelope, floor, whole_cpus, whole_gib)
+    stated = parse_size({} if floor is None else floor, "--floor")
+    least = Resources({**settings.envelope.floor, **stated})
+    job = JobSize.of(
+        settings.envelope.with_flags(floor=least, whole_cpus=whole_cpus, whole_gib=whole_gib)
+    )
     declared = None
     if overhead is not None:
         declared = parse_resources(overhead, "--overhead", required=("cpu", "memory"))
-    extras = _extras(control_plane, as_paths(add_ons))
+    extras = parse_extras(control_plane, as_paths(add_ons))
     vm = None if cluster.vm is None or cluster.is_named else parse_vm(cluster.vm)
     if declared is not None and extras:
         raise InputError("--overhead is the whole of it; leave out --control-plane and --add-on")
@@ -91,7 +90,7 @@ def compute_envelope(
         extras=extras,
         cluster_has_pods=not snapshot.coverage.pods_left_out and not (vm or cluster.nodes),
     )
-    notes = _notes(snapshot, releases, charged, explain)
+    notes = input_notes(snapshot, releases, charged, explain)
     if vm is not None:
         reserved = load_platform(records, platform, settings, config, required=True)
         notes = notes.plus(reserved.findings, reserved.explanations)
@@ -99,49 +98,3 @@ def compute_envelope(
     if releases:
         snapshot = without_replaced_pods(snapshot, releases.values())
     return cluster_envelope(snapshot, charged, job, anchor or settings.envelope.anchor, notes)
-
-
-def _job(
-    settings: EnvelopeSettings, floor: str | None, whole_cpus: bool | None, whole_gib: bool | None
-) -> Job:
-    stated = parse_size({} if floor is None else floor, "--floor")
-    whole = settings.with_flags(whole_cpus=whole_cpus, whole_gib=whole_gib)
-    return Job(Resources({**settings.floor, **stated}), whole.whole_cpus, whole.whole_gib)
-
-
-def _extras(control_plane: str | None, add_ons: Sequence[str]) -> dict[str, Resources]:
-    extras = {}
-    if control_plane is not None:
-        extras["control plane"] = parse_size(control_plane, "--control-plane")
-    for number, text in enumerate(add_ons, 1):
-        pairs = parse_pairs(text, "--add-on")
-        label = f"add-on {pairs.pop('name', number)}"
-        if label in extras:
-            raise InputError(f"--add-on: {label} is given twice")
-        extras[label] = parse_size(pairs, "--add-on")
-    return extras
-
-
-def _notes(
-    snapshot: Snapshot, releases: Mapping[str, Release], overhead: Overhead, explain: bool
-) -> Notes:
-    """Pods that could not be listed matter only where their requests are the overhead."""
-    unread = snapshot.coverage.refused & ({"nodes", "pods"} if overhead.requests else {"nodes"})
-    unknowns = [unknown.finding for unknown in snapshot.unknowns if "steady" in unknown.scenarios]
-    notes = Notes(
-        unknowns=tuple(unknowns) if unread else (),
-        findings=(*overhead.findings, *unknowns, *snapshot.findings),
-        explanations=() if explain else None,
-    )
-    for label, release in releases.items():
-        uncounted = (u.finding for u in release.unknowns if "steady" in u.scenarios)
-        notes = replace(notes, unknowns=(*notes.unknowns, *_new(uncounted, notes.unknowns)))
-        resident = [workload for workload in release.workloads if workload.resident]
-        findings = _new([*release.findings, *request_findings(resident)], notes.findings)
-        notes = notes.plus(findings, [release_derivation(label, release)])
-    return notes
-
-
-def _new(findings: Iterable[Finding], known: Sequence[Finding]) -> list[Finding]:
-    """Profiles share most of their findings."""
-    return [finding for finding in findings if finding not in known]

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from kuberoom.analysis.reserve.derive import Reservation, Reservations
-from kuberoom.analysis.reserve.derive_report import DeriveReport, Emitted, platform_reservation
+from kuberoom.analysis.reserve.derive_report import DeriveReport, platform_reservation, verdict_of
 from kuberoom.analysis.reserve.enforcement import (
     enforced_cgroups,
     enforcement_findings,
@@ -16,19 +16,15 @@ from kuberoom.analysis.reserve.settings import NodeType, ReserveSettings
 from kuberoom.analysis.reserve.values import kubelet_values
 from kuberoom.clients import cgroups
 from kuberoom.errors import InputError
-from kuberoom.formats.files import STDIN
 from kuberoom.formats.settings import Settings, load_settings
 from kuberoom.kube.kubelet.config import Values
-from kuberoom.load.emission import Emission, emission
+from kuberoom.load.emission import chosen_target, emission
 from kuberoom.load.inputs import Cluster, PathLike, as_paths
-from kuberoom.load.kubelet_file import FORM_NAMES, FormFile, open_form_file
 from kuberoom.load.prometheus import Prometheus
 from kuberoom.load.reservations import load_reservations
 from kuberoom.model.cluster import Snapshot
 from kuberoom.model.progress import Progress, silent
-from kuberoom.model.report import Finding, Verdict, by_severity, some, worst_verdict
-
-_UNKNOWN_CODES = {"platform-unmeasured", "safety-unknown"}
+from kuberoom.model.report import Finding, by_severity, some
 
 
 def derive_reservation(
@@ -65,7 +61,7 @@ def derive_reservation(
         system_cgroup=system_cgroup or None,
         enforce_cpu_only=enforce_cpu_only or None,
     )
-    target = _target(emit, write, check)
+    target = chosen_target(emit, write, check)
     paths, snapshot = as_paths(records), _snapshot(cluster, settings, progress)
     history: list[Evidence] = []
     stored = snapshot is not None and snapshot.usage and not (paths or settings.reserve.has_records)
@@ -85,15 +81,15 @@ def derive_reservation(
         own |= enforcement_values(chosen, enforcing)
         output = emission(chosen, own, target) if target else None
         if cluster is not None and snapshot is not None:
-            nodes, found = _safety(cluster, snapshot, output.whole if output else own)
+            nodes, found = _safety(cluster, snapshot, output.whole if output else own, progress)
             findings += [*found, *platform_mismatches(chosen, snapshot.nodes)]
         if output is not None:
             findings += [*output.notes(), *(output.drift() if check else ())]
-            emitted = _deliver(output, write, hold=check or _verdict(findings) == "fail")
+            emitted = output.deliver(write, hold=check or verdict_of(findings) == "fail")
             findings += output.replaced() if emitted.written else ()
     reservations = derived.platforms.values()
     return DeriveReport(
-        verdict=_verdict(findings),
+        verdict=verdict_of(findings),
         findings=by_severity(findings),
         explanations=tuple(d for r in reservations for d in r.derivations()) if explain else (),
         platforms={r.platform: platform_reservation(r) for r in reservations},
@@ -103,21 +99,9 @@ def derive_reservation(
     )
 
 
-def _target(emit: str | None, write: PathLike | None, check: bool) -> FormFile | None:
-    if emit is not None and emit not in FORM_NAMES:
-        raise InputError(f"--emit: {emit!r} is not a form; use one of {', '.join(FORM_NAMES)}")
-    if str(write) == STDIN:
-        raise InputError("--write needs a file; to print the configuration, use --emit FORM")
-    if write is not None:
-        return open_form_file(write, emit)
-    if check:
-        raise InputError("--check compares a file with the records; name it with --write FILE")
-    return None if emit is None else FormFile("", emit)
-
-
 def _chosen(derived: Reservations, *, needed: bool) -> Reservation | None:
     """The one platform that a file or a cluster is about."""
-    names = [*derived.platforms, *derived.unmeasured]
+    names = derived.names
     if not names:
         raise InputError(
             "nothing to derive from: give records from `kuberoom reserve measure` or sample CSV, "
@@ -153,26 +137,10 @@ def _snapshot(cluster: Cluster | None, settings: Settings, progress: Progress) -
 
 
 def _safety(
-    cluster: Cluster, snapshot: Snapshot, values: Values
+    cluster: Cluster, snapshot: Snapshot, values: Values, progress: Progress
 ) -> tuple[tuple[NodeSafety, ...], list[Finding]]:
     from kuberoom.load.kubelets import with_configz
 
     reserving = [n for n in snapshot.nodes if n.capacity and n.capacity != n.allocatable]
-    kubelets = with_configz(cluster, reserving, len(snapshot.nodes))
+    kubelets = with_configz(cluster, reserving, len(snapshot.nodes), progress)
     return check_nodes(snapshot, values, {k.node.name: k.configz for k in kubelets if k.configz})
-
-
-def _deliver(output: Emission, file: PathLike | None, *, hold: bool) -> Emitted:
-    if file is None:
-        return Emitted(output.target.form, output.text)
-    drifted = any(output.drift())
-    if drifted and not hold:
-        output.target.write(output.values)
-    return Emitted(output.target.form, output.text, str(file), drifted and not hold, drifted)
-
-
-def _verdict(findings: Sequence[Finding]) -> Verdict:
-    return worst_verdict(
-        "fail" if f.severity == "error" else "unknown" if f.code in _UNKNOWN_CODES else "pass"
-        for f in findings
-    )

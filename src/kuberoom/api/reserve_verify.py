@@ -12,6 +12,7 @@ from kuberoom.kube.kubelet.config import RESERVING_MAPS, KubeletConfig
 from kuberoom.load.inputs import Cluster, PathLike
 from kuberoom.load.kubelet_file import open_form_file
 from kuberoom.load.kubelets import load_kubelets
+from kuberoom.model.progress import Progress, silent
 
 
 def verify_reservation(
@@ -22,6 +23,7 @@ def verify_reservation(
     cgroup_root: PathLike | None = None,
     config: PathLike | None = None,
     explain: bool = False,
+    progress: Progress = silent,
 ) -> VerifyReport:
     """Check that each node withholds exactly what `file` declares, and kept its other thresholds.
 
@@ -37,7 +39,7 @@ def verify_reservation(
     if not any(layer.values.get(field) for field in (*RESERVING_MAPS, "reservedSystemCPUs")):
         raise InputError(f"{layer.origin}: it declares no reservation and no hard threshold")
     root = None if cgroup_root is None else cgroups.cgroup_root(cgroup_root)
-    kubelets, shared = load_kubelets(cluster, node_names, settings)
+    kubelets, shared = load_kubelets(cluster, node_names, settings, progress)
     if root is not None and len(kubelets) > 1:
         raise InputError("--cgroup-root belongs to one node; choose it with --node-name")
 

@@ -5,12 +5,11 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from kuberoom.analysis.envelope.overhead import minimum_derivation
-from kuberoom.analysis.envelope.waterfall import Job
+from kuberoom.analysis.envelope.waterfall import JobSize
 from kuberoom.analysis.reserve.values import carried, kubelet_values
 from kuberoom.analysis.vm.report import TopologyReport, node_of, topology_report
 from kuberoom.analysis.vm.settings import EnvelopeSettings
-from kuberoom.analysis.vm.settings import node_minimum as derive_minimum
-from kuberoom.analysis.vm.split import Split
+from kuberoom.analysis.vm.split import VmSplit
 from kuberoom.clients.docker import read_vm
 from kuberoom.errors import InputError
 from kuberoom.formats.kubelet.forms import FORMS
@@ -42,17 +41,14 @@ def plan_topology(
     asked. The reservation of `platform`, from `records` or those in the settings, is added to the
     report's `configurations`: "k3d", "k3d-flags", "kind" and "drop-in".
     """
-    settings = load_settings(config)
-    settings = with_topology_flags(settings, wanted_nodes, vm_reserve)
+    settings = with_topology_flags(load_settings(config), wanted_nodes, vm_reserve)
     minimum, steps = _minimum(node_minimum, settings.envelope)
     reserved = load_platform(records, platform, settings, config, required=False)
     size = read_vm() if vm is None else parse_vm(vm)
-    split = Split(size, int(settings.topology.vm_reserve), settings.topology.nodes, minimum)
+    split = VmSplit(size, int(settings.topology.vm_reserve), settings.topology.nodes, minimum)
     least_share = minimum + reserved.daemons.total + reserved.most_unchosen
     if node_minimum is None:
-        job = Job(
-            settings.envelope.floor, settings.envelope.whole_cpus, settings.envelope.whole_gib
-        )
+        job = JobSize.of(settings.envelope)
         least_share += job.need - job.floor
     report = topology_report(
         split,
@@ -73,7 +69,7 @@ def plan_topology(
 
 def _minimum(flag: str | None, settings: EnvelopeSettings) -> tuple[Resources, Sequence[Step]]:
     if flag is None:
-        minimum, steps = derive_minimum(settings), minimum_derivation(settings).steps
+        minimum, steps = settings.node_minimum, minimum_derivation(settings).steps
     else:
         minimum = parse_resources(flag, "--node-minimum", required=("cpu", "memory"))
         steps = (Step("--node-minimum", minimum.amounts(), "declared"),)

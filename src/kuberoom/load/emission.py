@@ -4,7 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from kuberoom.analysis.reserve.derive import Reservation
+from kuberoom.analysis.reserve.derive_report import Emitted
 from kuberoom.analysis.reserve.values import carried, differences
+from kuberoom.errors import InputError
 from kuberoom.findings.kubelet import (
     FileUnusable,
     FlagOverridesMap,
@@ -13,10 +15,12 @@ from kuberoom.findings.kubelet import (
     ValueDrifted,
     ValuesReplaced,
 )
+from kuberoom.formats.files import STDIN
 from kuberoom.formats.kubelet.forms import form_text
 from kuberoom.kube.kubelet.config import DEFAULTS, Layer, Values, merge_patch
 from kuberoom.kube.kubelet.platforms import PLATFORMS, preset
-from kuberoom.load.kubelet_file import FormFile
+from kuberoom.load.inputs import PathLike
+from kuberoom.load.kubelet_file import FORM_NAMES, FormFile, open_form_file
 from kuberoom.model.report import Finding
 from kuberoom.model.resources import NOTHING
 
@@ -57,6 +61,15 @@ class Emission:
         if old := {key: found for key, _, found in changes if found is not None}:
             yield ValuesReplaced(self.target.name, old).finding()
 
+    def deliver(self, file: PathLike | None, *, hold: bool) -> Emitted:
+        """Write the target if it is a `file` that has drifted, unless told to `hold`."""
+        if file is None:
+            return Emitted(self.target.form, self.text)
+        drifted = any(self.drift())
+        if drifted and not hold:
+            self.target.write(self.values)
+        return Emitted(self.target.form, self.text, str(file), drifted and not hold, drifted)
+
     def notes(self) -> Iterator[Finding]:
         target = self.target
         for flag in target.overriding_flags():
@@ -66,6 +79,19 @@ class Emission:
             yield NewDropInMisnamed(target.name).finding()
         if self.target.replaced_maps() and self.base.basis == "assumed":
             yield ThresholdsAssumed(target.name or target.form, self.base.origin).finding()
+
+
+def chosen_target(emit: str | None, write: PathLike | None, check: bool) -> FormFile | None:
+    """The file or the bare form that the flags name."""
+    if emit is not None and emit not in FORM_NAMES:
+        raise InputError(f"--emit: {emit!r} is not a form; use one of {', '.join(FORM_NAMES)}")
+    if str(write) == STDIN:
+        raise InputError("--write needs a file; to print the configuration, use --emit FORM")
+    if write is not None:
+        return open_form_file(write, emit)
+    if check:
+        raise InputError("--check compares a file with the records; name it with --write FILE")
+    return None if emit is None else FormFile("", emit)
 
 
 def emission(reservation: Reservation, own: Values, target: FormFile) -> Emission:

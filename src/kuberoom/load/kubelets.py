@@ -9,6 +9,7 @@ from kuberoom.analysis.vm.shared import shared_machines
 from kuberoom.clients.kubernetes import connect
 from kuberoom.clients.measure.kubelets import list_kubelets, with_live_configz, with_saved_configz
 from kuberoom.errors import InputError
+from kuberoom.findings.machines import SharedMachine
 from kuberoom.formats.settings import Settings
 from kuberoom.kube.build.listing import WITH_KUBELETS, Scope
 from kuberoom.kube.rules.selectors import matches, parse_selector
@@ -16,6 +17,7 @@ from kuberoom.load.cluster import load_cluster, require_nodes
 from kuberoom.load.inputs import Cluster, as_paths
 from kuberoom.load.machines import parse_vm
 from kuberoom.model.cluster import Node, Snapshot
+from kuberoom.model.progress import Progress
 from kuberoom.model.report import Finding, some
 
 
@@ -39,7 +41,7 @@ def choose(kubelets: Sequence[Kubelet], cluster: Cluster, names: Sequence[str]) 
 
 
 def load_kubelets(
-    cluster: Cluster, names: Sequence[str], settings: Settings
+    cluster: Cluster, names: Sequence[str], settings: Settings, progress: Progress
 ) -> tuple[list[Kubelet], list[Finding]]:
     """The chosen nodes, live or dumped, with any `/configz`; and which share a machine.
 
@@ -47,7 +49,7 @@ def load_kubelets(
     """
     # Live, every chosen kubelet is asked for its settings below.
     scope = Scope(("nodes",)) if cluster.is_live else replace(WITH_KUBELETS, resources=("nodes",))
-    snapshot = load_cluster(cluster, settings=settings, scope=scope)
+    snapshot = load_cluster(cluster, settings=settings, progress=progress, scope=scope)
     if "nodes" in snapshot.coverage.refused:
         return [], [
             unknown.finding for unknown in snapshot.unknowns if unknown.finding.subject == "nodes"
@@ -56,8 +58,8 @@ def load_kubelets(
     if cluster.is_live:
         with connect(cluster) as connection:
             chosen = choose(list_kubelets(connection), cluster, names)
-            return with_live_configz(connection, chosen), _shared_findings(snapshot)
-    saved = with_configz(cluster, snapshot.nodes, len(snapshot.nodes))
+            return with_live_configz(connection, chosen, progress), _shared_findings(snapshot)
+    saved = with_configz(cluster, snapshot.nodes, len(snapshot.nodes), progress)
     return choose(saved, cluster, names), _shared_findings(snapshot)
 
 
@@ -68,13 +70,15 @@ def sharing(everyone: Sequence[Kubelet], cluster: Cluster, settings: Settings) -
 
 
 def _shared_findings(snapshot: Snapshot) -> list[Finding]:
-    return [finding for finding in snapshot.findings if finding.code == "shared-machine"]
+    return [finding for finding in snapshot.findings if finding.code == SharedMachine.code]
 
 
-def with_configz(cluster: Cluster, nodes: Sequence[Node], total: int) -> list[Kubelet]:
+def with_configz(
+    cluster: Cluster, nodes: Sequence[Node], total: int, progress: Progress
+) -> list[Kubelet]:
     """These of the cluster's `total` nodes, each with its `/configz` if that can be had."""
     if cluster.is_live and nodes:
         with connect(cluster) as connection:
-            return with_live_configz(connection, [Kubelet(node) for node in nodes])
+            return with_live_configz(connection, [Kubelet(node) for node in nodes], progress)
     alone = total == 1 and not cluster.selector
     return with_saved_configz(as_paths(cluster.paths), nodes, alone)

@@ -5,8 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from msgspec import Struct
 
 from kuberoom.analysis.reserve.derive import DECLARED_PLATFORM, Reservation
-from kuberoom.analysis.vm.daemons import UNMEASURED, Daemons
-from kuberoom.analysis.vm.settings import check_unit
+from kuberoom.analysis.vm.daemons import Daemons
 from kuberoom.errors import InputError
 from kuberoom.findings.reservations import (
     NodeTypeAssumed,
@@ -18,7 +17,7 @@ from kuberoom.formats.settings import Settings
 from kuberoom.load.inputs import PathLike, as_paths
 from kuberoom.load.reservations import load_reservations
 from kuberoom.model.report import Derivation, Finding
-from kuberoom.model.resources import NOTHING, Resources, parse_resources
+from kuberoom.model.resources import NOTHING, Resources, check_unit, parse_resources
 from kuberoom.model.settings import Bytes
 from kuberoom.quantity import Scalar, parse_supply
 
@@ -26,7 +25,7 @@ from kuberoom.quantity import Scalar, parse_supply
 class Reserved(Struct, frozen=True):
     """Where no platform was chosen, `most_unchosen` is the most that any of them reserves."""
 
-    daemons: Daemons = UNMEASURED
+    daemons: Daemons = Daemons()
     findings: tuple[Finding, ...] = ()
     explanations: tuple[Derivation, ...] = ()
     most_unchosen: Resources = NOTHING
@@ -91,8 +90,8 @@ def load_platform(
     Where there are several, none is taken: an error if one is `required`, and else a warning.
     """
     found = load_reservations(as_paths(records), settings, config, platform=platform)
-    if len(names := [*found.platforms, *found.unmeasured]) > 1:
-        several = PlatformNotChosen(names)
+    if len(found.names) > 1:
+        several = PlatformNotChosen(found.names)
         if required:
             _, cause, remedy = several.words()
             raise InputError(f"which platform? {cause} {remedy}")

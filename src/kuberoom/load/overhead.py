@@ -1,15 +1,17 @@
-"""The releases that run beside a job: one, or one for each Helm profile."""
+"""What runs beside a job: a release, or one for each Helm profile, and what flags add."""
 
 from collections.abc import Sequence
 
 from kuberoom.errors import InputError
 from kuberoom.formats.settings import Settings
 from kuberoom.load.inputs import HelmOptions, PathLike, as_paths
+from kuberoom.load.machines import parse_size
 from kuberoom.load.manifests import Purpose
 from kuberoom.load.profiles import find_profiles
 from kuberoom.load.release import load_release, read_profiles, release_of
 from kuberoom.model.cluster import Release, Snapshot
 from kuberoom.model.progress import Progress, silent
+from kuberoom.model.resources import Resources, parse_pairs
 
 
 def load_releases(
@@ -37,3 +39,17 @@ def load_releases(
         f"the release with profile {name}": release_of(catalog, snapshot, settings)
         for name, catalog in catalogs.items()
     }
+
+
+def parse_extras(control_plane: str | None, add_ons: Sequence[str]) -> dict[str, Resources]:
+    """The parts of the overhead that flags give, by label."""
+    extras = {}
+    if control_plane is not None:
+        extras["control plane"] = parse_size(control_plane, "--control-plane")
+    for number, text in enumerate(add_ons, 1):
+        pairs = parse_pairs(text, "--add-on")
+        label = f"add-on {pairs.pop('name', number)}"
+        if label in extras:
+            raise InputError(f"--add-on: {label} is given twice")
+        extras[label] = parse_size(pairs, "--add-on")
+    return extras

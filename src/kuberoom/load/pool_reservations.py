@@ -3,10 +3,9 @@
 from msgspec.structs import replace
 
 from kuberoom.analysis.budget.settings import RESOURCES
-from kuberoom.analysis.reserve.derive import Policy, Reservations, derive
+from kuberoom.analysis.reserve.derive import Reservations, ReservePolicy, derive
 from kuberoom.analysis.reserve.values import kubelet_values
 from kuberoom.analysis.rightsize.usage import encode_usage
-from kuberoom.analysis.vm.settings import node_minimum
 from kuberoom.errors import InputError
 from kuberoom.findings.reservations import NodeTypeAssumed, ReservationUnknown, SamplesDropped
 from kuberoom.formats.settings import Settings
@@ -64,7 +63,7 @@ def _derived(
         usage = replace(inputs.usage, containers=(), workloads=(), nodes=measured)
         snapshot = replace(inputs.snapshot, usage=encode_usage(usage))
         evidence = history_evidence(None, None, snapshot, settings, pool)
-    smallest = node_minimum(settings.envelope).memory
+    smallest = settings.envelope.node_minimum.memory
     return derive(
-        evidence, Policy(settings.reserve, settings.topology.vm_reserve, smallest), [pool]
+        evidence, ReservePolicy(settings.reserve, settings.topology.vm_reserve, smallest), [pool]
     )

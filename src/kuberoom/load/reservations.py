@@ -4,10 +4,9 @@ import glob
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from kuberoom.analysis.reserve.derive import Policy, Reservations, derive, platform_names
+from kuberoom.analysis.reserve.derive import Reservations, ReservePolicy, derive, platform_names
 from kuberoom.analysis.reserve.record import Evidence
 from kuberoom.analysis.reserve.settings import NodeType
-from kuberoom.analysis.vm.settings import node_minimum
 from kuberoom.errors import InputError
 from kuberoom.formats.measurement import read_evidence
 from kuberoom.formats.settings import Settings, settings_path
@@ -40,8 +39,8 @@ def load_reservations(
                 f"but it is listed under [reserve.platform.{label}]"
             )
         evidence += found
-    smallest = node_minimum(settings.envelope).memory
-    policy = Policy(settings.reserve, settings.topology.vm_reserve, smallest, node_type)
+    smallest = settings.envelope.node_minimum.memory
+    policy = ReservePolicy(settings.reserve, settings.topology.vm_reserve, smallest, node_type)
     seen = () if listed else platform_names(evidence)
     return derive(evidence, policy, [platform] if platform else seen)
 

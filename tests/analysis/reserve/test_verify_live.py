@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from kuberoom import verify_reservation
 from tests.analysis.reserve.support import HEADER
 from tests.support.apiserver import at_first, forbidding, serving
 from tests.support.command import kuberoom, kuberoom_json
@@ -38,3 +39,10 @@ def test_an_expired_list_of_nodes_starts_again(api, page):
     report = kuberoom_json("reserve", "verify", "config.yaml").json
 
     assert [node["name"] for node in report["nodes"]] == ["a", "b"]
+
+
+def test_asking_the_kubelets_shows_progress(api):
+    told = []
+    verify_reservation("config.yaml", progress=lambda *a: told.append(a))
+
+    assert told[-2:] == [("Asking kubelets for their settings", done, 2) for done in (1, 2)]

@@ -119,7 +119,7 @@ def test_the_record_holds_the_node_minus_its_pods_container(kubelet):
     assert (saved["nodeType"], saved["outsideBytes"]) == ("container", 3 * GI - 1800 * MI)
     assert saved["configz"] == {"maxPods": 110}
     assert sum(sample["phase"] == "idle" for sample in saved["samples"]) == 300 // 10 + 1
-    assert labels == {"idle", "image pull", "load"}
+    assert labels == {"Asking kubelets for their settings", "idle", "image pull", "load"}
     assert (len(kubelet.created), kubelet.pods) == (1, {})
     run = kuberoom_json("reserve", "derive", "record.json")
     derived = run.json["platforms"]["k3d-docker-desktop-arm64"]

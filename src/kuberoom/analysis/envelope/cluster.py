@@ -9,12 +9,12 @@ from kuberoom.analysis.envelope.overhead import Overhead
 from kuberoom.analysis.envelope.waterfall import (
     Deductions,
     EnvelopeReport,
-    Job,
+    JobSize,
     Line,
     Notes,
     below_floor,
     envelope_report,
-    rounded,
+    rounded_down,
     total,
     viability,
 )
@@ -48,11 +48,7 @@ class _Room(Struct, frozen=True):
 
 
 def cluster_envelope(
-    snapshot: Snapshot,
-    overhead: Overhead,
-    job: Job,
-    anchor: Anchor,
-    notes: Notes,
+    snapshot: Snapshot, overhead: Overhead, job: JobSize, anchor: Anchor, notes: Notes
 ) -> EnvelopeReport:
     """One node's allocatable minus the overhead, within the machine that it is on."""
     notes, found = notes.plus(_skipped(snapshot.nodes)), []
@@ -67,7 +63,7 @@ def cluster_envelope(
     tightest = (min(rooms, key=lambda r: r.best.left.amount(name)).node for name in job.names)
     deciding = list(dict.fromkeys(tightest))
     viable = viability(job, sure, best, notes)
-    figure_is_sure = rounded(sure, job).left == rounded(best, job).left
+    figure_is_sure = rounded_down(sure, job).left == rounded_down(best, job).left
     names = [node.name for node in deciding]
     withheld = Resources.peak(n.size - n.allocatable for n in deciding)
     smallest = job.need + total(sure.charges[:-1]) + withheld
@@ -75,7 +71,7 @@ def cluster_envelope(
         bound = bool(best.charges[-1].amounts.only(*job.lacking(best.left)).positive())
         found += below_floor(best, job, SmallNodes(names, smallest.only(*job.names), bound, roomy))
     elif not figure_is_sure:
-        left = rounded(sure, job).left
+        left = rounded_down(sure, job).left
         left = Resources({name: max(0, left.amount(name)) for name in ("cpu", "memory")})
         found.append(EnvelopeUncertain(names, left).finding())
     if full := [room.node.name for room in rooms if _has_no_slot(room)]:
@@ -132,7 +128,7 @@ def _within(
     requested: Mapping[tuple[str, ...], Resources],
     overhead: Overhead,
 ) -> Deductions:
-    """The descent with a last line: what the node has left but its machine does not."""
+    """With a last charge: what the node has left but its machine does not."""
     beyond = []
     for machine in machines:
         pods = requested[machine.nodes] if overhead.requests else Resources()
@@ -158,9 +154,9 @@ def _size(room: _Room) -> tuple[int, ...]:
     )
 
 
-def _tightest(descents: Sequence[Deductions], job: Job) -> Deductions:
+def _tightest(each: Sequence[Deductions], job: JobSize) -> Deductions:
     """Each resource's figures from the node that has the least of it left."""
-    worst = {name: min(descents, key=lambda d: d.left.amount(name)) for name in job.names}
+    worst = {name: min(each, key=lambda d: d.left.amount(name)) for name in job.names}
     columns = {name: (deductions.supply, *deductions.charges) for name, deductions in worst.items()}
     supply, *charges = (
         Line(
@@ -191,7 +187,7 @@ def _skipped(nodes: Sequence[Node]) -> Iterator[Finding]:
 
 
 def _without_nodes(
-    snapshot: Snapshot, overhead: Overhead, job: Job, anchor: Anchor, notes: Notes
+    snapshot: Snapshot, overhead: Overhead, job: JobSize, anchor: Anchor, notes: Notes
 ) -> EnvelopeReport:
     """Nodes that take no pods have no room, while nodes that were not read have an unknown one."""
     return envelope_report(

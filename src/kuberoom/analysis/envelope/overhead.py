@@ -1,13 +1,14 @@
 """What runs beside the job: declared, computed from manifests, or requested on a cluster."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 
 from msgspec import Struct
 
-from kuberoom.analysis.envelope.waterfall import Line, total
+from kuberoom.analysis.envelope.waterfall import Line, Notes, total
 from kuberoom.analysis.vm.settings import DEFAULT_OVERHEAD, EnvelopeSettings
 from kuberoom.findings.envelope import AddOnsUncounted, OverheadAssumed, OverheadExceeded
-from kuberoom.model.cluster import Release
+from kuberoom.kube.build.findings import request_findings
+from kuberoom.model.cluster import Release, Snapshot
 from kuberoom.model.report import Derivation, Finding, Step
 from kuberoom.model.resources import Resources
 from kuberoom.scenarios.peaks import steady_load, total_requests
@@ -49,6 +50,26 @@ def choose_overhead(
     return Overhead((Line("overhead", DEFAULT_OVERHEAD, "assumed"),), findings=(assumed,))
 
 
+def input_notes(
+    snapshot: Snapshot, releases: Mapping[str, Release], overhead: Overhead, explain: bool
+) -> Notes:
+    """Pods that could not be listed matter only where their requests are the overhead."""
+    unread = snapshot.coverage.refused & ({"nodes", "pods"} if overhead.requests else {"nodes"})
+    unknowns = uncounted(snapshot) if unread else []
+    findings = [*overhead.findings, *uncounted(snapshot), *snapshot.findings]
+    for release in releases.values():
+        unknowns += uncounted(release)
+        resident = [workload for workload in release.workloads if workload.resident]
+        findings += [*release.findings, *request_findings(resident)]
+    explanations = tuple(release_derivations(releases)) if explain else None
+    return Notes(tuple(unknowns), tuple(findings), explanations)
+
+
+def uncounted(source: Snapshot | Release) -> list[Finding]:
+    """Each reason that it may have more pods at rest than were counted."""
+    return [unknown.finding for unknown in source.unknowns if "steady" in unknown.scenarios]
+
+
 def minimum_derivation(settings: EnvelopeSettings, release: Resources | None = None) -> Derivation:
     overhead = choose_overhead(settings, release=release)
     lines = (*overhead.lines, Line("plus the floor", settings.floor, "declared"))
@@ -62,13 +83,14 @@ def largest_footprint(releases: Collection[Release]) -> Resources | None:
     return Resources.peak(totals) if releases else None
 
 
-def release_derivation(label: str, release: Release) -> Derivation:
-    load = steady_load(release.workloads)
-    steps = tuple(
-        Step(f"{group.pods} x {group.workload}", total_requests([group]).amounts(), "declared")
-        for group in load
-    )
-    return Derivation(label, total_requests(load).amounts(), steps)
+def release_derivations(releases: Mapping[str, Release]) -> Iterator[Derivation]:
+    for label, release in releases.items():
+        load = steady_load(release.workloads)
+        steps = tuple(
+            Step(f"{group.pods} x {group.workload}", total_requests([group]).amounts(), "declared")
+            for group in load
+        )
+        yield Derivation(label, total_requests(load).amounts(), steps)
 
 
 def _declared(declared: Resources, computed: Resources) -> Overhead:

@@ -6,7 +6,7 @@ from kuberoom.analysis.envelope.overhead import Overhead
 from kuberoom.analysis.envelope.waterfall import (
     Deductions,
     EnvelopeReport,
-    Job,
+    JobSize,
     Line,
     Notes,
     below_floor,
@@ -17,7 +17,7 @@ from kuberoom.analysis.envelope.waterfall import (
 from kuberoom.analysis.vm.daemons import Daemons
 from kuberoom.analysis.vm.report import fewer_nodes
 from kuberoom.analysis.vm.settings import TopologySettings
-from kuberoom.analysis.vm.split import Split
+from kuberoom.analysis.vm.split import VmSplit
 from kuberoom.findings.envelope import SmallVm, VmUnmeasured
 from kuberoom.model.report import Finding, plural
 from kuberoom.model.resources import Resources
@@ -29,12 +29,12 @@ def preflight(
     settings: TopologySettings,
     daemons: Daemons,
     overhead: Overhead,
-    job: Job,
+    job: JobSize,
     notes: Notes,
 ) -> EnvelopeReport:
     """One waterfall: the VM, its reserve, the other nodes, reservations, overhead, the job."""
     vm_reserve, wanted = (0, 1) if daemons.whole_machine else (settings.vm_reserve, settings.nodes)
-    split = Split(vm, vm_reserve, wanted, total(overhead.lines) + job.floor)
+    split = VmSplit(vm, vm_reserve, wanted, total(overhead.lines) + job.floor)
     reserve = Resources(memory=vm_reserve)
     others = (split.withheld(capped=False) - reserve).positive()
     shared = plural(split.nodes - 1, "other node") if split.nodes > 1 else "down to whole KiB"
@@ -63,5 +63,5 @@ def preflight(
 
 
 def _no_reservation(daemons: Daemons, notes: Notes) -> Iterator[Finding]:
-    if not daemons.platform and all(f.code != "platform-unmeasured" for f in notes.findings):
+    if not daemons.platform and all(f.code != VmUnmeasured.code for f in notes.findings):
         yield VmUnmeasured().finding()

@@ -1,11 +1,11 @@
 """From a supply, through each charge on it, to the largest job and its verdict."""
 
 from collections.abc import Iterable, Sequence
-from typing import ClassVar
+from typing import ClassVar, Self
 
 from msgspec import Struct
 
-from kuberoom.analysis.vm.settings import Anchor
+from kuberoom.analysis.vm.settings import Anchor, EnvelopeSettings
 from kuberoom.findings.envelope import BelowFloor, SmallNodes, SmallVm
 from kuberoom.model.report import Basis, Derivation, Finding, Report, Step, by_severity
 from kuberoom.model.resources import Amounts, Resources, unknown_amounts
@@ -20,12 +20,16 @@ class Line(Struct, frozen=True):
     basis: Basis | None = None
 
 
-class Job(Struct, frozen=True):
+class JobSize(Struct, frozen=True):
     """The least that the job can run with, and whether it takes only whole CPUs and GiB."""
 
     floor: Resources
-    whole_cpus: bool = False
-    whole_gib: bool = False
+    whole_cpus: bool
+    whole_gib: bool
+
+    @classmethod
+    def of(cls, settings: EnvelopeSettings) -> Self:
+        return cls(settings.floor, settings.whole_cpus, settings.whole_gib)
 
     @property
     def names(self) -> list[str]:
@@ -96,7 +100,7 @@ def total(lines: Sequence[Line]) -> Resources:
     return Resources.total(line.amounts for line in lines)
 
 
-def rounded(deductions: Deductions, job: Job) -> Deductions:
+def rounded_down(deductions: Deductions, job: JobSize) -> Deductions:
     left = deductions.left.positive()
     spare = (
         Line("down to whole CPUs", Resources(cpu=left.cpu % job.cpu_step)),
@@ -105,15 +109,15 @@ def rounded(deductions: Deductions, job: Job) -> Deductions:
     return deductions.minus(*(line for line in spare if line.amounts.positive()))
 
 
-def viability(job: Job, sure: Deductions, best: Deductions, notes: Notes) -> bool | None:
+def viability(job: JobSize, sure: Deductions, best: Deductions, notes: Notes) -> bool | None:
     if job.lacking(best.left):
         return False
     return None if notes.unknowns or job.lacking(sure.left) else True
 
 
-def below_floor(deductions: Deductions, job: Job, place: SmallNodes | SmallVm) -> list[Finding]:
+def below_floor(deductions: Deductions, job: JobSize, place: SmallNodes | SmallVm) -> list[Finding]:
     """The arithmetic of each resource that falls below the floor."""
-    deductions, found = rounded(deductions, job), []
+    deductions, found = rounded_down(deductions, job), []
     for name in job.lacking(deductions.left):
         charges = (line for line in deductions.charges if line.amounts.amount(name))
         terms = [(line.label, line.amounts.amount(name)) for line in (deductions.supply, *charges)]
@@ -124,7 +128,7 @@ def below_floor(deductions: Deductions, job: Job, place: SmallNodes | SmallVm) -
 
 def envelope_report(
     deductions: Deductions | None,
-    job: Job,
+    job: JobSize,
     viable: bool | None,
     notes: Notes,
     *,
@@ -137,7 +141,7 @@ def envelope_report(
     """No `deductions` means an unknown supply."""
     envelope, lines = unknown_amounts(*job.names), []
     if deductions is not None:
-        deductions = rounded(deductions, job)
+        deductions = rounded_down(deductions, job)
         if figure_is_known:
             envelope = {name: max(0, deductions.left.amount(name)) for name in job.names}
         lines = [deductions.supply, *deductions.charges]

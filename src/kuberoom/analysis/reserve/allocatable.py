@@ -81,7 +81,7 @@ def on_platform(
     return main, [replace(base, values=kept), *drop_ins]
 
 
-def assess(
+def allocatable_report(
     capacity: Resources,
     loaded: Loaded,
     notes: Sequence[Finding] = (),

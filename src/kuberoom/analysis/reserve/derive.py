@@ -35,7 +35,7 @@ _AMPLE_SAMPLES = 15
 _AMPLE_HISTORY = 23 * 3600
 
 
-class Policy(Struct, frozen=True):
+class ReservePolicy(Struct, frozen=True):
     """`smallest_machine` is the memory of the smallest supported one. `node_type` is the flag."""
 
     settings: ReserveSettings
@@ -99,9 +99,13 @@ class Reservations(Struct, frozen=True):
     unmeasured: tuple[str, ...]
     findings: tuple[Finding, ...]
 
+    @property
+    def names(self) -> list[str]:
+        return [*self.platforms, *self.unmeasured]
+
 
 def derive(
-    evidence: Sequence[Evidence], policy: Policy, wanted: Iterable[str] = ()
+    evidence: Sequence[Evidence], policy: ReservePolicy, wanted: Iterable[str] = ()
 ) -> Reservations:
     """Values for the `wanted` platforms, or else for all that have evidence or settings."""
     names = list(wanted) or platform_names(evidence, policy.settings.platform)
@@ -135,7 +139,7 @@ def _is_whole(declared: Declared) -> bool:
     return "cpu" in declared.kube_reserved and "memory" in declared.kube_reserved
 
 
-def _declared(name: str, policy: Policy) -> Declared:
+def _declared(name: str, policy: ReservePolicy) -> Declared:
     shared, tables = policy.settings, policy.settings.platform
     alike = (table for other, table in tables.items() if other.lower() == name.lower())
     own = tables.get(name) or next(alike, Declared())
@@ -148,7 +152,7 @@ def _declared(name: str, policy: Policy) -> Declared:
 
 
 def _reservation(
-    name: str, evidence: tuple[Evidence, ...], declared: Declared, policy: Policy
+    name: str, evidence: tuple[Evidence, ...], declared: Declared, policy: ReservePolicy
 ) -> Reservation:
     node_type, basis = _node_type(evidence, declared)
     kube: dict[str, Figure] = {}
@@ -235,7 +239,7 @@ def _vm_reserve(node_type: NodeType, basis: Basis, vm_reserve: int) -> Figure:
     return Figure(int(vm_reserve), "assumed" if basis == "assumed" else "declared", rule)
 
 
-def _threshold(policy: Policy) -> Figure:
+def _threshold(policy: ReservePolicy) -> Figure:
     settings = policy.settings
     share = ceil(Fraction(str(settings.eviction_percent)) * policy.smallest_machine / 100)
     rule = (
@@ -249,7 +253,7 @@ def _bytes(amount: int) -> str:
     return format_amount("memory", amount)
 
 
-def _findings(reservation: Reservation, policy: Policy) -> Iterator[Finding]:
+def _findings(reservation: Reservation, policy: ReservePolicy) -> Iterator[Finding]:
     if reservation.node_type_basis == "assumed":
         yield NodeTypeAssumed(reservation.platform, reservation.node_type).finding()
     for evidence in reservation.evidence:

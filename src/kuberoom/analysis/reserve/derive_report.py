@@ -1,12 +1,14 @@
 """The result of `reserve derive`."""
 
+from collections.abc import Sequence
 from typing import ClassVar
 
 from kuberoom.analysis.reserve.derive import Reservation
 from kuberoom.analysis.reserve.safety import NodeSafety
 from kuberoom.analysis.reserve.samples import Dropped, millicores
 from kuberoom.analysis.reserve.settings import NodeType
-from kuberoom.model.report import Basis, Record, Report
+from kuberoom.findings.reservations import PlatformUnmeasured, SafetyNotChecked
+from kuberoom.model.report import Basis, Finding, Record, Report, Verdict, worst_verdict
 from kuberoom.model.resources import Amounts
 
 
@@ -81,4 +83,12 @@ def platform_reservation(reservation: Reservation) -> PlatformReservation:
             )
             for e in reservation.evidence
         ),
+    )
+
+
+def verdict_of(findings: Sequence[Finding]) -> Verdict:
+    unknown = {PlatformUnmeasured.code, SafetyNotChecked.code}
+    return worst_verdict(
+        "fail" if f.severity == "error" else "unknown" if f.code in unknown else "pass"
+        for f in findings
     )

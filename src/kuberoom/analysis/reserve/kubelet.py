@@ -24,7 +24,7 @@ _MARKS = (
     ("openshift", r"^node\.openshift\.io/"),
 )
 _HOST_KERNELS = {"linuxkit": "docker-desktop", "wsl2": "wsl2", "orbstack": "orbstack"}
-_CLOUDS = {"gke", "eks", "aks"}
+CLOUDS = {"gke", "eks", "aks"}
 _CAP_TOLERANCE = 64 * MI
 _KERNEL_MEMORY = 512 * MI
 
@@ -115,7 +115,7 @@ def detect_node_type(
     if kubelet.distribution in {"k3d", "kind"} or desktop or neighbours(kubelet, everyone):
         certain = machine is not None or kubelet.distribution == "kind"
         return "container", "measured" if certain else "assumed"
-    if kubelet.distribution in _CLOUDS:
+    if kubelet.distribution in CLOUDS:
         return "machine", "measured"
     # A node that is the whole machine sees all that is in use, except the kernel's own share.
     kernel_share = max(_KERNEL_MEMORY, capacity // 50)

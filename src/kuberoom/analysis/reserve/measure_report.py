@@ -30,13 +30,12 @@ def measure_report(
     explain: bool = False,
 ) -> MeasureReport:
     findings = [finding for node in record.nodes for finding in _findings(node, min_samples)]
-    thin = any(finding.code == "few-samples" for finding in findings)
+    thin = any(finding.code == FewSamplesMeasured.code for finding in findings)
+    derivations = (one for node in record.nodes for one in _derivations(node))
     return MeasureReport(
         verdict="unknown" if thin else "pass",
         findings=by_severity([*findings, *notes]),
-        explanations=tuple(d for node in record.nodes for d in _derivations(node))
-        if explain
-        else (),
+        explanations=tuple(derivations) if explain else (),
         record=file,
         platform=record.platform,
         nodes=tuple(_summary(node) for node in record.nodes),

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from kuberoom.analysis.reserve.derive import Reservation
-from kuberoom.analysis.reserve.kubelet import Kubelet
+from kuberoom.analysis.reserve.kubelet import CLOUDS, Kubelet
 from kuberoom.findings.reservations import PlatformMismatch
 from kuberoom.model.cluster import ARCH, Node
 from kuberoom.model.report import Finding
@@ -14,7 +14,6 @@ from kuberoom.model.resources import NOTHING
 _ARCHITECTURES = {"amd64", "arm64", "arm", "ppc64le", "s390x", "riscv64"}
 _IN_VERSION = {"k3s", "rke2", "gke", "eks"}
 _DISTRIBUTIONS = {*_IN_VERSION, "aks", "openshift"}
-_CLOUDS = {"gke", "eks", "aks"}
 _SYNONYMS = {"k3d": "k3s", "x86_64": "amd64", "x64": "amd64", "aarch64": "arm64"}
 _DESKTOPS = {"darwin", "macos", "desktop", "wsl2", "orbstack", "colima"}
 
@@ -44,6 +43,6 @@ def _other_traits(node: Node, words: set[str], recorded: set[str | None]) -> Ite
         named
         or words & {"kind", "talos"}
         or (recorded and distribution in _IN_VERSION)
-        or (words & _DESKTOPS and distribution in _CLOUDS)
+        or (words & _DESKTOPS and distribution in CLOUDS)
     ):
         yield distribution

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Mapping
 
+from kuberoom.findings.inputs import ApproximateRequests
+from kuberoom.findings.machines import SharedMachine
 from kuberoom.findings.reservations import (
     AlreadyWithheld,
     ReservationExceedsNode,
@@ -15,7 +17,7 @@ from kuberoom.model.cluster import Node, Snapshot
 from kuberoom.model.report import Finding, Record, Verdict
 from kuberoom.model.resources import NOTHING, Amounts, Resources, unknown_amounts
 
-_PASSED_ON = {"approximate", "shared-machine"}
+_PASSED_ON = {ApproximateRequests.code, SharedMachine.code}
 
 
 class NodeSafety(Record, frozen=True):
@@ -83,8 +85,6 @@ def _check(
 
 
 def _input_findings(snapshot: Snapshot, seen: bool) -> Iterator[Finding]:
-    if "nodes" in snapshot.coverage.refused or not seen:
-        yield SafetyNotChecked(
-            "nodes" if "nodes" in snapshot.coverage.refused else "pods"
-        ).finding()
+    if (lacks_nodes := "nodes" in snapshot.coverage.refused) or not seen:
+        yield SafetyNotChecked("nodes" if lacks_nodes else "pods").finding()
     yield from (finding for finding in snapshot.findings if finding.code in _PASSED_ON)

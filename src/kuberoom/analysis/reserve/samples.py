@@ -45,7 +45,7 @@ class Dropped(Record, frozen=True):
     impossible: int = 0
 
 
-class Spread(Record, frozen=True):
+class Percentiles(Record, frozen=True):
     p50: int
     p95: int
     max: int
@@ -55,8 +55,8 @@ class PhaseSummary(Record, frozen=True):
     """Non-pod use: `cpu` in millicores, `memory` in bytes."""
 
     samples: int
-    cpu: Spread
-    memory: Spread
+    cpu: Percentiles
+    memory: Percentiles
 
 
 def clean(
@@ -111,13 +111,13 @@ def summarize(uses: Sequence[NonPod]) -> dict[Phase, PhaseSummary]:
     return {
         phase: PhaseSummary(
             len(within),
-            _spread([millicores(use.nanocores) for use in within]),
-            _spread([use.memory for use in within]),
+            _percentiles([millicores(use.nanocores) for use in within]),
+            _percentiles([use.memory for use in within]),
         )
         for phase in PHASES
         if (within := [use for use in uses if use.phase == phase])
     }
 
 
-def _spread(values: Sequence[int]) -> Spread:
-    return Spread(percentile(values, 50), percentile(values, 95), max(values))
+def _percentiles(values: Sequence[int]) -> Percentiles:
+    return Percentiles(percentile(values, 50), percentile(values, 95), max(values))

@@ -3,7 +3,7 @@
 from typing import Literal, get_args
 
 from kuberoom.errors import InputError
-from kuberoom.model.resources import NOTHING, Resources
+from kuberoom.model.resources import NOTHING, Resources, check_unit
 from kuberoom.model.settings import Bytes, Millicores, Section
 from kuberoom.quantity import MI
 
@@ -30,9 +30,9 @@ class Declared(Section, frozen=True):
         for name in (*self.kube_reserved, *self.system_reserved):
             if name not in _DECLARABLE:
                 raise InputError(f"{name} cannot be reserved; use {', '.join(_DECLARABLE)}")
-        sizes = self.kube_reserved.memory, self.system_reserved.memory, self.eviction_memory or 0
-        if tiny := [size for size in sizes if 0 < size < MI]:
-            raise InputError(f"{tiny[0]}B of memory is under 1Mi; add a unit, Mi or Gi")
+        check_unit("kube_reserved", self.kube_reserved.memory)
+        check_unit("system_reserved", self.system_reserved.memory)
+        check_unit("eviction_memory", self.eviction_memory or 0)
         check_node_type(self.node_type)
         if self.eviction_memory == 0:
             raise InputError("eviction_memory must be above 0, or the kubelet does not start")

@@ -75,7 +75,7 @@ class VerifyReport(Report, frozen=True):
     nodes: tuple[NodeChecks, ...]
 
 
-class _Outcome(NamedTuple):
+class _Checked(NamedTuple):
     check: Check
     finding: Finding | None = None
 
@@ -91,22 +91,21 @@ def verify(
 ) -> VerifyReport:
     nodes, findings = [], []
     for kubelet in kubelets:
-        outcomes = [*_gaps(kubelet, declared), *_configz(kubelet, declared)]
+        results = [*_withheld(kubelet, declared), *_configz(kubelet, declared)]
         if reading := cgroups.get(kubelet.node.name):
-            outcomes += _cgroup(kubelet, declared, reading)
-        checks = tuple(outcome.check for outcome in outcomes)
+            results += _cgroup(kubelet, declared, reading)
+        checks = tuple(result.check for result in results)
         nodes.append(
             NodeChecks(kubelet.node.name, worst_verdict(c.verdict for c in checks), checks)
         )
-        findings += [outcome.finding for outcome in outcomes if outcome.finding]
+        findings += [result.finding for result in results if result.finding]
     if elsewhere := [k.node.name for k in kubelets if k.node.name not in cgroups]:
         findings.append(CgroupNotChecked(elsewhere).finding())
+    derivations = (one for kubelet in kubelets for one in _derivation(kubelet, declared))
     return VerifyReport(
         verdict=worst_verdict(node.verdict for node in nodes) if nodes else "unknown",
         findings=by_severity([*findings, *notes]),
-        explanations=tuple(d for k in kubelets for d in _derivation(k, declared))
-        if explain
-        else (),
+        explanations=tuple(derivations) if explain else (),
         file=file,
         nodes=tuple(nodes),
     )
@@ -125,7 +124,7 @@ def _expected_config(kubelet: Kubelet, declared: Values) -> KubeletConfig:
     )
 
 
-def _gaps(kubelet: Kubelet, declared: Values) -> Iterator[_Outcome]:
+def _withheld(kubelet: Kubelet, declared: Values) -> Iterator[_Checked]:
     """Capacity minus allocatable. The disk is compared only if the file reserves some."""
     node, config = kubelet.node, _expected_config(kubelet, declared)
     names = ["cpu", "memory"]
@@ -137,20 +136,20 @@ def _gaps(kubelet: Kubelet, declared: Values) -> Iterator[_Outcome]:
         title = f"{name} withheld"
         if name not in capacity:
             lack = NoCapacity(node.name, name).finding()
-            yield _Outcome(Check(title, "unknown", None, None), lack)
+            yield _Checked(Check(title, "unknown", None, None), lack)
             continue
         expected = capacity[name] - steps.allocatable[name]
         found = capacity[name] - node.allocatable.amount(name)
         texts = format_quantity(name, expected), format_quantity(name, found)
         open_ended = kubelet.configz is None and name in SIGNALS
         if open_ended and SIGNALS[name] not in config.eviction_hard and found >= expected:
-            yield _Outcome(Check(title, "unknown", None, texts[1]))
+            yield _Checked(Check(title, "unknown", None, texts[1]))
         elif expected == found:
-            yield _Outcome(Check(title, "pass", *texts))
+            yield _Checked(Check(title, "pass", *texts))
         else:
             extra = _undeclared(kubelet, declared, name)
             finding = ReservationMismatch(node.name, name, expected, found, extra).finding()
-            yield _Outcome(Check(title, "fail", *texts), finding)
+            yield _Checked(Check(title, "fail", *texts), finding)
 
 
 def _undeclared(kubelet: Kubelet, declared: Values, name: str) -> dict[str, str]:
@@ -162,11 +161,11 @@ def _undeclared(kubelet: Kubelet, declared: Values, name: str) -> dict[str, str]
     }
 
 
-def _configz(kubelet: Kubelet, declared: Values) -> Iterator[_Outcome]:
+def _configz(kubelet: Kubelet, declared: Values) -> Iterator[_Checked]:
     if kubelet.configz is None:
         lack = ConfigzUnreadable(kubelet.node.name, kubelet.problem).finding()
-        yield _Outcome(Check("/configz values", "unknown", "as in the file", None), lack)
-        yield _Outcome(Check("other thresholds", "unknown", "kept", None))
+        yield _Checked(Check("/configz values", "unknown", "as in the file", None), lack)
+        yield _Checked(Check("other thresholds", "unknown", "kept", None))
         return
     wanted = {field: declared[field] for field in _COMPARED if declared.get(field)}
     if declared.get("reservedSystemCPUs"):
@@ -180,26 +179,26 @@ def _configz(kubelet: Kubelet, declared: Values) -> Iterator[_Outcome]:
     ]
     if changed:
         finding = ConfigzMismatch(kubelet.node.name, changed).finding()
-        yield _Outcome(Check("/configz values", "fail", "as in the file", "different"), finding)
+        yield _Checked(Check("/configz values", "fail", "as in the file", "different"), finding)
     else:
-        yield _Outcome(Check("/configz values", "pass", "as in the file", "as in the file"))
+        yield _Checked(Check("/configz values", "pass", "as in the file", "as in the file"))
     yield _other_thresholds(kubelet, kubelet.configz.get("evictionHard") or {})
 
 
-def _other_thresholds(kubelet: Kubelet, live: Mapping[str, str]) -> _Outcome:
+def _other_thresholds(kubelet: Kubelet, live: Mapping[str, str]) -> _Checked:
     """Every platform has a disk threshold. Which others it has is known only from its preset."""
     preset = PLATFORMS.get(kubelet.distribution or "")
     usual = preset.thresholds if preset else DEFAULT_EVICTION_HARD
     lost = [s for s in usual if s not in live and s not in {MEMORY_SIGNAL, _RECENT_SIGNAL}]
     if not lost:
-        return _Outcome(Check("other thresholds", "pass", "kept", "kept"))
+        return _Checked(Check("other thresholds", "pass", "kept", "kept"))
     certain = preset is not None or DISK_SIGNAL in lost
     finding = ThresholdsLost(kubelet.node.name, lost).finding("error" if certain else "warning")
     verdict: Verdict = "fail" if certain else "pass"
-    return _Outcome(Check("other thresholds", verdict, "kept", f"{len(lost)} lost"), finding)
+    return _Checked(Check("other thresholds", verdict, "kept", f"{len(lost)} lost"), finding)
 
 
-def _cgroup(kubelet: Kubelet, declared: Values, reading: CgroupReading) -> Iterator[_Outcome]:
+def _cgroup(kubelet: Kubelet, declared: Values, reading: CgroupReading) -> Iterator[_Checked]:
     config = _expected_config(kubelet, declared)
     capacity = kubelet.node.capacity
     wanted = pods_cgroup(waterfall(capacity, config), config) if capacity else None
@@ -214,15 +213,15 @@ def _cgroup(kubelet: Kubelet, declared: Values, reading: CgroupReading) -> Itera
 
 def _compare(
     kubelet: Kubelet, title: str, file: str, accepted: Sequence[int], found: int | None
-) -> _Outcome:
+) -> _Checked:
     expected = str(accepted[0])
     if found is None:
         lack = CgroupUnreadable(kubelet.node.name, file).finding()
-        return _Outcome(Check(title, "unknown", expected, None), lack)
+        return _Checked(Check(title, "unknown", expected, None), lack)
     if found in accepted:
-        return _Outcome(Check(title, "pass", expected, str(found)))
+        return _Checked(Check(title, "pass", expected, str(found)))
     finding = CgroupMismatch(kubelet.node.name, file, accepted[0], found).finding()
-    return _Outcome(Check(title, "fail", expected, str(found)), finding)
+    return _Checked(Check(title, "fail", expected, str(found)), finding)
 
 
 def _derivation(kubelet: Kubelet, declared: Values) -> Iterator[Derivation]:

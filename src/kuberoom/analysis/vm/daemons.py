@@ -30,6 +30,3 @@ class Daemons(Struct, frozen=True):
         """A node of this capacity, whose `systemReserved` also holds back `withheld`."""
         system = (self.system_reserved + withheld).positive()
         return Waterfall(capacity, self.kube_reserved, system, self.eviction_hard)
-
-
-UNMEASURED = Daemons()

@@ -4,13 +4,8 @@ from collections.abc import Iterator, Sequence
 from typing import ClassVar
 
 from kuberoom.analysis.vm.daemons import Daemons
-from kuberoom.analysis.vm.split import Split
-from kuberoom.findings.machines import (
-    CpuShared,
-    FewerNodes,
-    NodeBelowMinimum,
-    VmTooSmall,
-)
+from kuberoom.analysis.vm.split import VmSplit
+from kuberoom.findings.machines import CpuShared, FewerNodes, NodeBelowMinimum, VmTooSmall
 from kuberoom.kube.kubelet.allocatable import Waterfall
 from kuberoom.model.report import (
     Basis,
@@ -56,14 +51,14 @@ class TopologyReport(Report, frozen=True):
     configurations: dict[str, str] = {}
 
 
-def node_of(split: Split, daemons: Daemons, *, capped: bool) -> Waterfall:
+def node_of(split: VmSplit, daemons: Daemons, *, capped: bool) -> Waterfall:
     """One node under its reservations. Capped or not, its allocatable is the same."""
     memory = split.share.memory if capped else split.vm.memory
     return daemons.on(Resources(cpu=split.vm.cpu, memory=memory), split.withheld(capped=capped))
 
 
 def topology_report(
-    split: Split,
+    split: VmSplit,
     daemons: Daemons,
     *,
     least_share: Resources,
@@ -101,18 +96,14 @@ def _reservation(node: Waterfall) -> NodeReservation:
     return NodeReservation(*(p.amounts() for p in (node.capacity, *parts, node.allocatable)))
 
 
-def _memory(amount: int) -> Resources:
-    return Resources(memory=amount)
-
-
-def fewer_nodes(split: Split, least_share: Resources, flag: str) -> Iterator[Finding]:
+def fewer_nodes(split: VmSplit, least_share: Resources, flag: str) -> Iterator[Finding]:
     """`flag` is the one that makes the node minimum smaller."""
     if split.nodes < split.wanted:
         needed = split.vm_for(split.wanted, least_share)
         yield FewerNodes(split.nodes, split.wanted, split.vm, needed, flag).finding()
 
 
-def _findings(split: Split, node: Waterfall, least_share: Resources) -> Iterator[Finding]:
+def _findings(split: VmSplit, node: Waterfall, least_share: Resources) -> Iterator[Finding]:
     minimum = split.minimum.only("cpu", "memory")
     if not split.viable:
         needed, advised = split.vm_for(1, least_share), split.advised_vm(1, least_share)
@@ -129,7 +120,7 @@ def _findings(split: Split, node: Waterfall, least_share: Resources) -> Iterator
 
 
 def _explain(
-    split: Split, daemons: Daemons, vm_basis: Basis, minimum_steps: Sequence[Step]
+    split: VmSplit, daemons: Daemons, vm_basis: Basis, minimum_steps: Sequence[Step]
 ) -> Iterator[Derivation]:
     usable = Step("usable", {"memory": split.usable})
     yield Derivation(

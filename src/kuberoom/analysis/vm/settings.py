@@ -5,20 +5,15 @@ from typing import Literal
 from msgspec.structs import force_setattr
 
 from kuberoom.errors import InputError
-from kuberoom.model.resources import Resources
+from kuberoom.model.resources import Resources, check_unit
 from kuberoom.model.settings import Bytes, Section
-from kuberoom.quantity import GI, MI
+from kuberoom.quantity import GI
 
 Anchor = Literal["largest", "every"]
 
 DEFAULT_OVERHEAD = Resources(cpu=1000, memory=3 * GI)
 DEFAULT_FLOOR = Resources(cpu=1000, memory=2 * GI)
-MAX_NODES = 1000
-
-
-def check_unit(name: str, memory: int) -> None:
-    if 0 < memory < MI:
-        raise InputError(f"{name}: {memory}B of memory is under 1Mi; add a unit, Mi or Gi")
+_MOST_NODES = 1000
 
 
 class TopologySettings(Section, frozen=True):
@@ -29,8 +24,8 @@ class TopologySettings(Section, frozen=True):
 
     def __post_init__(self) -> None:
         check_unit("vm_reserve", self.vm_reserve)
-        if not 1 <= self.nodes <= MAX_NODES:
-            raise InputError(f"nodes must be from 1 to {MAX_NODES}, not {self.nodes}")
+        if not 1 <= self.nodes <= _MOST_NODES:
+            raise InputError(f"nodes must be from 1 to {_MOST_NODES}, not {self.nodes}")
 
 
 class EnvelopeSettings(Section, frozen=True):
@@ -65,14 +60,9 @@ class EnvelopeSettings(Section, frozen=True):
         plane = {} if self.control_plane is None else {"control plane": self.control_plane}
         return plane | {f"add-on {name}": requests for name, requests in self.add_ons.items()}
 
-
-def standing_overhead(settings: EnvelopeSettings) -> Resources:
-    """The overhead as far as settings alone give it: declared, summed from parts, or assumed."""
-    if settings.overhead is not None:
-        return settings.overhead
-    return Resources.total(settings.parts.values()) if settings.parts else DEFAULT_OVERHEAD
-
-
-def node_minimum(settings: EnvelopeSettings) -> Resources:
-    """The smallest node that runs the smallest job: overhead plus floor."""
-    return standing_overhead(settings) + settings.floor
+    @property
+    def node_minimum(self) -> Resources:
+        """The smallest node that runs the smallest job, as far as the settings alone say."""
+        if self.overhead is not None:
+            return self.overhead + self.floor
+        return Resources.total([*(self.parts.values() or [DEFAULT_OVERHEAD]), self.floor])

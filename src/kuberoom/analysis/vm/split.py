@@ -8,10 +8,10 @@ from kuberoom.model.resources import Resources
 from kuberoom.quantity import GI, KI, round_down, round_up
 
 # k3d writes MemTotal as bytes // 1000, and the kubelet reads that figure as KiB.
-K3D_BYTES_PER_KB = 1000
+_K3D_BYTES_PER_KB = 1000
 
 
-class Split(Struct, frozen=True):
+class VmSplit(Struct, frozen=True):
     """A VM, the memory that it keeps for itself, the nodes wanted, and the least a node needs."""
 
     vm: Resources
@@ -43,7 +43,7 @@ class Split(Struct, frozen=True):
     @property
     def k3d_limit(self) -> int:
         """The limit in bytes that makes a k3d node report its share."""
-        return self.share.memory // KI * K3D_BYTES_PER_KB
+        return self.share.memory // KI * _K3D_BYTES_PER_KB
 
     def withheld(self, *, capped: bool) -> Resources:
         """What a node reports but does not own: the others' shares and the VM reserve.

@@ -12,7 +12,7 @@ from kuberoom.cli.options import (
     output_options,
     profile_option,
 )
-from kuberoom.cli.output import Output
+from kuberoom.cli.output import Output, progress_bars
 
 
 @click.command(short_help="Put the figures into Bash and PowerShell installers.")
@@ -45,5 +45,6 @@ def embed(output: Output, **options: Any) -> None:
     from kuberoom.api.embed import embed_figures
     from kuberoom.render.pages.embed import embed_page
 
-    report = embed_figures(**options, explain=output.explain)
+    with progress_bars() as progress:
+        report = embed_figures(**options, explain=output.explain, progress=progress)
     output.finish(report, embed_page, wrote=any(f.state == "written" for f in report.files))

@@ -15,7 +15,6 @@ from kuberoom.cli.options import (
     output_options,
 )
 from kuberoom.cli.output import Output, progress_bars
-from kuberoom.load.inputs import Cluster
 
 _node_names = click.option(
     "--node-name", "node_names", multiple=True, metavar="NAME", help="Only this node. Repeatable."
@@ -93,14 +92,7 @@ def measure(file: str, output: Output, **options: Any) -> None:
 @cluster_options
 @config_option
 @output_options
-def verify(
-    file: str,
-    node_names: tuple[str, ...],
-    cgroup_root: str | None,
-    cluster: Cluster,
-    config: str | None,
-    output: Output,
-) -> None:
+def verify(output: Output, **options: Any) -> None:
     """Check each node against FILE, in any form that `reserve derive` writes.
 
     Run on a node, it checks the limit and weight of the pods' cgroup too.
@@ -113,12 +105,6 @@ def verify(
     from kuberoom.api.reserve_verify import verify_reservation
     from kuberoom.render.pages.reserve import verify_page
 
-    report = verify_reservation(
-        file,
-        cluster=cluster,
-        node_names=node_names,
-        cgroup_root=cgroup_root,
-        config=config,
-        explain=output.explain,
-    )
+    with progress_bars() as progress:
+        report = verify_reservation(**options, explain=output.explain, progress=progress)
     output.finish(report, verify_page)

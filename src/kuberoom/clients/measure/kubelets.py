@@ -25,6 +25,7 @@ from kuberoom.formats.kubelet.config import (
 from kuberoom.kube.build.nodes import read_node
 from kuberoom.kube.schema import objects as schema
 from kuberoom.model.cluster import Node
+from kuberoom.model.progress import Progress
 from kuberoom.model.workload import Origin
 
 _CONFIGZ_FILE = re.compile(r"configz(?:-(.+))?\.json")
@@ -62,7 +63,9 @@ def _kubelet(origin: Origin, item: _Node) -> Kubelet:
     return Kubelet(read_node(origin, item), *traits, machine_id=info.machine_id)
 
 
-def with_live_configz(connection: Connection, kubelets: Sequence[Kubelet]) -> list[Kubelet]:
+def with_live_configz(
+    connection: Connection, kubelets: Sequence[Kubelet], progress: Progress
+) -> list[Kubelet]:
     def read(kubelet: Kubelet) -> Kubelet:
         try:
             path = proxy_path(kubelet.node.name, SETTINGS)
@@ -74,7 +77,7 @@ def with_live_configz(connection: Connection, kubelets: Sequence[Kubelet]) -> li
         reply[CONFIGZ_KEY].pop("staticPodURLHeader", None)
         return replace(kubelet, configz=reply[CONFIGZ_KEY])
 
-    return concurrently(read, kubelets)
+    return concurrently(read, kubelets, "Asking kubelets for their settings", progress)
 
 
 def with_saved_configz(paths: Sequence[str], nodes: Sequence[Node], alone: bool) -> list[Kubelet]:

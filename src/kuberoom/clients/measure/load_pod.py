@@ -11,7 +11,7 @@ from typing import Any
 import msgspec
 
 from kuberoom.analysis.reserve.kubelet import MachineMemory, parse_meminfo
-from kuberoom.analysis.reserve.load import RUN_LABEL, PodState, Template, load_pod, pod_state
+from kuberoom.analysis.reserve.load_pod import RUN_LABEL, PodState, Template, load_pod, pod_state
 from kuberoom.clients.kubernetes import Connection
 from kuberoom.clients.kubernetes.pages import list_path
 from kuberoom.errors import InputError, KuberoomError

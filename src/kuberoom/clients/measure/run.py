@@ -8,7 +8,7 @@ from datetime import datetime
 
 from msgspec.structs import replace
 
-from kuberoom.analysis.reserve.load import PodState
+from kuberoom.analysis.reserve.load_pod import PodState
 from kuberoom.analysis.reserve.record import MeasurementRecord
 from kuberoom.analysis.reserve.samples import Phase, Sample
 from kuberoom.analysis.reserve.settings import NodeType
