@@ -110,7 +110,7 @@ def main(arguments: list[str] | None = None) -> NoReturn:
 
 def _prepare_process() -> None:
     # Nearly all that a command makes lives to its end, so collect seldom, and not at exit.
-    gc.set_threshold(100_000)
+    gc.set_threshold(2_000_000)
     atexit.register(gc.freeze)
     # No matrix here is large enough for threads, which numpy would start and leave spinning.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")

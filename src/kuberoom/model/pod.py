@@ -11,6 +11,8 @@ from kuberoom.quantity import divide_up, thousandths_per_amount
 Role = Literal["app", "init", "sidecar"]
 Qos = Literal["Guaranteed", "Burstable", "BestEffort"]
 
+_FINISHED = frozenset({"Succeeded", "Failed"})
+
 
 def whole_amounts(thousandths: Resources) -> Resources:
     """Round exact values up to the scheduler's units."""
@@ -147,9 +149,9 @@ class Pod(Struct, frozen=True, eq=False, gc=False):
 
     @property
     def finished(self) -> bool:
-        return self.phase in {"Succeeded", "Failed"}
+        return self.phase in _FINISHED
 
     @property
     def holds_room(self) -> bool:
         """Bound and not finished. Terminating and crash-looping pods still count."""
-        return bool(self.node) and not self.finished
+        return self.node != "" and self.phase not in _FINISHED

@@ -19,7 +19,7 @@ from kuberoom.analysis.nodes.view import (
     state_of,
 )
 from kuberoom.findings.files import NotRead
-from kuberoom.kube.build.nodes import requested_by_node
+from kuberoom.kube.build.nodes import limits_by_node, requested_by_node
 from kuberoom.model.cluster import Machine, Node, Snapshot
 from kuberoom.model.report import Basis, Derivation, Finding, Record, Report, Step, by_severity
 from kuberoom.model.resources import NOTHING, Amounts, Resources, unknown_amounts
@@ -112,11 +112,7 @@ def nodes_report(
         total = Totals(*[unknown_amounts("pods")] * 3)
     unknowns = [unknown.finding for unknown in snapshot.unknowns]
     unread = any(finding.code == NotRead.code for finding in unknowns)
-    pods = pods_by_node(snapshot)
-    limits = {
-        name: Resources.total([pod.shape.resources.limits for pod in pods[name]])
-        for name in allocatable
-    }
+    pods, limits = pods_by_node(snapshot) if view.pods else {}, limits_by_node(snapshot)
 
     def limits_of(nodes: Sequence[Node]) -> Amounts:
         is_known = known and not any(node.approximate for node in nodes)
@@ -125,7 +121,7 @@ def nodes_report(
 
     def room(node: Node) -> NodeRoom:
         zone, kind = (group_of(node, by) for by in ("zone", "type"))
-        listed = (pod for pod in pods[node.name] if view.namespace in {None, pod.namespace})
+        listed = (pod for pod in pods.get(node.name, ()) if view.namespace in {None, pod.namespace})
         rooms = (pod_room(pod, view.use, with_containers=view.containers) for pod in listed)
         return replace(
             _room(node, requested[node.name], shown[node.name], known),

@@ -1,7 +1,9 @@
 """Nodes from objects, describe text and kubelet readings, and what their pods request."""
 
 import ipaddress
-from collections.abc import Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping
+from operator import attrgetter
 from typing import Any
 
 from msgspec.structs import replace
@@ -16,7 +18,8 @@ from kuberoom.kube.schema import pod as pod_schema
 from kuberoom.kube.schema.redaction import HIDDEN
 from kuberoom.model.cluster import KubeletStats, Node, Snapshot
 from kuberoom.model.constraints import Taint
-from kuberoom.model.resources import Resources
+from kuberoom.model.pod import Pod
+from kuberoom.model.resources import NOTHING, Resources
 from kuberoom.model.workload import Origin, WorkloadKey
 
 
@@ -117,11 +120,24 @@ def adopt_described_pods(catalog: Catalog) -> dict[str, Resources | None]:
 
 def requested_by_node(snapshot: Snapshot) -> dict[str, Resources]:
     """What the scheduler counts against each node."""
-    totals = {node.name: dict(node.other_requests) for node in snapshot.nodes}
+    others = {node.name: node.other_requests for node in snapshot.nodes}
+    return _summed(snapshot, others, attrgetter("requests"))
+
+
+def limits_by_node(snapshot: Snapshot) -> dict[str, Resources]:
+    """The sum of the limits that pods state."""
+    nothing = {node.name: NOTHING for node in snapshot.nodes}
+    return _summed(snapshot, nothing, attrgetter("shape.resources.limits"))
+
+
+def _summed(
+    snapshot: Snapshot, start: Mapping[str, Resources], amounts_of: Callable[[Pod], Resources]
+) -> dict[str, Resources]:
+    totals = {name: defaultdict(int, amounts.items()) for name, amounts in start.items()}
     for pod in snapshot.pods:
         if pod.holds_room and (total := totals.get(pod.node)) is not None:
-            for name, amount in pod.requests.items():
-                total[name] = total.get(name, 0) + amount
+            for name, amount in amounts_of(pod).items():
+                total[name] += amount
     return {name: Resources(total) for name, total in totals.items()}
 
 
