@@ -1,6 +1,7 @@
 """From a catalog of a cluster's objects to a snapshot."""
 
 from collections.abc import Iterator, Mapping
+from operator import itemgetter
 
 from msgspec.structs import replace
 
@@ -41,7 +42,7 @@ def assemble_snapshot(
     autoscalers = read_autoscalers(catalog)
     snapshot = Snapshot(
         tuple(nodes),
-        tuple(pod for pod, _ in members),
+        tuple(map(itemgetter(0), members)),
         with_autoscalers(workloads, autoscalers),
         policies,
         coverage=coverage,

@@ -1,8 +1,8 @@
 """Nodes from objects, describe text and kubelet readings, and what their pods request."""
 
 import ipaddress
-from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
+from functools import lru_cache
 from operator import attrgetter
 from typing import Any
 
@@ -21,6 +21,7 @@ from kuberoom.model.constraints import Taint
 from kuberoom.model.pod import Pod
 from kuberoom.model.resources import NOTHING, Resources
 from kuberoom.model.workload import Origin, WorkloadKey
+from kuberoom.quantity import Scalar
 
 
 def read_nodes(catalog: Catalog) -> list[Node]:
@@ -45,9 +46,15 @@ def read_nodes(catalog: Catalog) -> list[Node]:
     return nodes
 
 
+@lru_cache(maxsize=1024)
+def _parsed(*quantities: tuple[str, Scalar]) -> Resources:
+    """The nodes of a pool have the same size."""
+    return Resources.parse(dict(quantities))
+
+
 def _amounts(quantities: pod_schema.Quantities, field: str) -> Resources:
     try:
-        return Resources.parse(quantities)
+        return _parsed(*quantities.items())
     except InputError as error:
         raise InputError(f"{field}.{error}") from None
 
@@ -133,12 +140,11 @@ def limits_by_node(snapshot: Snapshot) -> dict[str, Resources]:
 def _summed(
     snapshot: Snapshot, start: Mapping[str, Resources], amounts_of: Callable[[Pod], Resources]
 ) -> dict[str, Resources]:
-    totals = {name: defaultdict(int, amounts.items()) for name, amounts in start.items()}
+    parts = {name: [amounts] for name, amounts in start.items()}
     for pod in snapshot.pods:
-        if pod.holds_room and (total := totals.get(pod.node)) is not None:
-            for name, amount in amounts_of(pod).items():
-                total[name] += amount
-    return {name: Resources(total) for name, total in totals.items()}
+        if pod.holds_room and pod.node in parts:
+            parts[pod.node].append(amounts_of(pod))
+    return {name: Resources.total(parts[name]) for name in parts}
 
 
 def kubelet_reading(summary: Mapping[str, Any]) -> schema.KubeletReading:
