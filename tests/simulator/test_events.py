@@ -1,10 +1,9 @@
 """Each event on a small cluster, through the one loop. Nodes have 4 CPUs."""
 
 import pytest
-from msgspec.structs import replace
 
 from kuberoom.simulator.driver import Scenario
-from kuberoom.simulator.events import AddNodes, Cordon, EvictPods, FailNodes, RemoveNodes
+from kuberoom.simulator.events import Cordon, EvictPods, FailNodes, RemoveNodes
 from kuberoom.simulator.state.cluster import Eviction
 from kuberoom.simulator.state.export import as_snapshot
 from tests.scenarios.scenes import running, spread
@@ -41,20 +40,13 @@ def test_a_failed_node_stays_a_spread_domain_until_it_is_removed(event, policy, 
     assert simulation.decide(Scenario([event([0])], 3)).verdict == verdict
 
 
-def test_an_added_node_gets_its_daemon_and_takes_the_pods_that_wait():
-    web, agent = (
-        running("web", pod_spec("3"), ["a"]),
-        running("agent", pod_spec("1"), ["a"], "DaemonSet"),
-    )
-    snapshot, simulation = simulate(node("a"), *web, *agent)
-    daemons = [m for m in simulation.setup.members if m.workload.behaviour == "daemonset"]
-    events = [RemoveNodes([0]), AddNodes([replace(snapshot.nodes[0], name="new")], daemons)]
+def test_a_removed_node_takes_its_daemon_along_and_its_other_pods_move():
+    web = running("web", pod_spec("3"), ["a"])
+    agent = running("agent", pod_spec("1"), ["a", "b"], "DaemonSet")
+    snapshot, simulation = simulate(node("a"), node("b"), *web, *agent)
 
-    result = simulation.decide(Scenario(events, 3))
+    result = simulation.decide(Scenario([RemoveNodes([0])], 3))
 
     after = as_snapshot(snapshot, simulation.setup, result.run.state)
-    assert (result.verdict, [one.name for one in after.nodes]) == ("pass", ["new"])
-    assert sorted((pod.node, pod.requests.cpu) for pod in after.pods) == [
-        ("new", 1000),
-        ("new", 3000),
-    ]
+    assert (result.verdict, [one.name for one in after.nodes]) == ("pass", ["b"])
+    assert sorted((pod.node, pod.requests.cpu) for pod in after.pods) == [("b", 1000), ("b", 3000)]

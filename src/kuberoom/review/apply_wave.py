@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from kuberoom.analysis.budget.settings import RESOURCES
 from kuberoom.model.cluster import Release, Snapshot
 from kuberoom.model.resources import Resources
-from kuberoom.simulator.controllers.replacement import is_replaced, needs_another_node
+from kuberoom.simulator.controllers.replacement import displaced, is_replaced
 from kuberoom.simulator.events import EvictPods
 from kuberoom.simulator.order import Order
 from kuberoom.simulator.run import Run
@@ -55,9 +55,9 @@ def _excess(state: ClusterState, node: int) -> Resources:
 
 def _to_evict(state: ClusterState, node: int) -> Iterator[Eviction]:
     """The smallest pods that can move, until the rest fit."""
-    excess, name = _excess(state, node), state.table.nodes[node].name
-    pods = state.pods_on(node) if excess else {}
-    movable = (one for one in pods if is_replaced(one) and needs_another_node(one, name))
+    excess = _excess(state, node)
+    pods = {group.pod_class: group.pods for group in displaced(state, node)} if excess else {}
+    movable = filter(is_replaced, pods)
     for pod_class in sorted(movable, key=lambda one: (one.requests.cpu, one.requests.memory)):
         for _ in range(pods[pod_class]):
             if pod_class.requests.only(*excess).positive():

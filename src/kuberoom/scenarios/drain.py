@@ -4,7 +4,7 @@ import copy
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import partial
-from itertools import dropwhile
+from itertools import chain, dropwhile
 
 from msgspec.structs import replace
 
@@ -30,11 +30,10 @@ from kuberoom.scenarios.targets import (
     try_each,
 )
 from kuberoom.simulator.controllers.replacement import is_replaced
-from kuberoom.simulator.drain import Drain, forced, to_evict
+from kuberoom.simulator.drain import Drain, forced
 from kuberoom.simulator.driver import Result, Simulation
 from kuberoom.simulator.proof.relaxation import Problem
 from kuberoom.simulator.run import Run
-from kuberoom.simulator.shortcut import SurePods
 from kuberoom.simulator.state.cluster import ClusterState
 from kuberoom.simulator.state.controller_labels import ordinal_of
 from kuberoom.simulator.state.disruption import Budgets, Refusal
@@ -48,7 +47,7 @@ _MOST_BUDGETS_DESCRIBED = 50
 
 def outcome(question: Question) -> Outcome:
     simulation, named = question.simulation, question.disruptions.drain
-    budgets, sure = Budgets(simulation.setup), SurePods(simulation)
+    budgets, sure = Budgets(simulation.setup), simulation.sure
     drains, trials = chosen_or_each(simulation, named), []
     for nodes in drains:
         target = target_of(simulation, nodes)
@@ -130,14 +129,14 @@ def side_effects(
     ownerless, scratch, down = (dict[Workload, None]() for _ in range(3))
     for nodes in drains:
         unguarded: dict[Workload, int] = {}
-        for pod_class, _, pods, _ in to_evict(state, nodes):
-            workload = pod_class.workload
+        for group in chain.from_iterable(map(state.movable, nodes)):
+            pod_class, workload = group.pod_class, group.pod_class.workload
             if pod_class.shape.has_empty_dir:
                 scratch[workload] = None
             if not is_replaced(pod_class):
                 ownerless[workload] = None
             elif workload.resident and (workload.replicas == 1 or not budgets.of(pod_class)):
-                unguarded[workload] = unguarded.get(workload, 0) + pods
+                unguarded[workload] = unguarded.get(workload, 0) + group.pods
         down.update(
             (w, None) for w, pods in unguarded.items() if pods >= w.replicas and w.pod.priority >= 0
         )

@@ -27,7 +27,6 @@ from kuberoom.simulator.order import Order
 from kuberoom.simulator.outage import Outage
 from kuberoom.simulator.proof.relaxation import Problem
 from kuberoom.simulator.run import Run
-from kuberoom.simulator.shortcut import SurePods
 from kuberoom.simulator.state.cluster import ClusterState
 
 
@@ -38,7 +37,7 @@ def survives(
     waiting: Severity = "warning",
 ) -> Outcome:
     """Each loss on its own. `waiting` is how grave it is that a pod waits for the deletion."""
-    sure, trials = SurePods(simulation), []
+    sure, trials = simulation.sure, []
     for target, nodes in losses.items():
         describe = partial(_described, target)
         zones = _whole_zones(simulation, target, nodes)

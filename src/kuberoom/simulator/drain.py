@@ -5,27 +5,20 @@ from typing import NamedTuple
 
 from kuberoom.kube.rules.new_nodes import new_node, template_of
 from kuberoom.kube.rules.upgrades import UpgradePace
-from kuberoom.model.cluster import Node
 from kuberoom.model.policies import DisruptionBudget
-from kuberoom.simulator.controllers.replacement import is_replaced, stays_on_its_node
-from kuberoom.simulator.events import Cordon, EvictPods
+from kuberoom.simulator.controllers.replacement import is_replaced
+from kuberoom.simulator.events import Cordon, EvictPods, RemoveNodes
 from kuberoom.simulator.run import Event, Run, all_pods_run
 from kuberoom.simulator.scheduler.queue import as_they_arrive
 from kuberoom.simulator.shortcut import SurePods
 from kuberoom.simulator.state.cluster import ClusterState, Eviction
 from kuberoom.simulator.state.disruption import Budgets, Refusal
-from kuberoom.simulator.state.pod_classes import PodGroup
+from kuberoom.simulator.state.pod_classes import stays_on_its_node
 
 
 def to_evict(state: ClusterState, nodes: Sequence[int]) -> list[Eviction]:
     """What `kubectl drain --ignore-daemonsets --force` asks for."""
-    return [
-        Eviction(pod_class, node, pods)
-        for node in nodes
-        for pod_class, pods in state.pods_on(node).items()
-        if not pod_class.terminating
-        and not stays_on_its_node(pod_class, state.table.nodes[node].name)
-    ]
+    return [Eviction(g.pod_class, node, g.pods) for node in nodes for g in state.movable(node)]
 
 
 def forced(state: ClusterState, nodes: Sequence[int]) -> list[Event]:
@@ -46,7 +39,7 @@ class Drain(NamedTuple):
     def apply(self, run: Run) -> None:
         state = run.state
         run.nodes = [node for node in self.nodes if node < len(state.table.nodes)]
-        left = self._unsure(run, to_evict(state, run.nodes))
+        left = self._unsure(run)
         run.refused = self.refused_for_good(state, left)
         if run.refused or not left:
             return
@@ -91,21 +84,26 @@ class Drain(NamedTuple):
             left -= pods
         return wanted._replace(pods=left)
 
-    def _unsure(self, run: Run, wanted: list[Eviction]) -> list[Eviction]:
+    def _unsure(self, run: Run) -> list[Eviction]:
         """A budget that grants one ready pod grants them all in turn, if each is sure to land."""
         if not (self.sure and self.budgets):
-            return wanted
-        moving = [PodGroup(e.pod_class, e.pods) for e in wanted if is_replaced(e.pod_class)]
+            return to_evict(run.state, run.nodes)
+        groups = [group for node in run.nodes for group in run.state.movable(node)]
+        moving = [group for group in groups if is_replaced(group.pod_class)]
         sure, budgets = self.sure.among(run.order.number, moving, len(run.nodes)), self.budgets
         others = {
-            e
-            for e in wanted
-            if not (e.pod_class in sure and budgets.grants_in_turn(run.start, e.pod_class))
+            one
+            for one, *_ in groups
+            if not (one in sure and budgets.grants_in_turn(run.start, one))
         }
         if not others:
             return []
-        shared = {budget for eviction in others for budget in self._budgets(eviction)}
-        return [e for e in wanted if e in others or not shared.isdisjoint(self._budgets(e))]
+        shared = {budget for pod_class in others for budget in budgets.of(pod_class)}
+        return [
+            e
+            for e in to_evict(run.state, run.nodes)
+            if e.pod_class in others or not shared.isdisjoint(self._budgets(e))
+        ]
 
 
 class UpgradePool(NamedTuple):
@@ -128,8 +126,9 @@ class UpgradePool(NamedTuple):
             run.nodes = next(batch for batch in batches if refused[0].node in batch)
             return
         # All new nodes are listed at once and join later, since listing rebuilds the node table.
-        first = len(state.table.nodes)
-        state.remove_nodes(state.add_nodes([_renewed(state.table.nodes[node]) for node in old]))
+        first, listed = len(state.table.nodes), state.table.nodes
+        renewed = [new_node(template_of(listed[n]), f"{listed[n].name}+new", ()) for n in old]
+        state.remove_nodes(state.add_nodes(renewed))
         waiting = {first + number: node for number, node in enumerate(old)}
         _join(run, waiting, pace.surge)
         if pace.cordons_all:
@@ -140,12 +139,8 @@ class UpgradePool(NamedTuple):
             drain._replace(nodes=batch).apply(run)
             if not all_pods_run(run):
                 return
-            state.remove_nodes(state.table.mask(batch))
+            RemoveNodes(batch).apply(run)
             _join(run, waiting, len(batch))
-
-
-def _renewed(node: Node) -> Node:
-    return new_node(template_of(node), f"{node.name}+new", ())
 
 
 def _join(run: Run, waiting: dict[int, int], count: int) -> None:

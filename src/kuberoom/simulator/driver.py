@@ -12,6 +12,7 @@ from kuberoom.simulator.order import Order, TooMuchWorkError
 from kuberoom.simulator.proof.refute import Proof, refute, still_running
 from kuberoom.simulator.proof.relaxation import Problem
 from kuberoom.simulator.run import Event, Run, all_pods_run
+from kuberoom.simulator.shortcut import SurePods
 from kuberoom.simulator.state.cluster import ClusterState
 from kuberoom.simulator.state.pod_classes import PodGroup
 from kuberoom.simulator.state.setup import Setup
@@ -50,6 +51,7 @@ class Simulation:
     def __init__(self, setup: Setup, *, prove: bool = True) -> None:
         self.setup, self.prove = setup, prove
         self._steady = setup.steady_states
+        self.sure = SurePods(self.steady)
 
     def steady(self, order: int) -> ClusterState:
         """The cluster once the release's pods have been scheduled in this order."""

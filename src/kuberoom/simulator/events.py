@@ -5,14 +5,16 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from kuberoom.kube.rules.zones import halts_evictions, zone_name
-from kuberoom.model.cluster import Node
 from kuberoom.simulator.controllers.replacement import displaced, waits_for_deletion
 from kuberoom.simulator.controllers.rolling import start_roll, start_upgrade
 from kuberoom.simulator.run import Run, all_pods_run
-from kuberoom.simulator.scheduler.queue import as_they_arrive
+from kuberoom.simulator.scheduler.queue import as_they_arrive, merged
 from kuberoom.simulator.state.cluster import ClusterState, Eviction
 from kuberoom.simulator.state.pod_classes import PodGroup, one_on_each
 from kuberoom.simulator.state.setup import Member
+
+# From this many on, the pods of a class that leave different nodes arrive together.
+_MANY_GROUPS = 1000
 
 
 class CreatePods(NamedTuple):
@@ -49,19 +51,6 @@ class WaitUntilDone:
 
     def apply(self, run: Run) -> None:
         run.stopped = not all_pods_run(run.settle())
-
-
-class AddNodes(NamedTuple):
-    """New nodes join, and each of these DaemonSets that selects them gets a pod there."""
-
-    nodes: Sequence[Node]
-    daemons: Sequence[Member]
-
-    def apply(self, run: Run) -> None:
-        state = run.state
-        added = state.add_nodes(self.nodes)
-        for member in self.daemons:
-            state.create(one_on_each(member.current, added & state.eligible(member.current)))
 
 
 class Cordon(NamedTuple):
@@ -140,4 +129,5 @@ def _queue_elsewhere(run: Run, moving: list[PodGroup]) -> None:
     for group in waiting:
         each = None if group.each is None else group.each & state.reachable
         moving.append(group if each is None else one_on_each(group.pod_class, each))
+    moving = merged(moving) if len(moving) > _MANY_GROUPS else moving
     state.pending = [group for group in as_they_arrive(state, moving, run.order) if group.pods]

@@ -1,18 +1,18 @@
 """Skipping the pods that cannot fail to find a node, so that trying each of many nodes is quick."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
-from kuberoom.simulator.driver import Simulation
 from kuberoom.simulator.scheduler.filters import (
     PodAntiAffinity,
     TopologySpread,
     by_domain,
     rules_for,
 )
+from kuberoom.simulator.state.cluster import ClusterState
 from kuberoom.simulator.state.pod_classes import PodClass, PodGroup
 
 
@@ -35,12 +35,12 @@ class SurePods:
     under one spread rule, if each of its domains has that many: the emptiest is always open.
     """
 
-    def __init__(self, simulation: Simulation) -> None:
-        self._simulation = simulation
+    def __init__(self, steady: Callable[[int], ClusterState]) -> None:
+        self._steady = steady
         self._choices = cache(self._count_choices)
 
     def among(self, order: int, moving: Sequence[PodGroup], nodes: int) -> set[PodClass]:
-        groups = [*moving, *self._simulation.steady(order).pending]
+        groups = [*moving, *self._steady(order).pending]
         needed, choices = sum(group.pods for group in groups) + nodes, {}
         for group in groups:
             found = choices[group.pod_class] = self._choices(order, group.pod_class)
@@ -53,7 +53,7 @@ class SurePods:
     def _count_choices(self, order: int, pod_class: PodClass) -> _Choices:
         if pod_class.gets_tied:
             return _Choices(0, 0, is_simple=False)
-        state = self._simulation.steady(order)
+        state = self._steady(order)
         allowed, others = state.fits(pod_class) & state.eligible(pod_class), []
         for rule in rules_for(state, pod_class):
             if isinstance(rule, PodAntiAffinity) and rule.domains.are_single_nodes:

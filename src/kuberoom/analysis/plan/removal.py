@@ -23,6 +23,7 @@ from kuberoom.scenarios.unknowns import placement_unknowns
 from kuberoom.simulator.controllers.replacement import is_replaced
 from kuberoom.simulator.drain import Drain, to_evict
 from kuberoom.simulator.driver import Simulation
+from kuberoom.simulator.events import RemoveNodes
 from kuberoom.simulator.order import Order, TooMuchWorkError
 from kuberoom.simulator.run import Run
 from kuberoom.simulator.state.cluster import ClusterState, Eviction
@@ -171,7 +172,7 @@ class _Drains:
                 is_worse = _waiting(run.state) - _waiting(state)
                 if run.refused or is_worse or any(run.victims(only_new=True)):
                     return []
-                run.state.remove_nodes(state.table.mask([node]))
+                RemoveNodes([node]).apply(run)
                 # Every later run would go through them, and they were all from a node that is gone.
                 run.state.evictions = state.evictions
                 after.append(run.state)

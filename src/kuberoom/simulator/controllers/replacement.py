@@ -18,24 +18,8 @@ def replacement(state: ClusterState, eviction: Eviction) -> PodGroup:
 
 
 def displaced(state: ClusterState, node: int) -> list[PodGroup]:
-    """The pods that must run elsewhere once this node is gone."""
-    name, pods = state.table.nodes[node].name, state.pods_on(node)
-    return [PodGroup(one, pods[one]) for one in pods if needs_another_node(one, name)]
-
-
-def needs_another_node(pod_class: PodClass, node_name: str) -> bool:
-    """Whether the pod must run elsewhere once its node is gone. Jobs are not steady."""
-    is_steady = pod_class.workload.resident and not pod_class.terminating
-    return is_steady and not stays_on_its_node(pod_class, node_name)
-
-
-def stays_on_its_node(pod_class: PodClass, node_name: str) -> bool:
-    """Daemons, static pods and pods that name the node. They go down with it."""
-    workload = pod_class.workload
-    if workload.key.kind == "Pod" and workload.key.name.endswith(f"-{node_name}"):
-        return True
-    named = pod_class.shape.constraints.node_name or workload.pod.constraints.node_name
-    return workload.behaviour == "daemonset" or bool(named)
+    """The pods that must run elsewhere once this node is gone. Jobs are not steady."""
+    return [group for group in state.movable(node) if group.pod_class.workload.resident]
 
 
 def waits_for_deletion(pod_class: PodClass) -> bool:

@@ -2,10 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import chain, compress
 
 import numpy as np
 
 from kuberoom.findings.placement import InsufficientResources, Obstacle, Unschedulable
+from kuberoom.model.resources import Resources
 from kuberoom.model.shortfall import Shortfall, shortfall
 from kuberoom.simulator.order import Order, TooMuchWorkError
 from kuberoom.simulator.proof.relaxation import Demand, node_caps
@@ -15,12 +17,13 @@ from kuberoom.simulator.scheduler.filters import (
     Rule,
     TopologySpread,
     by_domain,
+    is_node_local,
 )
 from kuberoom.simulator.scheduler.rejection import lacks_declared_label, rejection
 from kuberoom.simulator.scheduler.scheduler import place
 from kuberoom.simulator.state.cluster import ClusterState
-from kuberoom.simulator.state.nodes import Ints
-from kuberoom.simulator.state.pod_classes import Mask, PodClass
+from kuberoom.simulator.state.nodes import BOUNDLESS, Ints
+from kuberoom.simulator.state.pod_classes import Mask
 
 _MOST_NODE_SETS = 40
 _MOST_EXPLAINED = 50
@@ -28,14 +31,8 @@ _MOST_EXPLAINED = 50
 
 def bound_obstacles(state: ClusterState, demands: Sequence[Demand]) -> list[Obstacle]:
     """Pods with no node at all come first, then sums, then pods with too few nodes."""
-    pod_classes = {demand.group.pod_class for demand in demands}
-    limited = []
-    for demand in demands:
-        caps = node_caps(state, demand)
-        alone = (r for r in demand.rules if not _helped(r, demand, pod_classes))
-        most = min([int(caps.sum()), *(_most_under(rule, caps) for rule in alone)])
-        if most < demand.group.pods:
-            limited.append((most, demand))
+    counts = ((_most_pods(state, demand), demand) for demand in demands)
+    limited = [(most, demand) for most, demand in counts if most < demand.group.pods]
     placeable = [demand for demand in demands if demand.eligible.any()]
     sums = _sum_obstacles(state, placeable)
     shown = [(most, demand) for most, demand in limited if not (most and sums)]
@@ -44,9 +41,24 @@ def bound_obstacles(state: ClusterState, demands: Sequence[Demand]) -> list[Obst
     return each if each and lone else [*sums, *each]
 
 
-def _helped(rule: Rule, demand: Demand, pod_classes: set[PodClass]) -> bool:
-    others = (other for other in rule.others if other is not demand.group.pod_class)
-    return not isinstance(rule, PodAntiAffinity) and any(other in pod_classes for other in others)
+def _most_pods(state: ClusterState, demand: Demand) -> int:
+    """No more of the group's pods than this can be placed, though all of them may not be."""
+    group = demand.group
+    # A node for each pod settles it, unless a rule ties one node to another.
+    if all(is_node_local(rule) and not isinstance(rule, TopologySpread) for rule in demand.rules):
+        nodes = demand.eligible & state.fits(group.pod_class)
+        if np.count_nonzero(nodes) >= group.pods:
+            return group.pods
+    caps = node_caps(state, demand)
+    most = [int(caps.sum())]
+    for rule in demand.rules:
+        if rule not in demand.helped:
+            most.append(_most_under(rule, caps))
+        elif isinstance(rule, TopologySpread) and rule.includes_self:
+            # Other pods can raise the emptiest domain, but not one whose nodes have all failed.
+            dead = by_domain(rule.domains, state.reachable.astype(np.int64)) == 0
+            most.append(_most_spread(rule, caps, np.where(dead, 0, BOUNDLESS)))
+    return min(most)
 
 
 def _most_under(rule: Rule, caps: Ints) -> int:
@@ -59,10 +71,15 @@ def _most_under(rule: Rule, caps: Ints) -> int:
     if isinstance(rule, TopologySpread):
         if not rule.includes_self:
             return int(caps[rule.allowed()].sum())
-        room = by_domain(rule.domains, caps)
-        least = 0 if rule.too_few_domains else (rule.counts + room)[rule.competing].min()
-        return int(np.minimum(room, (least + rule.max_skew - rule.counts).clip(0)).sum())
+        return _most_spread(rule, caps, by_domain(rule.domains, caps))
     return int(caps.sum())
+
+
+def _most_spread(rule: TopologySpread, caps: Ints, gain: Ints) -> int:
+    """If each domain gains at most so many of the pods that the rule counts."""
+    least = 0 if rule.too_few_domains else (rule.counts + gain)[rule.competing].min()
+    admitted = np.maximum(least + rule.max_skew - rule.counts, 0)
+    return int(np.minimum(by_domain(rule.domains, caps), admitted).sum())
 
 
 def _too_few_nodes(state: ClusterState, demand: Demand, most: int) -> Obstacle:
@@ -85,16 +102,19 @@ def _sum_obstacles(state: ClusterState, demands: Sequence[Demand]) -> list[Insuf
     for demand in demands:
         by_nodes.setdefault(demand.eligible.tobytes(), []).append(demand)
     masks = [members[0].eligible for members in by_nodes.values()]
+    totals = [
+        Resources.weighted((d.group.pod_class.requests, d.group.pods) for d in members)
+        for members in by_nodes.values()
+    ]
     if not masks:
         return []
     widest: Mask = np.any(masks, axis=0)
     whole: dict[str, InsufficientResources] = {}
     parts: dict[str, list[tuple[InsufficientResources, Mask]]] = defaultdict(list)
     for nodes in [widest, *(mask for mask in masks[:_MOST_NODE_SETS] if (mask != widest).any())]:
-        confined = [
-            d for ds in by_nodes.values() if not (ds[0].eligible & ~nodes).any() for d in ds
-        ]
-        for short in _shortfalls(state, confined, nodes):
+        inside = [not (mask & ~nodes).any() for mask in masks]
+        for short in _shortfalls(state, Resources.total(compress(totals, inside)), nodes):
+            confined = list(chain.from_iterable(compress(by_nodes.values(), inside)))
             if nodes is widest:
                 whole[short.resource] = _too_little(confined, nodes, short)
             else:
@@ -123,9 +143,9 @@ def _on_separate_nodes(
     return [part for part, _ in chosen]
 
 
-def _shortfalls(state: ClusterState, demands: Sequence[Demand], nodes: Mask) -> Iterator[Shortfall]:
+def _shortfalls(state: ClusterState, wanted: Resources, nodes: Mask) -> Iterator[Shortfall]:
     for row, name in enumerate(state.table.resources):
-        needed = sum(d.group.pods * d.group.pod_class.requests.amount(name) for d in demands)
+        needed = wanted.amount(name)
         free = state.free[row].clip(0) * nodes
         total = own = sum(free.tolist())
         for shared_resource in state.shared:

@@ -3,7 +3,8 @@
 Whatever has no solution here has none in reality, which is what makes a `fail` a proof.
 """
 
-from collections.abc import Sequence, Set
+from collections.abc import Callable, Sequence, Set
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +19,7 @@ from kuberoom.simulator.scheduler.filters import (
 from kuberoom.simulator.state.cluster import ClusterState
 from kuberoom.simulator.state.nodes import Ints
 from kuberoom.simulator.state.pod_classes import Mask, PodClass, PodGroup
+from kuberoom.simulator.state.selector_index import Selection
 
 
 class Problem(NamedTuple):
@@ -37,19 +39,35 @@ class Problem(NamedTuple):
 
 
 class Demand(NamedTuple):
-    """A group with the nodes that it could ever use, and the rules that surely bind it."""
+    """A group with the nodes that it could ever use, and the rules that surely bind it.
+
+    The pods of other groups may help it to meet the rules that are `helped`.
+    """
 
     group: PodGroup
     eligible: Mask
     rules: list[Rule]
     is_last: bool = False
+    helped: Sequence[Rule] = ()
+
+
+class _Peers(NamedTuple):
+    """Of the classes that a rule counts, those that are to be placed, and those that are vague."""
+
+    moving: list[PodClass]
+    vague: list[PodClass]
 
 
 def relax(problem: Problem) -> list[Demand]:
     groups = _joined(problem.groups)
     moving = {group.pod_class for group in groups}
-    problem = problem._replace(vague={*problem.vague, *(g.pod_class for g in problem.outgoing)})
-    return [_demand(problem, group, moving) for group in groups]
+    vague = {*problem.vague, *(group.pod_class for group in problem.outgoing)}
+
+    @cache
+    def peers(others: Selection) -> _Peers:
+        return _Peers([c for c in others if c in moving], [c for c in others if c in vague])
+
+    return [_demand(problem, group, peers) for group in groups]
 
 
 def _joined(groups: Sequence[PodGroup]) -> list[PodGroup]:
@@ -65,26 +83,25 @@ def _joined(groups: Sequence[PodGroup]) -> list[PodGroup]:
     return list(joined.values())
 
 
-def _demand(problem: Problem, group: PodGroup, moving: Set[PodClass]) -> Demand:
+def _demand(problem: Problem, group: PodGroup, peers: Callable[[Selection], _Peers]) -> Demand:
     state, pod_class = problem.state, group.pod_class
     if group.allowed is not None:
         return Demand(group, group.allowed & state.reachable, [])
     eligible = state.reachable & (state.eligible(pod_class) if group.each is None else group.each)
     eligible = eligible & state.table.admitting(pod_class)
-    rules: list[Rule] = []
+    rules, helped = list[Rule](), list[Rule]()
     for rule in rules_for(state, pod_class):
-        others = set(rule.others) - {pod_class}
         # More pods can only tighten `PodAntiAffinity`, but may be what other rules wait for.
         if isinstance(rule, PodAffinity | TopologySpread):
             eligible = eligible & rule.labelled
-            if any(other in problem.vague and _may_meet(pod_class, other) for other in rule.others):
+            moving, vague = peers(rule.others)
+            if any(_may_meet(pod_class, other) for other in vague):
                 continue
-        if isinstance(rule, PodAntiAffinity) or (
-            isinstance(rule, PodAffinity) and others.isdisjoint(moving)
-        ):
+            helped += [rule] * any(other is not pod_class for other in moving)
+        if isinstance(rule, PodAntiAffinity | PodAffinity) and rule not in helped:
             eligible = eligible & rule.allowed()
         rules.append(rule)
-    return Demand(group, eligible, rules, pod_class is problem.last)
+    return Demand(group, eligible, rules, pod_class is problem.last, helped)
 
 
 def _may_meet(pod_class: PodClass, other: PodClass) -> bool:
@@ -96,4 +113,4 @@ def _may_meet(pod_class: PodClass, other: PodClass) -> bool:
 def node_caps(state: ClusterState, demand: Demand) -> Ints:
     """The most pods of the group that each node could take if it had the node to itself."""
     most = demand.group.pods if demand.group.each is None else 1
-    return np.where(demand.eligible, state.room(demand.group.pod_class).clip(0, most), 0)
+    return np.minimum(state.room(demand.group.pod_class), most) * demand.eligible

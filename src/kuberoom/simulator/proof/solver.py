@@ -44,8 +44,12 @@ class _Model:
             self._rows.append((group.pods, _weighted(columns.values()), group.pods))
         self._limit_resources()
         self._rules = {demand.group.pod_class: demand.rules for demand in demands}
+        # The rules whose rows are there already, as those of a rule that is alike.
+        self._covered: set[Rule] = set()
         for demand in demands:
             for rule in demand.rules:
+                if rule in self._covered and not demand.is_last:
+                    continue
                 if isinstance(rule, PodAntiAffinity):
                     self._keep_apart(demand.group.pod_class, rule)
                 elif isinstance(rule, PodAffinity):
@@ -121,13 +125,14 @@ class _Model:
         self, pod_class: PodClass, rule: PodAffinity | TopologySpread
     ) -> list[PodClass]:
         """The class, and those that the rule counts and binds too, such as other ordinals."""
-        twins = (
-            other
+        twins = {
+            twin: other
             for other in (rule.others if rule.includes_self else ())
-            if other is not pod_class
-            and any(_are_alike(rule, r) for r in self._rules.get(other, ()))
-        )
-        return [pod_class, *twins]
+            for twin in (self._rules.get(other, ()) if other is not pod_class else ())
+            if _are_alike(rule, twin)
+        }
+        self._covered.update(twins)
+        return [pod_class, *dict.fromkeys(twins.values())]
 
     def _keep_near(self, pod_class: PodClass, rule: PodAffinity) -> None:
         """Pods under one rule cannot all wait for each other: in each domain, one came first."""

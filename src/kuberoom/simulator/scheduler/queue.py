@@ -9,7 +9,7 @@ from kuberoom.quantity import divide_up
 from kuberoom.simulator.order import Order
 from kuberoom.simulator.state.cluster import ClusterState
 from kuberoom.simulator.state.controller_labels import class_ordinal
-from kuberoom.simulator.state.pod_classes import PodGroup, one_on_each
+from kuberoom.simulator.state.pod_classes import PodClass, PodGroup, one_on_each
 
 _INTERLEAVED_PIECES = 400
 
@@ -54,12 +54,18 @@ def by_priority(queue: Sequence[PodGroup]) -> list[PodGroup]:
 
 
 def merged(groups: Sequence[PodGroup]) -> list[PodGroup]:
-    found: dict[tuple[int, int], PodGroup] = {}
+    """One group for each class, in the place of its first."""
+    found: dict[tuple[PodClass, int], PodGroup] = {}
+    more: dict[tuple[PodClass, int], int] = {}
     for group in groups:
         if group.pods:
-            key = id(group.pod_class), id(group.each)
-            before = found[key].pods if key in found else 0
-            found[key] = group._replace(pods=before + group.pods)
+            key = group.pod_class, id(group.each)
+            if key in found:
+                more[key] = more.get(key, 0) + group.pods
+            else:
+                found[key] = group
+    for key, pods in more.items():
+        found[key] = found[key]._replace(pods=found[key].pods + pods)
     return list(found.values())
 
 

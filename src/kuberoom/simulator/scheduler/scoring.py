@@ -54,7 +54,7 @@ class NodeScorer:
         scores = self.scores(nodes)
         if count == 1:
             return [int(order.random.choice(nodes[scores == scores.max()]))]
-        best: list[int] = nodes[(-scores).argsort(kind="stable")[:count]].tolist()
+        best: list[int] = nodes[(-scores).astype(np.int16).argsort(kind="stable")[:count]].tolist()
         return best
 
     def scores(self, nodes: Ints) -> Floats:

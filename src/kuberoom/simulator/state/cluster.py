@@ -17,7 +17,7 @@ from kuberoom.model.resources import Resources
 from kuberoom.quantity import MI
 from kuberoom.simulator.state.growth import Growth
 from kuberoom.simulator.state.nodes import Domains, Ints, NodeTable
-from kuberoom.simulator.state.pod_classes import Mask, PodClass, PodGroup, Spots
+from kuberoom.simulator.state.pod_classes import Mask, PodClass, PodGroup, Spots, stays_on_its_node
 from kuberoom.simulator.state.quotas import QuotaUsage
 from kuberoom.simulator.state.selector_index import Selection, SelectorIndex
 
@@ -84,6 +84,7 @@ class _Layer:
         # The pods of large selections on each node, in this layer and those below. Never changed
         # in place, so that layers can share them.
         self.totals: dict[Selection, Ints] = {}
+        self.movable: dict[int, list[PodGroup]] = {}
         self._by_node: dict[int, dict[PodClass, None]] | None = None
 
     def seen_on(self, node: int) -> Iterable[PodClass]:
@@ -288,6 +289,7 @@ class ClusterState:
         if (own := layer.spots.get(pod_class)) is None:
             own = layer.spots[pod_class] = dict(self.spots(pod_class))
         layer.arrived(pod_class, spots)
+        layer.movable.clear()
         for node, pods in changes:
             if left := own.get(node, 0) + pods:
                 own[node] = left
@@ -321,6 +323,21 @@ class ClusterState:
                 if pods := self.spots(pod_class).get(node):
                     found[pod_class] = pods
         return found
+
+    def movable(self, node: int) -> Sequence[PodGroup]:
+        """The node's pods that neither go down with it nor are leaving anyway.
+
+        Forks in which no pod has moved share the answer, since each scenario asks it of each node.
+        """
+        layer = next((layer for layer in self._layers if layer.spots), self._layers[0])
+        if node not in layer.movable:
+            name = self.table.nodes[node].name
+            layer.movable[node] = [
+                PodGroup(pod_class, pods)
+                for pod_class, pods in self.pods_on(node).items()
+                if not (pod_class.terminating or stays_on_its_node(pod_class, name))
+            ]
+        return layer.movable[node]
 
     def changed_classes(self) -> set[PodClass]:
         """Those that have gained or lost pods since the state was made from its input."""
@@ -385,9 +402,10 @@ class ClusterState:
 
     def room(self, pod_class: PodClass) -> Ints:
         """How many more such pods each node has the resources for."""
-        demand = self.table.demand(pod_class.requests)
-        counts: Ints = (self.free[demand > 0] // demand[demand > 0, None]).min(axis=0)
-        return np.where(self.reachable, counts.clip(0, 2**31), 0)
+        counts = self.reachable.astype(np.int64) << 31
+        for row, wanted in self.needs(pod_class).requests:
+            np.minimum(counts, self.free[row] // wanted, out=counts)
+        return np.maximum(counts, 0)
 
     def shared_free(self, shared_resource: SharedResource) -> int:
         members = shared_resource.members & self.alive

@@ -74,3 +74,12 @@ class PodGroup(NamedTuple):
 
 def one_on_each(pod_class: PodClass, nodes: Mask) -> PodGroup:
     return PodGroup(pod_class, int(np.count_nonzero(nodes)), nodes)
+
+
+def stays_on_its_node(pod_class: PodClass, node_name: str) -> bool:
+    """Daemons, static pods and pods that name the node. They go down with it."""
+    workload = pod_class.workload
+    if workload.key.kind == "Pod" and workload.key.name.endswith(f"-{node_name}"):
+        return True
+    named = pod_class.shape.constraints.node_name or workload.pod.constraints.node_name
+    return workload.behaviour == "daemonset" or bool(named)
