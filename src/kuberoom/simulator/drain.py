@@ -91,11 +91,8 @@ class Drain(NamedTuple):
         groups = [group for node in run.nodes for group in run.state.movable(node)]
         moving = [group for group in groups if is_replaced(group.pod_class)]
         sure, budgets = self.sure.among(run.order.number, moving, len(run.nodes)), self.budgets
-        others = {
-            one
-            for one, *_ in groups
-            if not (one in sure and budgets.grants_in_turn(run.start, one))
-        }
+        others = {group.pod_class for group in groups}
+        others -= {one for one in others & sure if budgets.grants_in_turn(run.start, one)}
         if not others:
             return []
         shared = {budget for pod_class in others for budget in budgets.of(pod_class)}

@@ -9,7 +9,6 @@ import numpy as np
 from kuberoom.simulator.scheduler.filters import (
     PodAntiAffinity,
     TopologySpread,
-    by_domain,
     rules_for,
 )
 from kuberoom.simulator.state.cluster import ClusterState
@@ -65,6 +64,6 @@ class SurePods:
             return _Choices(nodes, nodes, is_simple=True)
         spread = others[0]
         if len(others) == 1 and isinstance(spread, TopologySpread) and not spread.too_few_domains:
-            room = by_domain(spread.domains, allowed.astype(np.int64))[spread.competing]
+            room = spread.domains.totals(allowed)[spread.competing]
             return _Choices(nodes, int(room.min()), is_simple=False)
         return _Choices(nodes, 0, is_simple=False)

@@ -212,8 +212,9 @@ class Roll:
         if self.workload.behaviour == "statefulset":
             return sorted(spots, key=lambda spot: -class_ordinal(spot[0]))
         # A ReplicaSet first removes the pods that share a node with others of their Deployment.
-        fresh = [state.spots(group.pod_class) for group in self.new]
-        return sorted(spots, key=lambda s: -s[2] - sum(held.get(s[1], 0) for held in fresh))
+        first, *others = (state.spots(group.pod_class) for group in self.new)
+        fresh = sum(map(Counter, others), Counter(first)) if others else first
+        return sorted(spots, key=lambda spot: -spot[2] - fresh.get(spot[1], 0))
 
     def _terminate(self, pod_class: PodClass, spots: dict[int, int]) -> None:
         for node, pods in spots.items():

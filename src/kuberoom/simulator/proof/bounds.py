@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from functools import reduce
 from itertools import chain, compress
 
 import numpy as np
@@ -16,7 +17,6 @@ from kuberoom.simulator.scheduler.filters import (
     PodAntiAffinity,
     Rule,
     TopologySpread,
-    by_domain,
     is_node_local,
 )
 from kuberoom.simulator.scheduler.rejection import lacks_declared_label, rejection
@@ -56,7 +56,7 @@ def _most_pods(state: ClusterState, demand: Demand) -> int:
             most.append(_most_under(rule, caps))
         elif isinstance(rule, TopologySpread) and rule.includes_self:
             # Other pods can raise the emptiest domain, but not one whose nodes have all failed.
-            dead = by_domain(rule.domains, state.reachable.astype(np.int64)) == 0
+            dead = rule.domains.totals(state.reachable) == 0
             most.append(_most_spread(rule, caps, np.where(dead, 0, BOUNDLESS)))
     return min(most)
 
@@ -64,14 +64,14 @@ def _most_pods(state: ClusterState, demand: Demand) -> int:
 def _most_under(rule: Rule, caps: Ints) -> int:
     """The most pods that one rule admits, given how many each node could hold."""
     if isinstance(rule, PodAntiAffinity) and rule.includes_self:
-        room = by_domain(rule.domains, caps)
+        room = rule.domains.totals(caps)
         return int(np.count_nonzero(room[:-1]) + room[-1])
     if isinstance(rule, PodAffinity) and rule.may_be_first:
-        return min(int(by_domain(domains, caps).max()) for domains in rule.all_domains)
+        return min(int(domains.totals(caps).max()) for domains in rule.all_domains)
     if isinstance(rule, TopologySpread):
         if not rule.includes_self:
             return int(caps[rule.allowed()].sum())
-        return _most_spread(rule, caps, by_domain(rule.domains, caps))
+        return _most_spread(rule, caps, rule.domains.totals(caps))
     return int(caps.sum())
 
 
@@ -79,7 +79,7 @@ def _most_spread(rule: TopologySpread, caps: Ints, gain: Ints) -> int:
     """If each domain gains at most so many of the pods that the rule counts."""
     least = 0 if rule.too_few_domains else (rule.counts + gain)[rule.competing].min()
     admitted = np.maximum(least + rule.max_skew - rule.counts, 0)
-    return int(np.minimum(by_domain(rule.domains, caps), admitted).sum())
+    return int(np.minimum(rule.domains.totals(caps), admitted).sum())
 
 
 def _too_few_nodes(state: ClusterState, demand: Demand, most: int) -> Obstacle:
@@ -98,9 +98,9 @@ def _sum_obstacles(state: ClusterState, demands: Sequence[Demand]) -> list[Insuf
     Over all nodes, room in one pool hides a lack in another. So the sets that share no node are
     reported one by one, unless the whole lacks more than they do together.
     """
-    by_nodes: dict[bytes, list[Demand]] = {}
+    by_nodes: dict[int, list[Demand]] = {}
     for demand in demands:
-        by_nodes.setdefault(demand.eligible.tobytes(), []).append(demand)
+        by_nodes.setdefault(_as_bits(demand.eligible), []).append(demand)
     masks = [members[0].eligible for members in by_nodes.values()]
     totals = [
         Resources.weighted((d.group.pod_class.requests, d.group.pods) for d in members)
@@ -108,11 +108,12 @@ def _sum_obstacles(state: ClusterState, demands: Sequence[Demand]) -> list[Insuf
     ]
     if not masks:
         return []
-    widest: Mask = np.any(masks, axis=0)
+    widest: Mask = reduce(np.logical_or, masks)
     whole: dict[str, InsufficientResources] = {}
     parts: dict[str, list[tuple[InsufficientResources, Mask]]] = defaultdict(list)
     for nodes in [widest, *(mask for mask in masks[:_MOST_NODE_SETS] if (mask != widest).any())]:
-        inside = [not (mask & ~nodes).any() for mask in masks]
+        outside = _as_bits(~nodes)
+        inside = [not bits & outside for bits in by_nodes]
         for short in _shortfalls(state, Resources.total(compress(totals, inside)), nodes):
             confined = list(chain.from_iterable(compress(by_nodes.values(), inside)))
             if nodes is widest:
@@ -127,6 +128,10 @@ def _sum_obstacles(state: ClusterState, demands: Sequence[Demand]) -> list[Insuf
             [whole[name]] if name in whole and whole[name].shortfall.short > together else apart
         )
     return found
+
+
+def _as_bits(nodes: Mask) -> int:
+    return int.from_bytes(np.packbits(nodes).tobytes())
 
 
 def _on_separate_nodes(

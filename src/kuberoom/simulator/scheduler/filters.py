@@ -11,14 +11,9 @@ import numpy as np
 from kuberoom.findings import rejections
 from kuberoom.model.constraints import Spread
 from kuberoom.simulator.state.cluster import ClusterState, SharedResource
-from kuberoom.simulator.state.nodes import Domains, Ints
+from kuberoom.simulator.state.nodes import Domains
 from kuberoom.simulator.state.pod_classes import Mask, PodClass
 from kuberoom.simulator.state.selector_index import Selection
-
-
-def by_domain(domains: Domains, per_node: Ints) -> Ints:
-    totals = np.bincount(domains.codes, per_node, domains.size)
-    return totals.astype(np.int64)
 
 
 class PodAntiAffinity:
@@ -34,16 +29,25 @@ class PodAntiAffinity:
     ) -> None:
         self.reason, self.domains, self.others = reason, domains, peers
         self.includes_self = pod_class in peers
-        self._counts = state.pods_by_node(peers).by_domain(domains)
+        # Most have a few peers among very many nodes.
+        count = state.per_domain if peers.is_large else state.occupied
+        self._counts = count(peers, domains, state.alive)
 
     def allowed(self) -> Mask:
-        return ~((self._counts > 0)[self.domains.codes] & self.domains.labelled)
+        if isinstance(self._counts, dict):
+            taken = np.zeros(self.domains.size, np.bool_)
+            taken[[code for code, pods in self._counts.items() if pods]] = True
+        else:
+            taken = self._counts > 0
+        taken[-1] = False
+        return ~taken.take(self.domains.codes)
 
     def allows_without(self, node: int, gone: int) -> bool:
-        return not self.domains.labelled[node] or self._counts[self.domains.codes[node]] <= gone
+        code = self.domains.codes.item(node)
+        return not self.domains.labelled.item(node) or self._counts[code] <= gone
 
     def placed(self, node: int) -> None:
-        self._counts[self.domains.codes[node]] += self.includes_self
+        self._counts[self.domains.codes.item(node)] += self.includes_self
 
 
 class PodAffinity:
@@ -56,8 +60,10 @@ class PodAffinity:
         self.includes_self = pod_class in self.others
         self.all_domains = [state.table.domains(term.topology_key) for term in terms]
         self.labelled: Mask = np.all([domains.labelled for domains in self.all_domains], axis=0)
-        peers = state.per_node(self.others)
-        self.present = [by_domain(d, peers * d.labelled) for d in self.all_domains]
+        self.present = [
+            state.per_domain(self.others, domains, state.alive & domains.labelled)
+            for domains in self.all_domains
+        ]
 
     @property
     def may_be_first(self) -> bool:
@@ -99,18 +105,18 @@ class TopologySpread:
             self.counted = self.counted & table.selected(constraints)
         if spread.honor_taints:
             self.counted = self.counted & state.tolerated(constraints)
-        running = state.pods_by_node(self.others, self.counted & state.reachable)
-        self.counts = running.by_domain(self.domains)
+        self.counts = state.per_domain(self.others, self.domains, self.counted & state.reachable)
         self.competing = table.domains_among(spread.topology_key, self.counted.tobytes())
         self.too_few_domains = len(self.competing) < max(1, spread.min_domains)
         self._count_least()
 
     def _count_least(self) -> None:
-        self._least = 0 if self.too_few_domains else int(self.counts[self.competing].min())
+        counts = self.counts[self.competing]
+        self._least: int = 0 if self.too_few_domains else counts.item(counts.argmin())
 
     def allowed(self) -> Mask:
         within = self.counts + self.includes_self - self._least <= self.max_skew
-        return self.labelled & within[self.domains.codes]
+        return self.labelled & within.take(self.domains.codes)
 
     def allows_without(self, node: int, gone: int) -> bool:
         here = self.counts.item(self.domains.codes.item(node)) - gone * self.counted.item(node)

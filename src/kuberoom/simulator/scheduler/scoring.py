@@ -105,10 +105,11 @@ class Scorer(NodeScorer):
 
     def _tallies(self, weights: dict[str, int], counted: Selection, own: PodClass) -> list[_Tally]:
         """One for each topology key."""
-        found, tallies = self._state.pods_by_node(counted), []
+        state, tallies = self._state, []
         for key, weight in weights.items():
-            domains = self._state.table.domains(key)
-            tallies.append(_Tally(domains, found.by_domain(domains), own in counted, weight))
+            domains = state.table.domains(key)
+            counts = state.per_domain(counted, domains, state.alive)
+            tallies.append(_Tally(domains, counts, own in counted, weight))
         return tallies
 
     def placed(self, node: int, pods: int) -> None:

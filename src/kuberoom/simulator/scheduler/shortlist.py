@@ -20,7 +20,7 @@ from kuberoom.simulator.state.cluster import ClusterState
 from kuberoom.simulator.state.pod_classes import PodClass, PodGroup
 
 # A pod that this many nodes in a row do not suit has few choices, so all nodes are looked at.
-_MOST_MISSES = 20
+_MOST_MISSES = 16
 # Larger groups are as quick to place as arrays.
 _MOST_PODS = 200
 

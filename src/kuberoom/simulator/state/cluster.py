@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache, partial
 from typing import NamedTuple
@@ -41,18 +42,6 @@ class Eviction(NamedTuple):
     node: int
     pods: int
     preemptor: PodClass | None = None
-
-
-class PodsByNode(NamedTuple):
-    """So many pods on each of these nodes. Far fewer than all nodes, so quick to add up."""
-
-    nodes: Ints
-    pods: Ints
-
-    def by_domain(self, domains: Domains) -> Ints:
-        counts = np.zeros(domains.size, np.int64)
-        np.add.at(counts, domains.codes[self.nodes], self.pods)
-        return counts
 
 
 class SharedResource(NamedTuple):
@@ -352,21 +341,37 @@ class ClusterState:
     def count(self, pod_class: PodClass) -> int:
         return sum(self.spots(pod_class).values())
 
-    def pods_by_node(
-        self, pod_classes: Iterable[PodClass], among: Mask | None = None
-    ) -> PodsByNode:
-        """The classes' pods on these nodes, or on all that are alive."""
-        among = self.alive if among is None else among
+    def per_node(self, pod_classes: Iterable[PodClass]) -> Ints:
+        """The classes' pods on each node that is alive."""
         if isinstance(pod_classes, Selection) and pod_classes.is_large:
-            return PodsByNode(np.arange(len(among)), self._totals(pod_classes) * among)
-        nodes: list[int] = []
-        pods: list[int] = []
-        for pod_class in pod_classes:
-            spots = self.spots(pod_class)
-            nodes += spots
-            pods += spots.values()
-        held = np.array(nodes, np.int64)
-        return PodsByNode(held, np.array(pods, np.int64) * among[held])
+            return self._totals(pod_classes) * self.alive
+        counts = np.zeros(len(self.alive), np.int64)
+        for spots in map(self.spots, pod_classes):
+            counts[list(spots)] += np.fromiter(spots.values(), np.int64)
+        return counts * self.alive
+
+    def per_domain(self, selection: Selection, domains: Domains, among: Mask) -> Ints:
+        """The selection's pods on these nodes, by the code of their domain."""
+        if selection.is_large:
+            return domains.totals(self._totals(selection) * among)
+        counts = np.zeros(domains.size, np.int64)
+        for code, pods in self.occupied(selection, domains, among).items():
+            counts[code] = pods
+        return counts
+
+    def occupied(self, selection: Selection, domains: Domains, among: Mask) -> dict[int, int]:
+        """The same for only the domains that have any, in a time that follows the pods."""
+        counts, codes, counted = defaultdict[int, int](int), domains.codes.data, among.data
+        for pod_class in selection:
+            for node, pods in self.spots(pod_class).items():
+                if counted[node]:
+                    counts[codes[node]] += pods
+        return counts
+
+    def running(self, pod_classes: Iterable[PodClass]) -> int:
+        """How many of the classes' pods are on nodes that have not failed."""
+        reachable, found = self.reachable.data, map(self.spots, pod_classes)
+        return sum(pods for spots in found for node, pods in spots.items() if reachable[node])
 
     def _totals(self, selection: Selection, depth: int = 0) -> Ints:
         """As of this layer. Each keeps its answer, so that a fork counts only what it changed."""
@@ -388,11 +393,6 @@ class ClusterState:
         missing = len(self.alive) - len(totals)
         return np.pad(totals, (0, missing)) if missing > 0 else totals[: len(self.alive)]
 
-    def per_node(self, pod_classes: Iterable[PodClass]) -> Ints:
-        counts = np.zeros(len(self.table.nodes), np.int64)
-        np.add.at(counts, *self.pods_by_node(pod_classes))
-        return counts
-
     def fits(self, pod_class: PodClass) -> Mask:
         """A request of zero passes even on a node that is overcommitted."""
         fitting = self.reachable
@@ -402,10 +402,11 @@ class ClusterState:
 
     def room(self, pod_class: PodClass) -> Ints:
         """How many more such pods each node has the resources for."""
-        counts = self.reachable.astype(np.int64) << 31
+        counts = self.reachable * np.int64(2**31)
         for row, wanted in self.needs(pod_class).requests:
             np.minimum(counts, self.free[row] // wanted, out=counts)
-        return np.maximum(counts, 0)
+        room: Ints = np.maximum(counts, 0)
+        return room
 
     def shared_free(self, shared_resource: SharedResource) -> int:
         members = shared_resource.members & self.alive

@@ -31,7 +31,7 @@ def disruptions_allowed(state: ClusterState, budget: DisruptionBudget) -> int:
     if budget.allowed is None:
         return _status(state, budget).allowed
     covered = _covered(state, budget)
-    present = int(state.pods_by_node(covered, state.reachable).pods.sum())
+    present = state.running(covered)
     return max(0, budget.allowed + present - sum(len(pod_class.pods) for pod_class in covered))
 
 
@@ -135,7 +135,7 @@ def _status(
     covered = set(_covered(state, budget))
     waiting = [group for group in state.pending if group.pod_class in covered]
     present = [pod_class for pod_class in covered if state.spots(pod_class)]
-    bound = int(state.pods_by_node(present, state.reachable).pods.sum())
+    bound = state.running(present)
     unready = sum(len(pods) for one in present for pods in _still_unready(state, one).values())
     owners = {one.workload for one in (*present, *(group.pod_class for group in waiting))}
     owners.update(workload for workload, _ in elsewhere)

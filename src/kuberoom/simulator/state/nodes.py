@@ -45,6 +45,9 @@ class Domains(NamedTuple):
     def are_single_nodes(self) -> bool:
         return len(self.values) == np.count_nonzero(self.labelled)
 
+    def totals(self, per_node: Ints | Mask) -> Ints:
+        return np.bincount(self.codes, per_node, self.size).astype(np.int64)
+
 
 class NodeTable:
     """Rows are resources, starting with CPU, memory and pods; columns are nodes."""

@@ -20,8 +20,8 @@ from kuberoom.simulator.state.pod_classes import PodClass
 
 # The scheduler's hardPodAffinityWeight.
 _REQUIRED_AFFINITY_WEIGHT = 1
-# Beyond this many classes, a running count of a selection's pods is quicker than adding them up.
-_LARGE = 32
+# Beyond these, a running count of a selection's pods is quicker than adding them up.
+_MANY_CLASSES, _MANY_REPLICAS = 32, 200
 
 
 class Selection:
@@ -31,7 +31,8 @@ class Selection:
 
     def __init__(self, pod_classes: Iterable[PodClass] = ()) -> None:
         self._classes = dict.fromkeys(pod_classes)
-        self.is_large = len(self._classes) > _LARGE
+        replicas = max((c.workload.replicas for c in self._classes), default=0)
+        self.is_large = len(self._classes) > _MANY_CLASSES or replicas > _MANY_REPLICAS
         self.lowest_priority = min((c.shape.priority for c in self._classes), default=2**31)
 
     def __contains__(self, pod_class: object) -> bool:
@@ -61,6 +62,8 @@ class SelectorIndex:
         self._staying = cache(self._not_terminating)
         self._common = cache(self._in_all)
         self.port_users = cache(self._port_users)
+        self.spread_peers = cache(self._spread_peers)
+        self.anti_affinity_peers = cache(self._anti_affinity_peers)
 
     def selected_by(self, term: PodTerm, owner: PodClass) -> Selection:
         names = term.namespaces
@@ -72,7 +75,7 @@ class SelectorIndex:
     def selected_by_all(self, terms: Iterable[PodTerm], owner: PodClass) -> Selection:
         return self._common(*(self.selected_by(term, owner) for term in terms))
 
-    def spread_peers(self, spread: Spread, owner: PodClass) -> Selection:
+    def _spread_peers(self, spread: Spread, owner: PodClass) -> Selection:
         """Terminating pods are not counted, and nor is anything by an empty selector."""
         selector = _narrowed(spread.selector, owner, spread.match_keys, ()) or None
         return self._staying(self.in_namespace(owner.namespace, selector))
@@ -91,15 +94,17 @@ class SelectorIndex:
     def siblings(self, pod_class: PodClass) -> Selection:
         return self._selection(tuple(self._by_revision.get(pod_class.revision, ())))
 
-    def anti_affinity_peers(self, pod_class: PodClass) -> Iterator[tuple[str, Selection]]:
+    def _anti_affinity_peers(self, pod_class: PodClass) -> tuple[tuple[str, Selection], ...]:
         """With their topology key, the classes that anti-affinity keeps it from, whoever states it.
 
-        Those of one key are joined, but for large ones, since each class would need its own copy.
+        Those of one key are joined, but for long ones, since each class would need its own copy.
         """
+        joined = []
         for key, found in self._repulsions.get(pod_class, {}).items():
-            if small := [peers for peers in found if not peers.is_large]:
-                yield key, self._selection(tuple(dict.fromkeys(chain(*small))))
-            yield from ((key, peers) for peers in found if peers.is_large)
+            if small := [peers for peers in found if len(peers) <= _MANY_CLASSES]:
+                joined.append((key, self._selection(tuple(dict.fromkeys(chain(*small))))))
+            joined += [(key, peers) for peers in found if len(peers) > _MANY_CLASSES]
+        return tuple(joined)
 
     def affinity_peers(self, pod_class: PodClass) -> Sequence[tuple[str, int, Selection]]:
         """The classes whose affinity draws it near or puts it off, by topology key and weight."""
@@ -158,7 +163,7 @@ class SelectorIndex:
                 options.append([by_value.get(value, []) for value in requirement.values])
             elif requirement.operator == "Exists":
                 options.append([by_value.get(None, [])])
-        if not options or len(namespaces) <= _LARGE:
+        if not options or len(namespaces) <= _MANY_CLASSES:
             options.append([self._by_namespace.get(name, []) for name in namespaces])
         return sorted({*chain(*min(options, key=lambda lists: sum(map(len, lists))))})
 
