@@ -95,6 +95,7 @@ def test_the_demo(checkout, tmp_path):
 
     assert demo.returncode == 0, demo.stdout
     assert "stuck on gateway" in demo.stdout
-    assert "less than today's 1,752" in demo.stdout  # six nodes at 0.40, for 730 hours
+    # Six nodes at 0.40, for 730 hours.
+    assert "less than today's 1,752" in " ".join(demo.stdout.split())
     [page] = (tmp_path / "build" / "review").glob("*.html")
     assert "synthetic" in page.read_text(encoding="utf-8").lower()

@@ -31,7 +31,9 @@ APART = {
 def test_a_pass_says_how_many_nodes_it_takes_and_shows_them():
     run, steady = fit([api(4)], FOUR_NODES)
 
-    assert steady["summary"] == "4 pods placed, after 2 more nodes in general"
+    assert (
+        steady["summary"] == "4 pods placed, once the node autoscaler adds 2 more nodes in general"
+    )
     assert [sum(n["placed"].values()) for n in run.json["placement"]] == [1, 1, 1, 1]
 
 

@@ -57,7 +57,7 @@ def compute_envelope(
     cluster, settings = cluster or Cluster(), load_settings(config)
     settings = with_topology_flags(settings, wanted_nodes, vm_reserve)
     stated = parse_size({} if floor is None else floor, "--floor")
-    least = Resources({**settings.envelope.floor, **stated})
+    least = Resources({**settings.envelope.floor, **stated}) if stated else None
     job = JobSize.of(
         settings.envelope.with_flags(floor=least, whole_cpus=whole_cpus, whole_gib=whole_gib)
     )

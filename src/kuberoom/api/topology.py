@@ -1,4 +1,4 @@
-"""How many nodes a Docker VM can honestly host."""
+"""How many nodes a Docker VM can host."""
 
 from collections.abc import Sequence
 
@@ -55,6 +55,7 @@ def plan_topology(
         reserved.daemons,
         least_share=least_share.only("cpu", "memory"),
         vm_basis="measured" if vm is None else "declared",
+        reserve_basis=settings.topology.basis_of("vm_reserve"),
         minimum_steps=steps,
         findings=reserved.findings,
         explain=explain,

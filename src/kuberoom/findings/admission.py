@@ -10,7 +10,7 @@ from kuberoom.model.resources import Resources
 from kuberoom.model.workload import WorkloadKey
 from kuberoom.quantity import describe, format_amount
 
-_ASK = "Run it on the live cluster with --server-dry-run."
+_ASK = "Run `kuberoom fit --server-dry-run` on the live cluster."
 
 
 def pod_security_refusal(level: str, forbidden: list[str]) -> str:
@@ -67,7 +67,9 @@ class PodsMutated(Fact, frozen=True):
             f"{who} got what their template lacks, so its new pods are judged with the same: "
             f"{listed_changes(self.mutation)}."
         )
-        return Words(str(self.workload), message, "To confirm it, use --server-dry-run.")
+        return Words(
+            str(self.workload), message, "To confirm it, use `kuberoom fit --server-dry-run`."
+        )
 
 
 class MayBeMutated(Fact, frozen=True):
@@ -159,7 +161,7 @@ class ControllerRefused(Fact, frozen=True):
 
     def words(self) -> Words:
         message = "Nothing in the input refuses its pods, yet its controller cannot create them."
-        remedy = "Read its ReplicaFailure condition with kubectl, or use --server-dry-run."
+        remedy = "Read its ReplicaFailure condition, or use `kuberoom fit --server-dry-run`."
         return Words(str(self.workload), message, remedy)
 
 

@@ -16,10 +16,18 @@ _PEAKS = {"surge": "a rollout", "autoscaler": "a scale-out", "cronjobs": "jobs"}
 
 
 class ConditionFact(InUnits, frozen=True, kw_only=True):
-    """`met` is false for one that the totals do not include yet."""
+    """`met` is false for one that the totals do not include yet.
+
+    With `capped`, its figures take for granted ceilings that the totals do not include.
+    """
 
     code: ClassVar[ConditionCode]
     met: bool = True
+    capped: bool = False
+
+    @property
+    def _even_if_capped(self) -> str:
+        return ", even with the autoscalers capped" * self.capped
 
 
 class Loss(NamedTuple):
@@ -40,7 +48,7 @@ class AcceptedDecreases(ConditionFact, frozen=True):
         return Words(
             "condition",
             f"Requests must be lowered as proposed. {'Today' if today else 'Otherwise'} {effect}"
-            f"{' with all peaks at once' * only_at_once}.",
+            f"{' with all peaks at once' * only_at_once}{self._even_if_capped * (not today)}.",
             "Apply the decreases before any increase.",
         )
 
@@ -77,7 +85,8 @@ class PoolsGrow(ConditionFact, frozen=True):
     def words(self, units: Units = Units.KUBERNETES) -> Words:
         return Words(
             "condition",
-            f"The node autoscaler adds {more_nodes(self.nodes)}. The totals are of today's nodes.",
+            f"The node autoscaler adds {more_nodes(self.nodes)}{self._even_if_capped}. "
+            "The totals are of today's nodes.",
             "Allow for their cost, and for the minutes that pods wait for them.",
         )
 
@@ -94,5 +103,6 @@ class SerializedEvents(ConditionFact, frozen=True):
         peaks = "; ".join(some((_PEAKS.get(n, n) for n in names), 6) for names in self.groups)
         unplaced = f"their pods do not all find nodes ({self.placement})"
         cause = self.short.clause(units) if self.short else unplaced
-        message = f"These must not happen at the same time: {peaks}. Together, {cause}."
+        together = f"Together, {cause}{self._even_if_capped}."
+        message = f"These must not happen at the same time: {peaks}. {together}"
         return Words("condition", message, "Run them at different times, or add capacity.")

@@ -325,7 +325,7 @@ class AlreadyPending(Fact, frozen=True):
             _names(self.workloads),
             "These have pods with no node before any drain. Those pods are left out, and count as "
             "not ready for their disruption budgets.",
-            "See why with --scenario steady.",
+            "See why with `kuberoom why`.",
         )
 
 
@@ -399,7 +399,7 @@ class NoZones(Cause, frozen=True):
         return Words(
             "nodes",
             "No node has the label topology.kubernetes.io/zone.",
-            "Name the nodes that fail together with --lose.",
+            "Name the nodes that fail together: `kuberoom fit --lose NODES`.",
         )
 
     def brief(self) -> str:
@@ -417,5 +417,6 @@ class PodsOutOfView(Fact, frozen=True):
             "nodes",
             f"-l or the dump leaves out {some(self.nodes)}. What runs there "
             f"({plural(self.pods, 'pod')}) is taken to stay, and no pod can move there.",
-            "To ask whether their pods fit on the other nodes, use --lose or --drain, not -l.",
+            "To ask whether their pods fit on the other nodes, use `kuberoom fit --drain` or "
+            "`kuberoom fit --lose`, not -l.",
         )

@@ -45,7 +45,7 @@ class SmallVm(NamedTuple):
     def remedy(self) -> str:
         if self.nodes > 1 and not (self.needed - self.vm).positive():
             return "The job fits this VM with one node: pass --nodes 1."
-        size = f"The smallest machine that would do has {self.needed}, for one node."
+        size = f"The smallest machine that would do for one node has {self.needed}."
         resize = "" if self.whole_machine else resize_advice(self.advised, self.vm)
         return f"{size} {resize}".rstrip()
 
@@ -151,7 +151,7 @@ class AddOnsUncounted(Fact, frozen=True):
         return Words(
             "overhead",
             "Only SOURCE is counted, and not the cluster's own pods, such as DNS.",
-            "Declare them with --control-plane and --add-on.",
+            "Declare them as control_plane and add_ons under [envelope] in kuberoom.toml.",
         )
 
 

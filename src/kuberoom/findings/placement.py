@@ -61,7 +61,8 @@ class InsufficientResources(Obstacle, frozen=True):
             name,
             f"The pods need {needs}, and {format_amount(name, free)} is free on {where}: "
             f"{format_amount(name, short)} short. Most of it goes to {users}.",
-            f"Free or add {describe_amount(name, short)}.",
+            f"Free or add at least {describe_amount(name, short)}. It may take more, since each "
+            "pod needs its room on one node.",
         )
 
     def brief(self) -> str:

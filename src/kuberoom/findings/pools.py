@@ -39,7 +39,7 @@ def more_nodes(added: Mapping[str, int]) -> str:
 
 
 def after_growing(summary: str, added: Mapping[str, int]) -> str:
-    return f"{summary}, after {more_nodes(added)}" if added else summary
+    return f"{summary}, once the node autoscaler adds {more_nodes(added)}" if added else summary
 
 
 def group_name(group: NodeGroup) -> str:
@@ -107,7 +107,7 @@ class GrowthUnknown(Cause, frozen=True):
         return Words(
             f"pool {name}",
             f"{needs}{brief[0].upper()}{brief[1:]}.",
-            f"{remedy} --fixed-nodes asks about today's nodes.",
+            f"{remedy} `kuberoom fit --fixed-nodes` asks about today's nodes.",
         )
 
     def brief(self) -> str:

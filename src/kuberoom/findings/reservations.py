@@ -104,7 +104,7 @@ class VmReserveTwice(Fact, frozen=True):
 
 
 class NodeTypeAssumed(Fact, frozen=True):
-    """In a review the platform is a node pool, and there is no --node-type."""
+    """In a review the platform is a node pool."""
 
     code = "node-type-assumed"
     severity = "info"
@@ -119,11 +119,10 @@ class NodeTypeAssumed(Fact, frozen=True):
             if self.node_type == "container"
             else "whole machines, so no VM reserve is charged"
         )
-        how = "Set reserve.node_type to" if self.in_review else "State it with --node-type"
         return Words(
             f"pool {self.platform}" if self.in_review else self.platform,
             f"The input does not show what the nodes are. They are taken to be {taken}.",
-            f"{how} container, capped or machine.",
+            "Set reserve.node_type to container, capped or machine.",
         )
 
 

@@ -159,8 +159,8 @@ class EvictionRisk(Fact, frozen=True):
             f"{plural(len(self.containers), 'container')} ({some(self.containers)}). If pods on "
             "one node peak together and it runs short, the kubelet evicts pods that are above "
             "their requests, or the kernel kills a process if memory runs out faster than that.",
-            "See with --backtest how often a node would have run short. List workloads that must "
-            "not be evicted under rightsize.classes.critical.",
+            "`kuberoom rightsize --backtest` shows how often a node would have run short. List "
+            "workloads that must not be evicted under rightsize.classes.critical.",
         )
 
 

@@ -15,6 +15,7 @@ STEADY_IN_DOUBT = "it is unknown whether the steady state fits"
 NODES_UNKNOWN = "the nodes are not known"
 # A node, a zone or a pool, and why it does not pass.
 WITHOUT, DRAINING, UPGRADING = "without {}: {}", "on {}, {}", "in {}, {}"
+_EVERYTHING = {"cluster", "nodes"}
 
 
 def causes(found: Sequence[Cause]) -> str:
@@ -74,9 +75,9 @@ def only_if_it_lands(blocks: BudgetBlocks) -> str:
     return f"{blocks.budgets[0]} blocks it if {blocks.workload.key.name} lands there"
 
 
-def pools_upgraded(pools: int, extra: int) -> str:
-    nodes = f"at most {plural(extra, 'extra node')} at a time" if extra else "no extra node"
-    return f"{plural(pools, 'pool')} replaced, with {nodes}"
+def pools_upgraded(pools: int, surge: int) -> str:
+    pace = f"with a surge of at most {plural(surge, 'node')}" if surge else "without surge"
+    return f"{plural(pools, 'pool')} replaced {pace}"
 
 
 def how_many(kind: str, verdict: Verdict, alike: int, of: int) -> str:
@@ -86,9 +87,12 @@ def how_many(kind: str, verdict: Verdict, alike: int, of: int) -> str:
 
 
 def fits_as_far_as_known(unknown: Finding) -> str:
-    return f"what is known fits. {in_doubt(unknown)}"
+    about = "" if unknown.subject in _EVERYTHING else "there is a doubt about "
+    return f"no obstacle found, but {about}{in_doubt(unknown)}"
 
 
 def in_doubt(unknown: Finding) -> str:
-    about = "" if unknown.subject in {"cluster", "nodes"} else f"{unknown.subject}: "
-    return f"{about}{unknown.message.removesuffix('.')}"
+    message = unknown.message.removesuffix(".")
+    if unknown.subject in _EVERYTHING:
+        return message[0].lower() + message[1:]
+    return f"{unknown.subject}: {message}"

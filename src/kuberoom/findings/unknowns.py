@@ -147,4 +147,4 @@ class ZoneLossNotRun(Fact, frozen=True):
 
     def words(self) -> Words:
         message = f"The loss of a zone was not tried, since with {self.pods:,} pods that is slow."
-        return Words("cluster", message, "Run it with --scenario zone-loss.")
+        return Words("cluster", message, "Run `kuberoom fit --scenario zone-loss`.")

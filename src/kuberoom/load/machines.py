@@ -66,6 +66,7 @@ def daemons_of(reservation: Reservation) -> Daemons:
         reservation.vm_reserve,
         reservation.node_type == "machine" and reservation.node_type_basis != "assumed",
         reservation.figures["kubeReserved", "memory"].basis,
+        reservation.figures["evictionHard", "memory"].basis,
     )
 
 

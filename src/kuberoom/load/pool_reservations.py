@@ -64,6 +64,4 @@ def _derived(
         snapshot = replace(inputs.snapshot, usage=encode_usage(usage))
         evidence = history_evidence(None, None, snapshot, settings, pool)
     smallest = settings.envelope.node_minimum.memory
-    return derive(
-        evidence, ReservePolicy(settings.reserve, settings.topology.vm_reserve, smallest), [pool]
-    )
+    return derive(evidence, ReservePolicy(settings.reserve, settings.topology, smallest), [pool])

@@ -40,7 +40,7 @@ def load_reservations(
             )
         evidence += found
     smallest = settings.envelope.node_minimum.memory
-    policy = ReservePolicy(settings.reserve, settings.topology.vm_reserve, smallest, node_type)
+    policy = ReservePolicy(settings.reserve, settings.topology, smallest, node_type)
     seen = () if listed else platform_names(evidence)
     return derive(evidence, policy, [platform] if platform else seen)
 

@@ -7,14 +7,13 @@ from kuberoom.errors import InputError
 
 
 class ScenarioKind(NamedTuple):
-    """`failing` opens the answer when it fails, and `decides` is its say in `fit` by default.
+    """`decides` is its say in the verdict of `fit`, where no scenario is named.
 
     One with `totals` only adds pods, so that `footprint` can sum it without nodes. One that
     `moves_pods` takes running pods off their nodes, and if it `evicts` them it asks their
     disruption budgets. Unless it is named, it is `shown` always, with several zones, or never.
     """
 
-    failing: str
     decides: bool = False
     totals: bool = False
     moves_pods: bool = False
@@ -24,16 +23,14 @@ class ScenarioKind(NamedTuple):
 
 # Each is the function `outcome` in the module of its name under kuberoom.scenarios.
 KINDS = {
-    "steady": ScenarioKind("It does not fit", decides=True, totals=True),
-    "rollout": ScenarioKind("It cannot be upgraded", decides=True, totals=True),
-    "autoscale": ScenarioKind("It cannot scale out fully", totals=True),
-    "jobs": ScenarioKind("Its jobs do not fit", totals=True),
-    "node-loss": ScenarioKind("It does not survive a node loss", moves_pods=True),
-    "zone-loss": ScenarioKind("It does not survive a zone loss", moves_pods=True, shown="zones"),
-    "drain": ScenarioKind("A drain fails", moves_pods=True, evicts=True),
-    "pool-upgrade": ScenarioKind(
-        "A pool upgrade fails", moves_pods=True, evicts=True, shown="never"
-    ),
+    "steady": ScenarioKind(decides=True, totals=True),
+    "rollout": ScenarioKind(decides=True, totals=True),
+    "autoscale": ScenarioKind(totals=True),
+    "jobs": ScenarioKind(totals=True),
+    "node-loss": ScenarioKind(moves_pods=True),
+    "zone-loss": ScenarioKind(moves_pods=True, shown="zones"),
+    "drain": ScenarioKind(moves_pods=True, evicts=True),
+    "pool-upgrade": ScenarioKind(moves_pods=True, evicts=True, shown="never"),
 }
 # Above this many pods, a scenario that is shown with several zones runs only if it is named.
 MOST_PODS_FOR_ZONES = 20_000

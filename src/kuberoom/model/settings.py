@@ -5,9 +5,10 @@ from fractions import Fraction
 from typing import Self
 
 from msgspec import Struct
-from msgspec.structs import asdict
+from msgspec.structs import asdict, fields
 
 from kuberoom.errors import InputError
+from kuberoom.model.report import Basis
 
 _UNITS = {"w": 604800, "d": 86400, "h": 3600, "m": 60, "s": 1}
 _PART = re.compile(r"([0-9]{1,12}(?:\.[0-9]{1,9})?)([wdhms])")
@@ -20,6 +21,12 @@ class Section(Struct, frozen=True, forbid_unknown_fields=True):
         """A flag wins unless it is None. The result is checked as the file's values were."""
         given = {name: value for name, value in flags.items() if value is not None}
         return type(self)(**asdict(self) | given)
+
+    def basis_of(self, *names: str) -> Basis:
+        """Assumed if none of these was set. One that was set to its default is another object."""
+        defaults = {field.name: field.default for field in fields(self)}
+        is_set = any(getattr(self, name) is not defaults[name] for name in names)
+        return "declared" if is_set else "assumed"
 
 
 class Millicores(int):

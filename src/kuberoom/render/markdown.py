@@ -28,11 +28,12 @@ def escape(text: str) -> str:
 
 
 def render_markdown(report: Report, page: Page) -> str:
+    causes, others = page.split(report.findings)
     parts = [
         f"**{report.verdict.upper()}**: {escape(page.headline)}",
-        findings_markdown([f for f in report.findings if f.severity == "error"]),
+        findings_markdown(causes),
         *map(block_markdown, page.blocks),
-        findings_markdown([f for f in report.findings if f.severity != "error"]),
+        findings_markdown(others),
     ]
     for derivation in report.explanations:
         result, *steps = map(escape, derivation_lines(derivation))

@@ -104,7 +104,8 @@ class Page(Struct, frozen=True):
     info findings whose codes are `summarised`, since the blocks already give their gist. It
     names the warnings whose codes are `folded` in one line, since they are about other things.
 
-    `listing` is the table that `--sort-by` orders and `--no-headers` prints.
+    `listing` is the table that `--sort-by` orders and `--no-headers` prints. Errors follow the
+    headline, and so does the `cause` of an unknown.
     """
 
     headline: str
@@ -113,6 +114,12 @@ class Page(Struct, frozen=True):
     summarised: frozenset[str] = frozenset()
     folded: frozenset[str] = frozenset()
     listing: Table | None = None
+    cause: Finding | None = None
+
+    def split(self, findings: Sequence[Finding]) -> tuple[list[Finding], list[Finding]]:
+        """Those that go before the blocks, and those that go after."""
+        first = [f for f in findings if f.severity == "error" or f == self.cause]
+        return first, [f for f in findings if f.severity != "error" and f != self.cause]
 
 
 def accepted_blocks(accepted: Iterable[AcceptedFinding]) -> Iterator[Text]:

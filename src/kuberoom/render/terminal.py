@@ -43,8 +43,7 @@ class Terminal(Struct, frozen=True):
     wide: bool = False
 
     def render(self, report: Report, page: Page) -> str:
-        causes = [f for f in report.findings if f.severity == "error"]
-        others = [f for f in report.findings if f.severity != "error"]
+        causes, others = page.split(report.findings)
         if not self.wide:
             others = [f for f in others if f.severity != "info" or f.code not in page.summarised]
         folded = Counter(f.code for f in others if f.code in page.folded and not self.wide)
@@ -147,6 +146,7 @@ class Terminal(Struct, frozen=True):
             self._fold_headings(widths, cells, right)
             words = {n: [len(word) for row in cells for word in row[n].text.split()] for n in prose}
             self._squeeze(widths, {n: max([_NARROWEST_TEXT, *words[n]]) for n in prose})
+            self._squeeze(widths, _narrowest_figures(cells, right))
         for row in cells[: len(body) + 1]:
             yield from self._row(row, widths, right)
         if hidden := len(table.rows) - len(body):
@@ -166,7 +166,7 @@ class Terminal(Struct, frozen=True):
                     widths[n] = max(len(title), len(unit) + 1, *(len(f.text) for f in figures))
 
     def _squeeze(self, widths: list[int], narrowest: Mapping[int, int]) -> None:
-        """Narrow the widest text columns until the table fits. No word or figure is cut."""
+        """Narrow the widest of these columns until the table fits. No word or figure is cut."""
         while self._overflows(widths):
             loose = [n for n, least in narrowest.items() if widths[n] > least]
             if not loose:
@@ -196,6 +196,15 @@ class Terminal(Struct, frozen=True):
         full, empty = "█░" if self.fancy else "#."
         tone: Tone = "bad" if cell.share > 1 else "warn" if cell.share >= 0.85 else "good"
         return Text(f"{full * filled}{empty * (_BAR_CELLS - filled)} {cell.percent:>4}", tone)
+
+
+def _narrowest_figures(cells: list[list[Text]], right: list[bool]) -> dict[int, int]:
+    """How narrow each column of figures can be, with its heading on several lines."""
+    return {
+        n: max(map(len, [*heading.text.split(), *(figure.text for figure in figures), ""]))
+        for n, (heading, *figures) in enumerate(zip(*cells, strict=True))
+        if right[n]
+    }
 
 
 def _fold(text: str, width: int) -> list[str]:

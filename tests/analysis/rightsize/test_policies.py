@@ -268,7 +268,8 @@ def test_a_request_stays_at_the_use_that_triggers_scaling(scaler, requests, targ
 
     assert tuple(proposed(run, "api", name)[0] for name in ("app", "sidecar")) == requests
     assert [entry["proposed"] for entry in run.json["autoscalers"]] == targets
-    assert "kept at the use that triggers scaling" in advice(run, "api", "app")["notes"]
+    note = "CPU sized for the use at which the autoscaler adds pods"
+    assert note in advice(run, "api", "app")["notes"]
 
 
 def test_memory_stays_at_its_trigger_too():

@@ -95,7 +95,7 @@ def test_the_example_needs_its_changes_and_labels_both_sides(visit):
 
     assert screen["h1"].startswith("No new nodes are needed if these 16 changes are made")
     assert screen["changes"].startswith("Proposed changes 16 ")
-    assert screen["Running today"].startswith("It runs")
+    assert screen["Running today"].startswith("Every pod has a node")
     assert "could not take every peak: the cluster would be 18 cores short" in screen["Peaks today"]
     assert "15.4 cores and 89 GiB to spare" in screen["Peaks as proposed"]
     assert re.search(r"18 cores today \+15.4 cores as proposed", screen["cpu"])
@@ -110,7 +110,7 @@ def test_a_healthy_cluster_runs_today_and_its_tile_has_the_limit_on_autoscaling(
 
     # A node holds 3 pods. 12 request 13.68 of 8 cores, and need 4 nodes; 6 leave 1.16 cores.
     assert screen["h1"] == "No new nodes are needed if this 1 change is made."
-    assert screen["Running today"].startswith("It runs, and every pod has a node. They request 57%")
+    assert screen["Running today"].startswith("Every pod has a node. The pods request 57%")
     assert screen["Peaks today"].endswith("the cluster would be 5.68 cores short.")
     assert screen["cpu"].endswith("5.68 cores today +1.16 cores as proposed")
     assert "Without the changes, add 2 nodes, for 292.00 a month." in screen["all"]
@@ -226,5 +226,5 @@ def test_a_large_cluster_gets_a_lower_bound_and_says_what_was_not_tried(visit, m
     )
     assert screen["Peaks today"].endswith("6 cores short.")
     assert screen["Peaks as proposed"].endswith("5 cores short.")
-    assert screen["Failures today"].startswith("It stands the loss of any node.")
+    assert screen["Failures today"].startswith("The cluster survives the loss of any node.")
     assert screen["Failures today"].endswith("The loss of a zone was not tried.")

@@ -120,7 +120,7 @@ def test_it_says_how_the_cluster_stands_a_drain_and_the_loss_of_a_node_or_zone(v
         ["Losing a zone", "today", "fails", "x"],
     ]
     assert line(page, "Failures").startswith(
-        "It stands the loss of any node. It would not stand draining node c or the loss of zone x"
+        "The cluster survives the loss of any node. Node c cannot be drained. Losing zone x would"
     )
 
 

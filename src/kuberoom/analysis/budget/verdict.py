@@ -41,7 +41,8 @@ def judge_budget(
     searched, cured = advice.cure_by_ceilings(holding)
     by_workload = {c.workload: c for c in (*advice.declared_ceilings(ledger), *searched)}
     ceilings = tuple(by_workload.values())
-    needed = () if cured.verdict == "fail" else tuple(advice.conditions(cured, ceilings))
+    found = () if cured.verdict == "fail" else advice.conditions(cured, ceilings)
+    needed = tuple(replace(condition, capped=bool(searched)) for condition in found)
     conditions = tuple(Condition(c.code, c.words(units).message, c.met) for c in needed)
     remedies = tuple(advice.remedies(holding, needed, searched, units))
     short = (shortage.fact.finding_in(units) for shortage in holding.shortages)

@@ -72,7 +72,7 @@ def uncounted(source: Snapshot | Release) -> list[Finding]:
 
 def minimum_derivation(settings: EnvelopeSettings, release: Resources | None = None) -> Derivation:
     overhead = choose_overhead(settings, release=release)
-    lines = (*overhead.lines, Line("plus the floor", settings.floor, "declared"))
+    lines = (*overhead.lines, Line("plus the floor", settings.floor, settings.basis_of("floor")))
     steps = tuple(Step(line.label, line.amounts.amounts(), line.basis) for line in lines)
     return Derivation("node minimum", total(lines).amounts(), steps)
 

@@ -33,7 +33,9 @@ def preflight(
     notes: Notes,
 ) -> EnvelopeReport:
     """One waterfall: the VM, its reserve, the other nodes, reservations, overhead, the job."""
-    vm_reserve, wanted = (0, 1) if daemons.whole_machine else (settings.vm_reserve, settings.nodes)
+    vm_reserve, wanted = int(settings.vm_reserve), settings.nodes
+    if daemons.whole_machine:
+        vm_reserve, wanted = 0, 1
     split = VmSplit(vm, vm_reserve, wanted, total(overhead.lines) + job.floor)
     reserve = Resources(memory=vm_reserve)
     others = (split.withheld(capped=False) - reserve).positive()
@@ -41,9 +43,10 @@ def preflight(
     reservation = [
         Line("kubeReserved", daemons.kube_reserved, daemons.basis),
         Line("systemReserved", daemons.system_reserved, "declared"),
-        Line("eviction threshold", daemons.eviction_hard, "declared"),
+        Line("eviction threshold", daemons.eviction_hard, daemons.threshold_basis),
     ]
-    withheld = [Line("VM reserve", reserve, "declared"), Line(shared, others), *reservation]
+    for_vm = Line("VM reserve", reserve, settings.basis_of("vm_reserve"))
+    withheld = [for_vm, Line(shared, others), *reservation]
     deductions = Deductions(
         Line("the machine" if daemons.whole_machine else "the VM", vm, "declared"),
         (*(line for line in withheld if line.amounts.positive()), *overhead.lines),

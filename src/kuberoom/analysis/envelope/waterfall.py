@@ -26,10 +26,13 @@ class JobSize(Struct, frozen=True):
     floor: Resources
     whole_cpus: bool
     whole_gib: bool
+    basis: Basis
 
     @classmethod
     def of(cls, settings: EnvelopeSettings) -> Self:
-        return cls(settings.floor, settings.whole_cpus, settings.whole_gib)
+        return cls(
+            settings.floor, settings.whole_cpus, settings.whole_gib, settings.basis_of("floor")
+        )
 
     @property
     def names(self) -> list[str]:
@@ -154,7 +157,7 @@ def envelope_report(
     falls = [step(line.label, line.amounts * -1, line.basis) for line in lines[1:]]
     smallest_machine = smallest.only(*job.names).amounts(*job.names)
     parts = (
-        step("the job at its floor", job.need, "declared"),
+        step("the job at its floor", job.need, job.basis),
         step("plus all that one node is charged", smallest - job.need),
     )
     own = (

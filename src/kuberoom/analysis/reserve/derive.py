@@ -10,6 +10,7 @@ from msgspec import Struct
 from kuberoom.analysis.reserve.record import Evidence
 from kuberoom.analysis.reserve.samples import millicores
 from kuberoom.analysis.reserve.settings import Declared, NodeType, ReserveSettings
+from kuberoom.analysis.vm.settings import TopologySettings
 from kuberoom.errors import InputError
 from kuberoom.findings.reservations import (
     FewSamplesInRecord,
@@ -36,11 +37,11 @@ _AMPLE_HISTORY = 23 * 3600
 
 
 class ReservePolicy(Struct, frozen=True):
-    """`smallest_machine` is the memory of the smallest supported one. `node_type` is the flag."""
+    """`node_minimum` is the memory of the smallest node. `node_type` is the flag."""
 
     settings: ReserveSettings
-    vm_reserve: int
-    smallest_machine: int
+    topology: TopologySettings
+    node_minimum: int
     node_type: NodeType | None = None
 
 
@@ -159,7 +160,7 @@ def _reservation(
     if not _is_whole(declared):
         ample = _ample(name, evidence, policy.settings.min_samples)
         kube = {"cpu": _cpu(ample, policy.settings), "memory": _memory(evidence, policy.settings)}
-    system = {"memory": _vm_reserve(node_type, basis, policy.vm_reserve)}
+    system = {"memory": _vm_reserve(node_type, basis, policy.topology)}
     stated = {"memory": declared.eviction_memory} if declared.eviction_memory else {}
     maps = {
         "kubeReserved": kube | _as_figures(declared.kube_reserved),
@@ -232,21 +233,23 @@ def _memory(evidence: Sequence[Evidence], settings: ReserveSettings) -> Figure:
     return Figure(int(amount), "measured", rule, steps)
 
 
-def _vm_reserve(node_type: NodeType, basis: Basis, vm_reserve: int) -> Figure:
+def _vm_reserve(node_type: NodeType, basis: Basis, topology: TopologySettings) -> Figure:
     if node_type != "container":
         return Figure(0, basis, _WHY_NO_VM_RESERVE[node_type])
     rule = "the VM reserve, since the nodes are uncapped containers"
-    return Figure(int(vm_reserve), "assumed" if basis == "assumed" else "declared", rule)
+    basis = "assumed" if basis == "assumed" else topology.basis_of("vm_reserve")
+    return Figure(int(topology.vm_reserve), basis, rule)
 
 
 def _threshold(policy: ReservePolicy) -> Figure:
     settings = policy.settings
-    share = ceil(Fraction(str(settings.eviction_percent)) * policy.smallest_machine / 100)
+    share = ceil(Fraction(str(settings.eviction_percent)) * policy.node_minimum / 100)
     rule = (
-        f"{settings.eviction_percent:g}% of {_bytes(policy.smallest_machine)}, the smallest "
-        f"supported machine, and at least {_bytes(settings.eviction_floor)}"
+        f"{settings.eviction_percent:g}% of {_bytes(policy.node_minimum)}, the node "
+        f"minimum, and at least {_bytes(settings.eviction_floor)}"
     )
-    return Figure(max(round_up(share, MI), int(settings.eviction_floor)), "declared", rule)
+    basis = settings.basis_of("eviction_percent", "eviction_floor")
+    return Figure(max(round_up(share, MI), int(settings.eviction_floor)), basis, rule)
 
 
 def _bytes(amount: int) -> str:
@@ -259,7 +262,7 @@ def _findings(reservation: Reservation, policy: ReservePolicy) -> Iterator[Findi
     for evidence in reservation.evidence:
         yield from _evidence_findings(evidence, policy.settings.min_samples)
     outside = max((e.outside or 0 for e in reservation.evidence), default=0)
-    allowed = max(policy.vm_reserve, reservation.system_reserved.memory)
+    allowed = max(policy.topology.vm_reserve, reservation.system_reserved.memory)
     if outside > allowed and reservation.node_type != "machine":
         yield VmReserveExceeded(reservation.platform, outside, allowed).finding()
 

@@ -200,10 +200,12 @@ class Adviser(Struct, frozen=True):
         current, why = case.current(resource), self.why_understated(case, resource)
         lowered = current is not None and amount is not None and amount < current
         # An override does not rest on the usage, so only an OOM kill overrules it.
+        name = "CPU" if resource == "cpu" else resource
         if current and lowered and why and (decided is None or why == _AFTER_OOM):
-            yield _Turn(f"not lowered {why}", current, "declared", note=True)
+            yield _Turn(f"{name} not lowered {why}", current, "declared", note=True)
         elif least := case.for_autoscaler.amount(resource):
-            yield _Turn("kept at the use that triggers scaling", least, "declared", note=True)
+            label = f"{name} sized for the use at which the autoscaler adds pods"
+            yield _Turn(label, least, "declared", note=True)
 
     def is_decided(self, case: Case, resource: Resource) -> bool:
         return self._decided(case, resource) is not None

@@ -21,6 +21,7 @@ class Daemons(Struct, frozen=True):
     vm_part: int = 0
     whole_machine: bool = False
     basis: Basis = "measured"
+    threshold_basis: Basis = "assumed"
 
     @property
     def total(self) -> Resources:

@@ -63,6 +63,7 @@ def topology_report(
     *,
     least_share: Resources,
     vm_basis: Basis,
+    reserve_basis: Basis,
     minimum_steps: Sequence[Step],
     findings: Sequence[Finding] = (),
     explain: bool = False,
@@ -70,7 +71,9 @@ def topology_report(
     """`least_share` is the least of the VM that a node needs, with its reservations."""
     node = node_of(split, daemons, capped=True)
     found = by_severity([*_findings(split, node, least_share), *findings])
-    explanations = _explain(split, daemons, vm_basis, minimum_steps) if explain else ()
+    explanations = (
+        _explain(split, daemons, vm_basis, reserve_basis, minimum_steps) if explain else ()
+    )
     return TopologyReport(
         verdict="fail" if any(f.severity == "error" for f in found) else "pass",
         findings=found,
@@ -120,7 +123,11 @@ def _findings(split: VmSplit, node: Waterfall, least_share: Resources) -> Iterat
 
 
 def _explain(
-    split: VmSplit, daemons: Daemons, vm_basis: Basis, minimum_steps: Sequence[Step]
+    split: VmSplit,
+    daemons: Daemons,
+    vm_basis: Basis,
+    reserve_basis: Basis,
+    minimum_steps: Sequence[Step],
 ) -> Iterator[Derivation]:
     usable = Step("usable", {"memory": split.usable})
     yield Derivation(
@@ -128,7 +135,7 @@ def _explain(
         usable.amounts,
         (
             Step("the VM", split.vm.amounts(), vm_basis),
-            Step("minus the VM reserve", {"memory": split.vm_reserve}, "declared"),
+            Step("minus the VM reserve", {"memory": split.vm_reserve}, reserve_basis),
         ),
     )
     yield Derivation("node minimum", split.minimum.amounts(), tuple(minimum_steps))

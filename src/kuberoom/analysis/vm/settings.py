@@ -45,7 +45,8 @@ class EnvelopeSettings(Section, frozen=True):
     def __post_init__(self) -> None:
         if self.overhead is not None and not {"cpu", "memory"} <= self.overhead.keys():
             raise InputError("overhead must give both cpu and memory; write 0 for none")
-        force_setattr(self, "floor", Resources({**DEFAULT_FLOOR, **self.floor}))
+        if self.floor is not DEFAULT_FLOOR:
+            force_setattr(self, "floor", Resources({**DEFAULT_FLOOR, **self.floor}))
         for name, size in {"overhead": self.overhead, "floor": self.floor, **self.parts}.items():
             check_unit(name, size.memory if size else 0)
         if self.overhead is not None and self.parts:

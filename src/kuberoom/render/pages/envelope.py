@@ -19,7 +19,7 @@ def envelope_page(report: EnvelopeReport) -> Page:
     rows += [row("the job", report.envelope, tone="strong"), row("its floor", report.floor)]
     columns = [Column(""), *(Column(name, right=True) for name in report.envelope), Column("basis")]
     machine = describe(report.smallest_machine, exact=True)
-    smallest = Text(f"The smallest machine that would do has {machine}.")
+    smallest = Text(f"The smallest machine that would do for one node has {machine}.")
     record = {
         **flattened("envelope", report.envelope),
         "viable": report.viable,

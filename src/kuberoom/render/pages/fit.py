@@ -1,12 +1,13 @@
 """The page for `fit`."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from kuberoom.analysis.fit.max_replicas import ReplicaLimit
 from kuberoom.analysis.fit.report import FitReport, NodePlacement, ScenarioResult
 from kuberoom.findings.pools import after_growing
-from kuberoom.model.report import plural, some
-from kuberoom.model.scenarios import KINDS
+from kuberoom.model.report import Finding, plural, some
+from kuberoom.model.scenarios import DECIDING
 from kuberoom.quantity import describe
 from kuberoom.render.page import VERDICT_TONES, Bar, Block, Cell, Column, Figure, Page, Table, Text
 
@@ -39,6 +40,30 @@ _IN_THE_SUMMARIES = frozenset(
 )
 
 
+class _Answers(NamedTuple):
+    """A headline for each verdict. `{}` is the scenario's summary."""
+
+    passes: str
+    fails: str
+    whether: str
+
+
+_ANSWERS = {
+    "steady": _Answers("It fits: {}", "It does not fit", "it fits"),
+    "rollout": _Answers("It can be upgraded: {}", "It cannot be upgraded", "it can be upgraded"),
+    "autoscale": _Answers(
+        "It can scale out fully: {}", "It cannot scale out fully", "it can scale out fully"
+    ),
+    "jobs": _Answers("Its jobs fit: {}", "Its jobs do not fit", "its jobs fit"),
+    "node-loss": _Answers("It {}", "It does not survive a node loss", "it survives a node loss"),
+    "zone-loss": _Answers("It {}", "It does not survive a zone loss", "it survives a zone loss"),
+    "drain": _Answers("A drain succeeds: {}", "A drain fails", "a drain succeeds"),
+    "pool-upgrade": _Answers(
+        "A pool upgrade succeeds: {}", "A pool upgrade fails", "a pool upgrade succeeds"
+    ),
+}
+
+
 def fit_page(report: FitReport) -> Page:
     records = (
         {
@@ -51,24 +76,42 @@ def fit_page(report: FitReport) -> Page:
         for name, result in report.scenarios.items()
     )
     return Page(
-        _headline(report), list(_blocks(report)), records, _IN_THE_SUMMARIES, _ABOUT_THE_NODES
+        _headline(report),
+        list(_blocks(report)),
+        records,
+        _IN_THE_SUMMARIES,
+        _ABOUT_THE_NODES,
+        cause=_doubt(report),
     )
 
 
+def _deciding(report: FitReport) -> list[str]:
+    """The scenarios that give the report its verdict. The headline quotes the first."""
+    return [n for n, r in report.scenarios.items() if r.judged and r.verdict == report.verdict]
+
+
 def _headline(report: FitReport) -> str:
-    deciding = {
-        n: r for n, r in report.scenarios.items() if r.judged and r.verdict == report.verdict
-    }
-    name, result = next(iter(deciding.items()))
-    if report.verdict == "pass":
+    names = _deciding(report)
+    answers, summary = _ANSWERS[names[0]], report.scenarios[names[0]].summary
+    if report.verdict == "fail":
+        return f"{answers.fails}: {summary}."
+    if report.verdict == "unknown":
+        return f"Cannot tell whether {answers.whether}: {summary}."
+    added = max((report.scenarios[n].nodes_added for n in names), key=lambda n: sum(n.values()))
+    if "steady" in names and set(names) <= set(DECIDING):
         pods = report.requested["pods"]
         size = describe({resource: report.requested[resource] for resource in _MAIN})
-        added = max((r.nodes_added for r in deciding.values()), key=lambda n: sum(n.values()))
         fits = f"{after_growing('It fits', added)}: {plural(pods or 0, 'pod')} ({size})."
         return fits if pods else "There are no pods at rest."
-    if report.verdict == "unknown":
-        return f"Cannot tell ({name}): {result.summary}. {result.would_settle}".rstrip()
-    return f"{KINDS[name].failing}: {result.summary}."
+    if len(names) > 1:
+        return after_growing(f"It passes {some(names, len(names))}", added) + "."
+    return answers.passes.format(summary) + "."
+
+
+def _doubt(report: FitReport) -> Finding | None:
+    """For an unknown, the finding whose fix would give a verdict."""
+    fix = report.scenarios[_deciding(report)[0]].would_settle
+    return next((finding for finding in report.findings if fix and finding.remedy == fix), None)
 
 
 def _replica_limit(limit: ReplicaLimit) -> str:
@@ -84,12 +127,13 @@ def _blocks(report: FitReport) -> Iterator[Block]:
     if report.replica_limit:
         yield Text(_replica_limit(report.replica_limit), "strong")
     rows: list[list[Cell]] = []
-    above = ""
+    quoted, above = _deciding(report)[0] if report.verdict != "pass" else "", ""
     for name, result in report.scenarios.items():
-        repeats = result.summary == above and len(above) > _SUMMARY_WIDTH
+        why = result.summary
+        if len(why) > _SUMMARY_WIDTH:
+            why = "see above" if name == quoted else "the same" if why == above else why
         label = name if result.judged else Text(f"({name})", "dim")
-        verdict = Text(result.verdict, VERDICT_TONES[result.verdict])
-        rows.append([label, verdict, "the same" if repeats else result.summary])
+        rows.append([label, Text(result.verdict, VERDICT_TONES[result.verdict]), why])
         above = result.summary
     yield Table([Column("scenario"), Column("verdict"), Column("why")], rows)
     if not all(result.judged for result in report.scenarios.values()):
@@ -137,9 +181,10 @@ def _targets(scenario: str, result: ScenarioResult) -> Table:
 
 def _totals(report: FitReport) -> Table:
     names = (*_MAIN, "pods")
+    amounts_by_label = {"requested": report.requested, "free before the new pods": report.free}
     rows: list[list[Cell]] = [
         [label, *(Figure(name, amounts[name]) for name in names)]
-        for label, amounts in (("requested", report.requested), ("free", report.free))
+        for label, amounts in amounts_by_label.items()
     ]
     return Table([Column("at rest"), *(Column(name, right=True) for name in names)], rows)
 
@@ -154,7 +199,8 @@ def _placement(report: FitReport) -> Table:
         nodes.sort(key=fullness, reverse=True)
     columns = [Column("node"), Column("cpu"), Column("free", right=True), Column("memory")]
     columns += [Column("free", right=True), Column("new pods", right=True), Column("of", wide=True)]
-    return Table(columns, [_node_row(node) for node in nodes], "At rest", most=_NODES_SHOWN)
+    title = "At rest, after the new pods are placed"
+    return Table(columns, [_node_row(node) for node in nodes], title, most=_NODES_SHOWN)
 
 
 def _node_row(node: NodePlacement) -> list[Cell]:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from kuberoom.analysis.footprint.baseline import NO_PROFILE
 from kuberoom.analysis.footprint.changes import Comparison
 from kuberoom.analysis.footprint.report import FootprintReport, ProfileFootprint, WorkloadFootprint
-from kuberoom.findings.footprint import describe_shift, distance
+from kuberoom.findings.footprint import describe_shift
 from kuberoom.model.changes import Shift
 from kuberoom.model.report import plural, some
 from kuberoom.model.resources import Amounts
@@ -25,6 +25,7 @@ from kuberoom.render.pages.footprint_groups import group_records, group_tables
 
 _MAIN = ("cpu", "memory")
 _WORKLOADS_SHOWN = 20
+_ONLY_A_WARNING = "That is a warning, which fails only with --strict."
 
 
 def footprint_page(report: FootprintReport) -> Page:
@@ -72,7 +73,7 @@ def _headline(report: FootprintReport) -> str:
         answer = f"At rest {who} at least {size}: a lower bound, as some pods cannot be counted."
     else:
         answer = f"At rest {who} {size}."
-    return " ".join([*_judgements(report), answer])
+    return " ".join([*_judgements(report), answer, *_over_reserve(report)])
 
 
 def _judgements(report: FootprintReport) -> Iterator[str]:
@@ -92,15 +93,20 @@ def _judgements(report: FootprintReport) -> Iterator[str]:
     if against := report.against:
         if against.grew:
             yield f"It has grown since {against.source}: {_first_growth(against)}."
+            if report.verdict == "pass":
+                yield _ONLY_A_WARNING
         elif report.verdict == "unknown":
             yield f"What can be counted has not grown since {against.source}."
         elif against.totals:
             yield f"It has shrunk since {against.source}."
         else:
             yield f"Its totals are those of {against.source}."
+
+
+def _over_reserve(report: FootprintReport) -> Iterator[str]:
     left = report.reserve.left.items() if report.reserve else ()
-    if over := [f"{name} is {distance(name, n)}" for name, n in left if n and n < 0]:
-        yield f"Against the reserve, {' and '.join(over)}."
+    if over := [describe_amount(name, -n, exact=True) for name, n in left if n and n < 0]:
+        yield f"It is over the reserve by {' and '.join(over)}. {_ONLY_A_WARNING}"
 
 
 def _first_growth(comparison: Comparison) -> str:

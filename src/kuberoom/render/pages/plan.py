@@ -6,14 +6,13 @@ from kuberoom.analysis.plan.report import PlannedPool, PlannedScenario, PlanRepo
 from kuberoom.findings.inputs import ApproximateRequests
 from kuberoom.findings.plan import NoPoolSuits
 from kuberoom.model.prices import monthly
-from kuberoom.model.report import plural
+from kuberoom.model.report import plural, some
 from kuberoom.quantity import describe_amount
 from kuberoom.render.data import flattened
 from kuberoom.render.page import VERDICT_TONES, Block, Cell, Column, Figure, Page, Table, Text
 from kuberoom.render.pages.cost import in_full
 
 _SIZES = ("cpu", "memory")
-_NO = Text("no", "warn")
 
 
 def plan_page(report: PlanReport) -> Page:
@@ -66,24 +65,21 @@ def _removable(report: PlanReport) -> Iterator[Block]:
         if report.current_nodes:
             yield Text("No node was found that can be removed today.")
         return
-    spare = [node.price_hour for node in report.removable if node.keeps_scenarios]
+    spare = [node for node in report.removable if node.keeps_scenarios]
+    prices = [node.price_hour for node in spare]
     text = f"{plural(len(spare), 'node')} can be removed today with the scenarios still passing"
-    if saved := sum(filter(None, spare)):
-        text += f", which saves {'at least ' * (None in spare)}{_month(saved)} a month"
+    if saved := sum(filter(None, prices)):
+        text += f", which saves {'at least ' * (None in prices)}{_month(saved)} a month"
     yield Text(f"{text}." if spare else "No node can be removed with the scenarios still passing.")
-    yield Table(
-        [
-            Column("node"),
-            Column("cost a month", right=True, wide=report.current_price_hour is None),
-            Column("scenarios still pass"),
-        ],
-        [
-            [node.name, _month(node.price_hour), "yes" if node.keeps_scenarios else _NO]
-            for node in report.removable
-        ],
-        "Nodes that can be drained and removed, in this order",
-        most=15,
-    )
+    cost = Column("cost a month", right=True, wide=report.current_price_hour is None)
+    rows = [[node.name, _month(node.price_hour)] for node in spare]
+    yield Table([Column("node"), cost], rows, "Drain and remove these, in this order", most=15)
+    if others := [node.name for node in report.removable if not node.keeps_scenarios]:
+        yield Text(
+            f"The pods would still fit at rest without {some(others)}{' as well' * bool(spare)}, "
+            "but the scenarios would no longer all pass.",
+            "dim",
+        )
 
 
 def _pools(report: PlanReport) -> Table:

@@ -11,7 +11,7 @@ from kuberoom.quantity import rounded_pair
 from kuberoom.render.pages.cost import in_full
 from kuberoom.render.review.trend import first_to_run_out, outlook_of
 from kuberoom.render.review.words import short_names
-from kuberoom.review.answer import Answer, Position, StuckPods
+from kuberoom.review.answer import Answer, Disruption, Position, StuckPods
 from kuberoom.review.report import ReviewReport
 
 _MOST_STUCK = 3
@@ -32,11 +32,6 @@ _BLOCKED = {
     "autoscale": "{} could not scale out fully",
     "jobs": "{} could not run",
 }
-_DISRUPTIONS = {
-    "drain": ("draining any node", "draining {}", "node"),
-    "node-loss": ("the loss of any node", "the loss of {}", "node"),
-    "zone-loss": ("the loss of any zone", "the loss of {}", "zone"),
-}
 
 
 class Point(NamedTuple):
@@ -51,9 +46,9 @@ class Point(NamedTuple):
 def points(report: ReviewReport) -> Iterator[Point]:
     answer = report.answer
     yield Point("Running today", answer.at_rest, _at_rest(report), "nodes")
-    yield Point("Peaks today", answer.today.peaks, _peaks(answer, answer.today), "budget")
+    yield Point("Peaks today", answer.today.peaks, _peaks(report, answer.today), "budget")
     if answer.proposed:
-        text = _peaks(answer, answer.proposed)
+        text = _peaks(report, answer.proposed)
         yield Point("Peaks as proposed", answer.proposed.peaks, text, "budget")
     if found := answer.today.disruptions.values():
         verdicts = {one.verdict for one in found}
@@ -91,10 +86,10 @@ def _at_rest(report: ReviewReport) -> str:
     steady = next((line for line in report.budget.lines if line.name == "steady"), None)
     whole = known(report.budget.allocatable)
     if not (steady and steady.complete and whole.cpu and whole.memory):
-        return "It runs, and every pod has a node."
+        return "Every pod has a node."
     asked = known(steady.current)
     return (
-        f"It runs, and every pod has a node. They request {asked.cpu / whole.cpu:.0%} of the "
+        f"Every pod has a node. The pods request {asked.cpu / whole.cpu:.0%} of the "
         f"CPU and {asked.memory / whole.memory:.0%} of the memory."
     )
 
@@ -106,8 +101,8 @@ def _stuck(one: StuckPods) -> str:
     )
 
 
-def _peaks(answer: Answer, position: Position) -> str:
-    short = _shortage(position)
+def _peaks(report: ReviewReport, position: Position) -> str:
+    answer, short = report.answer, _shortage(position)
     if position.peaks == "fail":
         why = short or _blocked(answer, position)
         return (
@@ -126,9 +121,20 @@ def _peaks(answer: Answer, position: Position) -> str:
     if len(none_left := [name for name, free in position.free.items() if free == 0]) == 1:
         spare += f" and no {'CPU' if none_left == ['cpu'] else 'memory'}"
     if position.peaks == "pass":
-        return f"It can take {peaks}, with {spare} to spare."
+        return f"It can take {peaks}, with {spare} to spare.{_why_not_at_once(report, position)}"
     unsure = "" if position.placed == "pass" else " Whether every pod finds a node is not known."
     return f"With {peaks}, at most {spare} would be left.{unsure}"
+
+
+def _why_not_at_once(report: ReviewReport, position: Position) -> str:
+    """Where the budget's row for all peaks at once shows room, what that row hides."""
+    answer, budget = report.answer, report.budget
+    if answer.at_once or position is not answer.final or lack(budget.residual.concurrent):
+        return ""
+    shortages = ((pool.name, lack(pool.residual.concurrent)) for pool in budget.pools)
+    pools = [f"pool {name} would be {rounded_pair(n)} short" for name, n in shortages if n]
+    why = some(pools, 2) or "some pods may find no node"
+    return f" With all peaks at once the cluster's totals leave room, but {why}."
 
 
 def _shortage(position: Position) -> str:
@@ -154,29 +160,41 @@ def _blocked(answer: Answer, position: Position) -> str:
 
 
 def _failures(report: ReviewReport) -> str:
-    groups: dict[str, list[str]] = {"pass": [], "fail": [], "unknown": []}
-    for name, one in report.answer.today.disruptions.items():
-        every, few, noun = _DISRUPTIONS[name]
-        text = few.format(f"a {noun}")
-        if len(one.failing) == 1:
-            text = few.format(f"{noun} {one.failing[0]}")
-        elif 1 < len(one.failing) < one.of:
-            text += f" (for {len(one.failing):,} of {one.of:,})"
-        groups[one.verdict].append(text if one.verdict == "fail" else every)
-    forms = {
-        "pass": "It stands {}.",
-        "fail": "It would not stand {}. The headline does not allow for that.",
-        "unknown": "It is not known whether it stands {}.",
-    }
-    joined = {
-        verdict: (" or " if verdict == "fail" else " and ").join(
-            filter(None, [", ".join(texts[:-1]), texts[-1]])
-        )
-        for verdict, texts in groups.items()
-        if texts
-    }
-    text = " ".join(forms[verdict].format(text) for verdict, text in joined.items())
-    return text + " The loss of a zone was not tried." * bool(report.answer.not_tried)
+    """What fails comes last, so that the caveat follows it."""
+    order = ("pass", "unknown", "fail")
+    found = sorted(report.answer.today.disruptions.items(), key=lambda p: order.index(p[1].verdict))
+    parts = [_drain(one) if name == "drain" else _loss(name, one) for name, one in found]
+    if any(one.verdict == "fail" for _, one in found):
+        parts.append("The answer above does not allow for that.")
+    if report.answer.not_tried:
+        parts.append("The loss of a zone was not tried.")
+    return " ".join(parts)
+
+
+def _drain(one: Disruption) -> str:
+    if one.verdict == "pass":
+        return "Any node can be drained."
+    if one.verdict == "unknown":
+        return "It is not known whether every node can be drained."
+    if len(one.failing) == 1:
+        return f"Node {one.failing[0]} cannot be drained."
+    if 1 < len(one.failing) < one.of:
+        return f"{len(one.failing):,} of the {one.of:,} nodes cannot be drained."
+    return "Draining a node would fail."
+
+
+def _loss(scenario: str, one: Disruption) -> str:
+    noun = scenario.removesuffix("-loss")
+    if one.verdict == "pass":
+        return f"The cluster survives the loss of any {noun}."
+    if one.verdict == "unknown":
+        return f"It is not known whether the cluster survives the loss of any {noun}."
+    which = f"a {noun}"
+    if len(one.failing) == 1:
+        which = f"{noun} {one.failing[0]}"
+    elif 1 < len(one.failing) < one.of:
+        which = f"any one of {len(one.failing):,} of the {one.of:,} {noun}s"
+    return f"Losing {which} would leave pods with nowhere to run."
 
 
 def _cost(report: ReviewReport) -> str:
