@@ -17,6 +17,7 @@ KI, MI, GI, TI = 2**10, 2**20, 2**30, 2**40
 MAX_AMOUNT = 2**63 - 1
 MAX_EXPONENT = 1000
 MAX_LENGTH = 200
+MAIN = ("cpu", "memory")
 COLUMN_UNITS = {"cpu": "cores", "memory": "GiB", "pods": ""}
 # Prefixes of what a node has of volumes: attachments by CSI driver, and free volumes by class.
 ATTACHMENTS, FREE_VOLUMES = "volumeattachments:", "persistentvolumes:"
@@ -196,9 +197,13 @@ def in_order(names: Iterable[str]) -> list[str]:
     return sorted(names, key=lambda name: (_FIRST.get(name, len(_FIRST)), name))
 
 
+def resource_label(name: str) -> str:
+    return "CPU" if name == "cpu" else name
+
+
 def describe_amount(name: str, amount: int | None, *, exact: bool = False) -> str:
     """As in "250m CPU", "64Mi memory" or "3 pods". `exact` is for a figure to be copied."""
-    label = {"cpu": "CPU", "pods": "pod" if amount == 1 else "pods"}.get(name, name)
+    label = "pod" if (name, amount) == ("pods", 1) else resource_label(name)
     if name.startswith((ATTACHMENTS, FREE_VOLUMES)):
         many, owner = "s" * (amount != 1), name.partition(":")[2]
         kind = f"volume{many} of class" if name.startswith(FREE_VOLUMES) else f"attachment{many} of"

@@ -8,7 +8,7 @@ from kuberoom.analysis.nodes.report import NodesReport, nodes_report
 from kuberoom.analysis.nodes.view import View, check_view
 from kuberoom.analysis.reserve.findings import reservation_findings
 from kuberoom.errors import InputError
-from kuberoom.findings.listings import UseUnknown
+from kuberoom.findings.inputs import UseUnknown
 from kuberoom.formats.settings import load_settings
 from kuberoom.kube.build.findings import request_findings
 from kuberoom.kube.build.listing import NODES_AND_PODS

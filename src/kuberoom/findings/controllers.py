@@ -1,12 +1,12 @@
 """Controllers that wait for a pod or a node, and future pods that no node would hold."""
 
 from kuberoom.findings.fact import Fact, Words
-from kuberoom.findings.placement import Cause, Obstacle
+from kuberoom.findings.placement import Cause, Obstacle, StopsWorkload
 from kuberoom.findings.rejections import Rejection
 from kuberoom.model.report import plural, some
 from kuberoom.model.resources import Resources
 from kuberoom.model.workload import Workload, WorkloadKey
-from kuberoom.quantity import describe_amount
+from kuberoom.quantity import MAIN, both
 
 _IN_ORDER = "An OrderedReady StatefulSet replaces no pod until all its pods are ready"
 
@@ -20,12 +20,15 @@ def _bring_back(nodes: tuple[str, ...]) -> str:
 
 
 def _size(requests: Resources) -> str:
-    return " and ".join(describe_amount(name, requests.amount(name)) for name in ("cpu", "memory"))
+    return both(requests.only(*MAIN).amounts())
 
 
-class WaitsForPendingPod(Obstacle, frozen=True):
+def _allow_one_more(nodes: tuple[str, ...]) -> str:
+    return f"or set maxUnavailable: {len(nodes) + 1}"
+
+
+class WaitsForPendingPod(StopsWorkload, frozen=True):
     code = "statefulset-blocked"
-    workload: Workload
     pod: str
     why: Rejection
 
@@ -39,10 +42,6 @@ class WaitsForPendingPod(Obstacle, frozen=True):
 
     def brief(self) -> str:
         return f"{self.workload.key.name} waits for its Pending pod {self.pod}"
-
-    @property
-    def blocked(self) -> Workload:
-        return self.workload
 
 
 class MayWaitForPod(Cause, frozen=True):
@@ -89,13 +88,12 @@ class DaemonSetHeldUp(Obstacle, frozen=True):
     allowance: int
 
     def words(self) -> Words:
-        count = len(self.nodes)
         return Words(
             str(self.workload),
-            f"The upgrade cannot finish. With {plural(count, 'unreachable node')} "
+            f"The upgrade cannot finish. With {plural(len(self.nodes), 'unreachable node')} "
             f"({some(self.nodes)}), its maxUnavailable of {self.allowance:,} is used up, so no "
             "pod on a healthy node is replaced.",
-            f"{_bring_back(self.nodes)}, or set maxUnavailable: {count + 1}.",
+            f"{_bring_back(self.nodes)}, {_allow_one_more(self.nodes)}.",
         )
 
     def brief(self) -> str:
@@ -112,7 +110,7 @@ class DaemonSetMayBeHeldUp(Cause, frozen=True):
             str(self.workload),
             f"Its pods on nodes that are not ready ({some(self.nodes)}) use up its "
             "maxUnavailable. The upgrade goes on only if a new pod becomes ready there.",
-            f"Repair or delete those nodes, or set maxUnavailable: {len(self.nodes) + 1}.",
+            f"Repair or delete those nodes, {_allow_one_more(self.nodes)}.",
         )
 
     def brief(self) -> str:

@@ -1,7 +1,5 @@
 """Lists that a question wanted and did not get."""
 
-from typing import ClassVar
-
 from kuberoom.findings.fact import Fact, Words
 from kuberoom.model.report import some
 
@@ -48,7 +46,7 @@ class ListMissing(Fact, frozen=True):
 
 
 class ListForbidden(ListMissing, frozen=True):
-    code: ClassVar[str] = "forbidden"
+    code = "forbidden"
 
     group: str
     one_namespace_suffices: bool
@@ -62,7 +60,7 @@ class ListForbidden(ListMissing, frozen=True):
 
 
 class ListNotServed(ListMissing, frozen=True):
-    code: ClassVar[str] = "not-listed"
+    code = "not-listed"
 
     def words(self) -> Words:
         return self._words(
@@ -72,7 +70,7 @@ class ListNotServed(ListMissing, frozen=True):
 
 
 class NamespaceNotSaved(ListMissing, frozen=True):
-    code: ClassVar[str] = "not-listed"
+    code = "not-listed"
 
     def words(self) -> Words:
         return self._words(

@@ -54,7 +54,7 @@ class AutoscalerWithoutTarget(Fact, frozen=True):
         )
 
 
-class NoCeiling(Fact, frozen=True):
+class AutoscaleUnbounded(Fact, frozen=True):
     code = "no-ceiling"
     severity = "info"
 

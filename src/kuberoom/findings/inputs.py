@@ -156,3 +156,14 @@ class TooLittleUsage(Fact, frozen=True):
             "Where there is too little usage to size a request, the proposal keeps it.",
             "`kuberoom rightsize` says what each one lacks.",
         )
+
+
+class UseUnknown(Fact, frozen=True):
+    code = "use-unknown"
+
+    def words(self) -> Words:
+        return Words(
+            "nodes",
+            "Neither metrics-server nor a kubelet said what is in use.",
+            "Install metrics-server and apply deploy/optional-metrics.yaml.",
+        )

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from kuberoom.findings.fact import Fact, Words
 from kuberoom.findings.rejections import Rejection
-from kuberoom.model.report import Finding, Severity, plural, some
+from kuberoom.model.report import Finding, Severity, plural, sentence, some
 from kuberoom.model.shortfall import Shortfall
 from kuberoom.model.workload import Workload
 from kuberoom.quantity import describe_amount, format_amount, format_quantity
@@ -36,6 +36,16 @@ class Obstacle(Cause, frozen=True):
     """A cause that holds in every order."""
 
     severity = "error"
+
+
+class StopsWorkload(Obstacle, frozen=True):
+    """An obstacle to one workload in particular."""
+
+    workload: Workload
+
+    @property
+    def blocked(self) -> Workload:
+        return self.workload
 
 
 class InsufficientResources(Obstacle, frozen=True):
@@ -77,11 +87,10 @@ class InsufficientResources(Obstacle, frozen=True):
         return self.users[0]
 
 
-class Unschedulable(Obstacle, frozen=True):
+class Unschedulable(StopsWorkload, frozen=True):
     """At `most` so many of the pods have a node. `why` is None if finding out was too much work."""
 
     code = "unschedulable"
-    workload: Workload
     pods: int
     most: int
     why: Rejection | None
@@ -111,10 +120,6 @@ class Unschedulable(Obstacle, frozen=True):
     @property
     def shortfalls(self) -> tuple[Shortfall, ...]:
         return self.why.shortfalls if self.why else ()
-
-    @property
-    def blocked(self) -> Workload:
-        return self.workload
 
 
 class NoPacking(Obstacle, frozen=True):
@@ -153,7 +158,8 @@ class QuotaExceeded(Obstacle, frozen=True):
 
     def words(self) -> Words:
         name = self.shortfall.resource
-        of_pods = name == "pods" or (self.term != name != "storage")
+        # A term such as requests.cpu counts pods, and one such as count/secrets is its own name.
+        of_pods = name == "pods" or name not in {self.term, "storage"}
         message = f"{'The pods need' if of_pods else 'The objects need'} {self.figures()}."
         return Words(self.quota, message, f"{self.raise_it()}, or ask for less.")
 
@@ -165,9 +171,12 @@ class QuotaExceeded(Obstacle, frozen=True):
         wanted = plural(needed, "pod slot") if self.term == "pods" else f"{wanted} of {self.term}"
         return f"{wanted}, and the quota has {free} of {whole} left: {lacking} short"
 
+    @property
+    def enough(self) -> str:
+        return format_quantity(self.shortfall.resource, self.hard + self.shortfall.short)
+
     def raise_it(self) -> str:
-        enough = format_quantity(self.shortfall.resource, self.hard + self.shortfall.short)
-        return f"Raise {self.term} to {enough}"
+        return f"Raise {self.term} to {self.enough}"
 
     def brief(self) -> str:
         short = describe_amount(self.shortfall.resource, self.shortfall.short)
@@ -240,7 +249,7 @@ class Undecided(Cause, frozen=True):
 
     def words(self) -> Words:
         summary, remedy = _UNKNOWN[self.cause]
-        message = f"{summary[0].upper()}{summary[1:]}. {self.example or ''}".strip()
+        message = f"{sentence(summary)} {self.example or ''}".strip()
         return Words(str(self.workload or "pods"), message, remedy)
 
     def finding(self, severity: Severity | None = None) -> Finding:

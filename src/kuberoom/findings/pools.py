@@ -5,11 +5,11 @@ from collections.abc import Mapping, Sequence
 from kuberoom.findings.fact import Fact, Words
 from kuberoom.findings.placement import Cause, Obstacle
 from kuberoom.model.cluster import NODE_COUNT, NodeGroup
-from kuberoom.model.report import plural, some
+from kuberoom.model.report import plural, sentence, some
 from kuberoom.model.resources import Resources
 from kuberoom.model.shortfall import Shortfall
 from kuberoom.model.workload import Workload
-from kuberoom.quantity import format_quantity
+from kuberoom.quantity import format_quantity, resource_label
 
 _SIZES = 'sizes = ["cpu=4,memory=16Gi"]'
 # By what is lacking: what is so, the setting to give, and another way to find out.
@@ -51,7 +51,7 @@ def limits_text(limits: Resources) -> str:
     parts = (
         plural(amount, "node")
         if name == NODE_COUNT
-        else f"{format_quantity(name, amount)} {'CPU' if name == 'cpu' else name}"
+        else f"{format_quantity(name, amount)} {resource_label(name)}"
         for name, amount in limits.items()
     )
     return some(parts, len(limits))
@@ -103,10 +103,9 @@ class GrowthUnknown(Cause, frozen=True):
             _, setting, other = _UNKNOWN[lacks or "size"]
             remedy = f'Say so in the settings, as in [[pool]] name = "{name}", {setting}.{other}'
         needs = f"{self.workload} needs another node. " if self.workload else ""
-        brief = self.brief()
         return Words(
             f"pool {name}",
-            f"{needs}{brief[0].upper()}{brief[1:]}.",
+            needs + sentence(self.brief()),
             f"{remedy} `kuberoom fit --fixed-nodes` asks about today's nodes.",
         )
 

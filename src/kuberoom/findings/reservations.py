@@ -137,7 +137,7 @@ class RecordIncomplete(Fact, frozen=True):
         )
 
 
-class ShortHistory(Fact, frozen=True):
+class ShortNodeHistory(Fact, frozen=True):
     code = "few-samples"
 
     source: str

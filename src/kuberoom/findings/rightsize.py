@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from kuberoom.findings.fact import Fact, Words
 from kuberoom.model.report import plural, some
 from kuberoom.model.settings import format_duration
-from kuberoom.quantity import describe_amount, format_amount
+from kuberoom.quantity import describe_amount, format_amount, resource_label
 
 
 def _either(resources: Sequence[str]) -> str:
-    return " or ".join("CPU" if name == "cpu" else name for name in resources)
+    return " or ".join(map(resource_label, resources))
 
 
 class UnusedDecision(Fact, frozen=True):

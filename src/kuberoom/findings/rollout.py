@@ -5,7 +5,14 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from kuberoom.findings.fact import Fact, Words
-from kuberoom.findings.placement import RELAX, Cause, Obstacle, QuotaExceeded, wrapping
+from kuberoom.findings.placement import (
+    RELAX,
+    Cause,
+    Obstacle,
+    QuotaExceeded,
+    StopsWorkload,
+    wrapping,
+)
 from kuberoom.findings.rejections import Rejection
 from kuberoom.model.report import Finding, Severity, plural, some
 from kuberoom.model.shortfall import Shortfall
@@ -24,14 +31,13 @@ def _clause(why: NoRoom) -> str:
     return str(why)
 
 
-class RolloutStuck(Obstacle, frozen=True):
+class RolloutStuck(StopsWorkload, frozen=True):
     """With `waits_for_old`, the new pod would fit if an old one were allowed to stop first.
 
     `orders_tried` is given where that, and no proof, is the evidence.
     """
 
     code = "rollout-stuck"
-    workload: Workload
     why: NoRoom
     waits_for_old: bool
     orders_tried: int = 0
@@ -60,10 +66,6 @@ class RolloutStuck(Obstacle, frozen=True):
     @property
     def shortfalls(self) -> tuple[Shortfall, ...]:
         return self.why.shortfalls
-
-    @property
-    def blocked(self) -> Workload:
-        return self.workload
 
 
 class StuckInOneOrder(NamedTuple):

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from kuberoom.findings.disruptions import BudgetBlocks
+from kuberoom.findings.disruption_budgets import BudgetBlocks
 from kuberoom.findings.placement import Cause
 from kuberoom.findings.rollout import RolloutStuck
 from kuberoom.model.report import Finding, Verdict, plural, some

@@ -5,7 +5,7 @@ from typing import Literal
 
 from kuberoom.findings.fact import Fact, Words
 
-Cause = Literal["no-value", "shared", "side-effect", "with-autoscaler"]
+NotSetCause = Literal["no-value", "shared", "side-effect", "with-autoscaler"]
 
 
 class ValueNotSet(Fact, frozen=True):
@@ -15,7 +15,7 @@ class ValueNotSet(Fact, frozen=True):
     owner: str
     field: str
     proposed: str
-    cause: Cause
+    cause: NotSetCause
     key: str
     other: str
 

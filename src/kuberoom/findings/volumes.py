@@ -1,9 +1,9 @@
 """Volumes that pods cannot share, and volumes whose place is not known."""
 
 from kuberoom.findings.fact import Fact, Words
-from kuberoom.findings.placement import Obstacle
+from kuberoom.findings.placement import StopsWorkload
 from kuberoom.model.report import plural, some
-from kuberoom.model.workload import Workload, WorkloadKey
+from kuberoom.model.workload import WorkloadKey
 from kuberoom.quantity import format_quantity
 
 RECREATE = "strategy.type: Recreate"
@@ -31,10 +31,15 @@ class MayMultiAttach(Fact, frozen=True):
         )
 
 
-class StuckOnMultiAttach(Obstacle, frozen=True):
+class _MultiAttach(StopsWorkload, frozen=True):
     code = "multi-attach"
-    workload: Workload
     claim: str
+
+    def brief(self) -> str:
+        return f"Multi-Attach error on {self.workload.key.name}"
+
+
+class StuckOnMultiAttach(_MultiAttach, frozen=True):
     holder: str
     node: str
 
@@ -47,18 +52,8 @@ class StuckOnMultiAttach(Obstacle, frozen=True):
             f"Set {RECREATE}.",
         )
 
-    def brief(self) -> str:
-        return f"Multi-Attach error on {self.workload.key.name}"
 
-    @property
-    def blocked(self) -> Workload:
-        return self.workload
-
-
-class AttachedElsewhere(Obstacle, frozen=True):
-    code = "multi-attach"
-    workload: Workload
-    claim: str
+class AttachedElsewhere(_MultiAttach, frozen=True):
     nodes: tuple[str, ...]
 
     def words(self) -> Words:
@@ -69,13 +64,6 @@ class AttachedElsewhere(Obstacle, frozen=True):
             "pods on the others hang on a Multi-Attach error.",
             _SHARE,
         )
-
-    def brief(self) -> str:
-        return f"Multi-Attach error on {self.workload.key.name}"
-
-    @property
-    def blocked(self) -> Workload:
-        return self.workload
 
 
 class StorageOvercommitted(Fact, frozen=True):

@@ -17,10 +17,10 @@ from kuberoom.findings.rejections import Reason
 from kuberoom.model.cluster import Node, NodeGroup
 from kuberoom.model.constraints import Requirement, Taint
 from kuberoom.model.pod import Pod
-from kuberoom.model.report import plural, some
+from kuberoom.model.report import plural, sentence, some
 from kuberoom.model.resources import Resources
 from kuberoom.model.shortfall import Shortfall
-from kuberoom.quantity import both, describe_amount, format_amount, format_quantity
+from kuberoom.quantity import both, describe_amount, format_amount, format_quantity, resource_label
 
 Field = Literal["nodeSelector", "node affinity"]
 
@@ -29,7 +29,7 @@ UNCREATED = "Its controller has not created them yet, and nothing in the input r
 _SIGNS = {"In": "in", "NotIn": "notin", "Gt": ">", "Lt": "<"}
 
 
-def selector_text(rule: Requirement) -> str:
+def _selector_text(rule: Requirement) -> str:
     """In the syntax of kubectl's -l."""
     if rule.operator in {"Exists", "DoesNotExist"}:
         return "!" * (rule.operator == "DoesNotExist") + rule.key
@@ -50,9 +50,9 @@ class LabelMismatch(Reason, frozen=True):
     values: tuple[str, ...] = ()
 
     def __str__(self) -> str:
-        text = f"its {self.field} {selector_text(self.wanted)} does not match"
+        text = f"its {self.field} {_selector_text(self.wanted)} does not match"
         if self.nearest:
-            return f"{text}; the nearest label is {selector_text(self.nearest)}"
+            return f"{text}; the nearest label is {_selector_text(self.nearest)}"
         return f"{text}; nodes have {some(self.values, 4)}" if self.values else text
 
 
@@ -109,11 +109,6 @@ class PendingPodsUnseen(Fact, frozen=True):
     def words(self) -> Words:
         message = "The input does not list the pods that have no node."
         return Words("pods", message, "Add them: kubectl get pods -A -o json.")
-
-
-def sentence(clause: object) -> str:
-    text = str(clause)
-    return f"{text[:1].upper()}{text[1:]}."
 
 
 def ruled_out(reason: Reason, where: rejections.Where, total: int, *, deciding: bool) -> str:
@@ -178,9 +173,9 @@ def would_not_help(pools: Sequence[str]) -> str:
 
 
 def correct_label(reason: LabelMismatch) -> str:
-    wanted = selector_text(reason.wanted)
+    wanted = _selector_text(reason.wanted)
     if reason.nearest:
-        return f"change {wanted} to {selector_text(reason.nearest)} in its {reason.field}"
+        return f"change {wanted} to {_selector_text(reason.nearest)} in its {reason.field}"
     return f"remove {wanted} from its {reason.field}"
 
 
@@ -195,7 +190,7 @@ def tolerate(taints: Sequence[Taint]) -> str:
 
 def lower_request(name: str, wanted: int, amount: int) -> str:
     before, after = format_quantity(name, wanted), format_quantity(name, amount)
-    return f"lower the pod's {'CPU' if name == 'cpu' else name} request from {before} to {after}"
+    return f"lower the pod's {resource_label(name)} request from {before} to {after}"
 
 
 def relax(reason: Reason) -> str:
@@ -223,8 +218,7 @@ def raise_ceiling(group: NodeGroup, limits: Resources) -> str:
 
 
 def raise_quota(over: QuotaExceeded) -> str:
-    enough = format_quantity(over.shortfall.resource, over.hard + over.shortfall.short)
-    return f"raise {over.term} to {enough} in {over.quota}"
+    return f"raise {over.term} to {over.enough} in {over.quota}"
 
 
 def fix(steps: Sequence[str], placed: int, pods: int) -> str:

@@ -6,7 +6,7 @@ from kuberoom.findings.fact import Fact, Words
 from kuberoom.model.report import plural, some
 from kuberoom.model.resources import Resources
 from kuberoom.model.workload import WorkloadKey
-from kuberoom.quantity import describe, format_amount
+from kuberoom.quantity import describe, format_amount, resource_label
 
 
 def _exact_memory(thousandths: int) -> str:
@@ -20,7 +20,7 @@ class NoRequests(Fact, frozen=True):
     resources: Sequence[str]
 
     def words(self) -> Words:
-        missing = " or ".join("CPU" if name == "cpu" else name for name in self.resources)
+        missing = " or ".join(map(resource_label, self.resources))
         return Words(
             self.workload,
             f"It requests no {missing}, so the scheduler keeps none for it.",
@@ -59,20 +59,6 @@ class ReplicasOutsideAutoscaler(Fact, frozen=True):
             f"It states {plural(self.stated, 'replica')}, but {self.autoscaler} scales it at "
             f"once, so it is counted at {self.scaled_to:,}.",
             "Leave out spec.replicas, or set it within the autoscaler's range.",
-        )
-
-
-class PodRefused(Fact, frozen=True):
-    code = "pod-refused"
-
-    workload: str
-    refusals: Sequence[str]
-
-    def words(self) -> Words:
-        return Words(
-            self.workload,
-            f"The API server refuses its pods: {'; '.join(self.refusals)}.",
-            "Correct the manifest, or the LimitRange or class that it conflicts with.",
         )
 
 

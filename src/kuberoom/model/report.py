@@ -109,6 +109,11 @@ def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}" + ("" if count == 1 else "s")
 
 
+def sentence(clause: object) -> str:
+    text = str(clause)
+    return f"{text[:1].upper()}{text[1:]}."
+
+
 def some(names: Iterable[str], most: int = 3) -> str:
     """As in "a, b, c and 4 more"."""
     listed = list(names)

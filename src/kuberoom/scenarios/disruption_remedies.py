@@ -5,7 +5,7 @@ from functools import cache
 
 from msgspec.structs import replace
 
-from kuberoom.findings.disruptions import BudgetBlocks
+from kuberoom.findings.disruption_budgets import BudgetBlocks
 from kuberoom.model.pod import PodShape
 from kuberoom.model.policies import DisruptionBudget, Policies
 from kuberoom.model.report import some

@@ -8,9 +8,10 @@ from itertools import chain, dropwhile
 
 from msgspec.structs import replace
 
-from kuberoom.findings import disruptions as facts
+from kuberoom.findings import drains as facts
 from kuberoom.findings import summaries
-from kuberoom.findings.disruptions import BudgetBlocks, Target
+from kuberoom.findings.disruption_budgets import BudgetBlocks
+from kuberoom.findings.disruptions import Target
 from kuberoom.findings.placement import Cause, Undecided
 from kuberoom.kube.rules.upgrades import platform_of
 from kuberoom.model.cluster import Snapshot, UnknownReason

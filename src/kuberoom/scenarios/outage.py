@@ -7,13 +7,8 @@ from functools import partial
 from msgspec.structs import replace
 
 from kuberoom.findings import summaries
-from kuberoom.findings.disruptions import (
-    NodeLoss,
-    PodsOutOfView,
-    Target,
-    WaitsForDeletion,
-    ZoneLoss,
-)
+from kuberoom.findings.disruptions import Target
+from kuberoom.findings.outages import NodeLoss, PodsOutOfView, WaitsForDeletion, ZoneLoss
 from kuberoom.kube.rules.zones import nodes_by_zone
 from kuberoom.model.cluster import Snapshot
 from kuberoom.model.report import Finding, Severity

@@ -8,7 +8,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from kuberoom.findings import summaries
-from kuberoom.findings.disruptions import BudgetBlocks, Target
+from kuberoom.findings.disruption_budgets import BudgetBlocks
+from kuberoom.findings.disruptions import Target
 from kuberoom.findings.placement import Cause, NoNodeInOneOrder, QuotaExceeded, Undecided
 from kuberoom.findings.pools import AtCeiling, GrowthUnknown, after_growing
 from kuberoom.findings.preemption import PlaceholdersPending, Preempts, Victims, VictimsStranded

@@ -6,7 +6,8 @@ import numpy as np
 from msgspec.structs import replace
 
 from kuberoom.findings import summaries
-from kuberoom.findings.disruptions import DrainStalls, Target, UpgradeStops
+from kuberoom.findings.disruptions import Target
+from kuberoom.findings.drains import DrainStalls, UpgradeStops
 from kuberoom.kube.rules.upgrades import UpgradePace, upgrade_pace
 from kuberoom.kube.rules.zones import zone_name
 from kuberoom.scenarios import drain

@@ -1,7 +1,8 @@
 """Do the pods of any one zone find room in the others?"""
 
 from kuberoom.findings import summaries
-from kuberoom.findings.disruptions import NoZones, Target
+from kuberoom.findings.disruptions import Target
+from kuberoom.findings.outages import NoZones
 from kuberoom.kube.rules.zones import nodes_by_zone
 from kuberoom.scenarios import node_loss
 from kuberoom.scenarios.outage import survives

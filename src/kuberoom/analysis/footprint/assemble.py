@@ -9,7 +9,7 @@ from kuberoom.analysis.footprint.explain import explain_pod, explain_totals
 from kuberoom.analysis.footprint.loads import Loads, as_running
 from kuberoom.analysis.footprint.needs import has_limit, quotas, smallest_node
 from kuberoom.analysis.footprint.report import FootprintReport, ProfileFootprint, WorkloadFootprint
-from kuberoom.findings.footprint import AutoscalerWithoutTarget, InstallHook, NoCeiling
+from kuberoom.findings.footprint import AutoscalerWithoutTarget, AutoscaleUnbounded, InstallHook
 from kuberoom.kube.build.findings import refusal_findings, request_findings, volume_findings
 from kuberoom.model.report import Derivation, Finding, by_severity
 from kuberoom.model.resources import Amounts, Resources, unknown_amounts
@@ -139,7 +139,7 @@ def _findings(loads: Loads) -> Iterator[Finding]:
         if autoscaler.key not in scaled:
             yield AutoscalerWithoutTarget(str(autoscaler.key), str(autoscaler.target)).finding()
     for workload in loads.unbounded:
-        yield NoCeiling(str(workload)).finding()
+        yield AutoscaleUnbounded(str(workload)).finding()
     for workload in filter(_only_installs, workloads):
         yield InstallHook(str(workload)).finding()
     yield from loads.findings

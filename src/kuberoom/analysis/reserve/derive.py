@@ -18,7 +18,7 @@ from kuberoom.findings.reservations import (
     PlatformUnmeasured,
     RecordIncomplete,
     SamplesDropped,
-    ShortHistory,
+    ShortNodeHistory,
     VmReserveExceeded,
 )
 from kuberoom.model.report import Basis, Derivation, Finding, Step, plural
@@ -274,7 +274,7 @@ def _evidence_findings(evidence: Evidence, least: int) -> Iterator[Finding]:
     if not evidence.complete:
         yield RecordIncomplete(evidence.source).finding()
     if evidence.history_seconds is not None and evidence.history_seconds < _AMPLE_HISTORY:
-        yield ShortHistory(evidence.source, evidence.history_seconds).finding()
+        yield ShortNodeHistory(evidence.source, evidence.history_seconds).finding()
     elif evidence.load_samples < max(least, _AMPLE_SAMPLES):
         yield FewSamplesInRecord(evidence.source, evidence.load_samples, least).finding()
 

@@ -23,7 +23,7 @@ from kuberoom.model.report import Basis, Derivation, Step
 from kuberoom.model.resources import NOTHING, Amounts, Resources
 from kuberoom.model.settings import format_duration
 from kuberoom.model.workload import Workload
-from kuberoom.quantity import format_amount
+from kuberoom.quantity import format_amount, resource_label
 
 # No running process is this small.
 _LEAST_REAL_MEMORY = 64 * 1024
@@ -200,7 +200,7 @@ class Adviser(Struct, frozen=True):
         current, why = case.current(resource), self.why_understated(case, resource)
         lowered = current is not None and amount is not None and amount < current
         # An override does not rest on the usage, so only an OOM kill overrules it.
-        name = "CPU" if resource == "cpu" else resource
+        name = resource_label(resource)
         if current and lowered and why and (decided is None or why == _AFTER_OOM):
             yield _Turn(f"{name} not lowered {why}", current, "declared", note=True)
         elif least := case.for_autoscaler.amount(resource):

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Iterator
 
+from kuberoom.findings.placement import PodRefused
 from kuberoom.findings.volumes import MayMultiAttach
 from kuberoom.findings.workloads import (
     NoRequests,
-    PodRefused,
     ReplicasOutsideAutoscaler,
     SuspiciousQuantity,
     UnknownOverhead,
@@ -48,7 +48,7 @@ def _tiny_memory(workload: Workload) -> Iterator[tuple[str, int]]:
 def refusal_findings(workloads: Iterable[Workload]) -> Iterator[Finding]:
     for workload in workloads:
         if workload.pod.refusals:
-            yield PodRefused(str(workload), workload.pod.refusals).finding()
+            yield PodRefused(str(workload), workload.pod.refusals).finding("warning")
 
 
 def unknown_request_reasons(workloads: Iterable[Workload]) -> Iterator[UnknownReason]:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from kuberoom.analysis.rightsize.report import Patch
 from kuberoom.errors import InputError
-from kuberoom.findings.values import Cause
+from kuberoom.findings.values import NotSetCause
 from kuberoom.formats.yaml_edit import Location
 from kuberoom.model.workload import WorkloadKey
 from kuberoom.quantity import parse_nanos
@@ -35,7 +35,7 @@ _Keys = dict[Field, tuple[Location, str]]
 
 
 class Refusal(NamedTuple):
-    cause: Cause
+    cause: NotSetCause
     key: Location = ()
     other: Field | None = None
 
