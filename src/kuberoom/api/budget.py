@@ -58,11 +58,13 @@ def check_budget(
         progress=progress,
     )
     with collector_paused():
-        proposal = proposal_for(snapshot, measured, settings, namespace)
+        proposal = proposal_for(snapshot, measured, settings, namespace, progress)
         ledger = ledger_of(snapshot, measured, proposal, settings)
         findings = [*measured.findings, *_unsized(proposal)] if measured and proposal else []
         findings += proposal.risks if proposal else ()
-        return judge_budget(ledger, findings, namespace=namespace, explain=explain).report
+        return judge_budget(
+            ledger, findings, namespace=namespace, explain=explain, progress=progress
+        ).report
 
 
 def _unsized(proposal: Proposal) -> list[Finding]:

@@ -104,9 +104,8 @@ def write_review(
         elif usage is None and (queries := _kept(replayed, evidence.QUERIES)):
             files[evidence.QUERIES] = queries.read_bytes()
 
-        progress("Reviewing", 0, 2)
         with collector_paused():
-            snapshot = _reloaded(read.snapshot, run, settings)
+            snapshot = _reloaded(read.snapshot, run, settings, progress)
             if rows is not None:
                 rows = _rows_in_use(rows, snapshot, run, settings)
                 files[evidence.PRICES] = evidence.encode_prices(rows)
@@ -116,10 +115,9 @@ def write_review(
                 comparison, last = compare_reviews(earlier, report, snapshot)
                 files[evidence.EARLIER] = evidence.encode_earlier(last)
                 report = replace(report, comparison=comparison)
-            progress("Reviewing", 1, 2)
             plain = replace(report, explanations=())
-            files |= report_files(plain, report.explanations)
-        write_folder(output_dir, files)
+            files |= report_files(plain, report.explanations, progress)
+        write_folder(output_dir, files, progress)
     return report if explain else plain
 
 
@@ -246,13 +244,17 @@ def _record(
     )
 
 
-def _reloaded(content: bytes, run: evidence.Run, settings: Settings) -> Snapshot:
+def _reloaded(
+    content: bytes, run: evidence.Run, settings: Settings, progress: Progress
+) -> Snapshot:
     """A review is worked out from its own evidence, so that a replay cannot differ from it."""
     with tempfile.TemporaryDirectory(prefix="kuberoom-") as folder:
         file = Path(folder, "snapshot.json.gz")
         write_file(file, content, lambda _: False)
         cluster = Cluster(paths=[file], vm=run.vm)
-        snapshot = load_cluster(cluster, run.namespace, settings=settings, scope=WITH_KUBELETS)
+        snapshot = load_cluster(
+            cluster, run.namespace, settings=settings, progress=progress, scope=WITH_KUBELETS
+        )
     if settings.drain.no_disruption_budgets:
         snapshot = with_all_budgets_listed(snapshot)
     return with_fixed_nodes(snapshot) if run.fixed_nodes else snapshot
@@ -267,9 +269,9 @@ def _review(
     progress: Progress,
 ) -> ReviewReport:
     usage = load_usage(None, None, snapshot, settings=settings)
-    proposal = proposal_for(snapshot, usage, settings, run.namespace)
+    proposal = proposal_for(snapshot, usage, settings, run.namespace, progress)
     ledger = ledger_of(snapshot, usage, proposal, settings)
-    budget, answer = decide(ledger, run.namespace, prices)
+    budget, answer = decide(ledger, run.namespace, prices, progress)
     inputs = ReviewInputs(ledger, usage, proposal, settings.review, run.namespace)
     reservations, unknowns = pool_reservations(inputs, settings)
     cost = None
@@ -290,5 +292,6 @@ def _review(
         source=run.source,
         selector=selector,
         prices=prices,
+        progress=progress,
     )
     return replace(report, explanations=budget.explanations, cost=cost)

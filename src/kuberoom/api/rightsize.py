@@ -23,6 +23,7 @@ from kuberoom.formats.usage_csv import read_traces
 from kuberoom.formats.writing import as_read, write_files
 from kuberoom.kube.rules.labels_shown import label_keys
 from kuberoom.load.cluster import load_cluster
+from kuberoom.load.collector import collector_paused
 from kuberoom.load.cost import proposal_cost
 from kuberoom.load.flags import with_sizing_flags
 from kuberoom.load.inputs import Cluster, HelmOptions, PathLike, as_paths
@@ -87,7 +88,7 @@ def rightsize(
     helm = helm or HelmOptions()
     if write_values is not None:
         helm = with_values_file(helm, paths, Path(write_values))
-    with patch_folder(patches):
+    with patch_folder(patches), collector_paused():
         snapshot = _load_snapshot(cluster, usage, prometheus, namespace, settings, progress)
         release = (
             load_release(paths, helm, namespace, snapshot, settings, "rightsize", progress)
@@ -102,7 +103,7 @@ def rightsize(
             priced = None
         charts = priced is not None and bool(snapshot.nodes)
         if usage is not None:
-            measured, scores = _from_file(usage, known, settings, backtest, charts)
+            measured, scores = _from_file(usage, known, settings, backtest, charts, progress)
         else:
             measured, scores = _from_cluster(
                 prometheus,
@@ -123,8 +124,9 @@ def rightsize(
             names=workloads,
             labels=label_keys(labels),
             explain=explain,
+            progress=progress,
         )
-        fit = check_proposal(snapshot, release, proposal, settings.jobs)
+        fit = check_proposal(snapshot, release, proposal, settings.jobs, progress)
         edits = ValueEdits()
         if write or write_values is not None:
             purpose = Purpose("rightsize", lambda: snapshot, settings.footprint)
@@ -165,7 +167,12 @@ def rightsize(
             findings=by_severity([*fit.findings, *noted, *proposal.findings]),
             explanations=proposal.explanations,
         )
-        write_files(files, lambda file: is_as_read(file) or is_own_patch(file), make_folders=True)
+        write_files(
+            files,
+            lambda file: is_as_read(file) or is_own_patch(file),
+            make_folders=True,
+            progress=progress,
+        )
     return report
 
 
@@ -193,11 +200,23 @@ def _load_snapshot(
 
 
 def _from_file(
-    file: PathLike, snapshot: Snapshot, settings: Settings, backtest: bool, charts: bool
+    file: PathLike,
+    snapshot: Snapshot,
+    settings: Settings,
+    backtest: bool,
+    charts: bool,
+    progress: Progress,
 ) -> tuple[Usage, Backtest | None]:
-    traces, sizing = read_traces(file), settings.rightsize
-    usage = usage_of(traces, file, sizing.window, wanted_by([chosen_policy(sizing)]), charts=charts)
-    return usage, run_backtest(traces, sizing, snapshot) if backtest else None
+    traces, sizing = read_traces(file, progress), settings.rightsize
+    usage = usage_of(
+        traces,
+        file,
+        sizing.window,
+        wanted_by([chosen_policy(sizing)]),
+        charts=charts,
+        progress=progress,
+    )
+    return usage, run_backtest(traces, sizing, snapshot, progress=progress) if backtest else None
 
 
 def _from_cluster(
@@ -238,7 +257,7 @@ def _from_cluster(
     traces = load_traces(
         prometheus, cluster, snapshot.workloads, namespace, 2 * sizing.window, progress
     )
-    return usage, run_backtest(traces, sizing, snapshot)
+    return usage, run_backtest(traces, sizing, snapshot, progress=progress)
 
 
 def _edit(

@@ -9,7 +9,7 @@ import numpy as np
 from kuberoom.analysis.rightsize.statistics import Array, Samples, Trace, highest_by
 from kuberoom.formats.csv import Sheet, parse_sheet
 from kuberoom.formats.files import PathLike, display_name, read_text
-from kuberoom.model.progress import Progress, silent
+from kuberoom.model.progress import Progress, silent, stage
 from kuberoom.model.workload import WorkloadKey
 from kuberoom.quantity import MI
 
@@ -33,9 +33,10 @@ def read_traces(path: PathLike, progress: Progress = silent) -> list[Trace]:
     ends = np.bincount(series_of).cumsum()[:-1]
     rows = dict(zip(numbers, np.split(series_of.argsort(kind="stable"), ends), strict=True))
     _check_spellings(sheet, {name: chosen[0] for name, chosen in rows.items()})
-    times = np.array(sheet.times("timestamp"), dtype=float)
-    cpu = _column(sheet, "cpu_cores", MAX_CORES, whole=False) * 1000
-    memory = _column(sheet, "memory_bytes", MAX_BYTES, whole=True)
+    with stage("Reading samples", progress):
+        times = np.array(sheet.times("timestamp"), dtype=float)
+        cpu = _column(sheet, "cpu_cores", MAX_CORES, whole=False) * 1000
+        memory = _column(sheet, "memory_bytes", MAX_BYTES, whole=True)
     return [
         Trace(
             WorkloadKey("", namespace, series),

@@ -9,12 +9,18 @@ from pathlib import Path
 
 from kuberoom.errors import InputError, KuberoomError
 from kuberoom.formats.files import PathLike, read_chunks
+from kuberoom.model.progress import Progress, silent, tracked
 
 MayReplace = Callable[[Path], bool]
+_WRITERS = 16
 
 
 def write_files(
-    contents: Mapping[Path, bytes], may_replace: MayReplace, *, make_folders: bool = False
+    contents: Mapping[Path, bytes],
+    may_replace: MayReplace,
+    *,
+    make_folders: bool = False,
+    progress: Progress = silent,
 ) -> None:
     """Write all of these files or none, keeping owners, permissions and symbolic links.
 
@@ -25,12 +31,15 @@ def write_files(
         # One lock keeps out a second run of the same command, and a review has thousands of files.
         if first := min(filter(os.path.isfile, contents), default=None):
             held.enter_context(_lock(first))
+        made: set[Path] = set()
         for path, content in contents.items():
             with _naming(path):
-                if make_folders:
+                if make_folders and path.parent not in made:
                     held.enter_context(_folder(path.parent))
+                    made.add(path.parent)
                 check_replaceable(path, may_replace)
                 drafts[path] = held.enter_context(_Draft(path, content))
+        _write(drafts, progress)
         _commit(drafts)
 
 
@@ -103,20 +112,18 @@ class _Draft:
         self._in_place = False
 
     def __enter__(self) -> "_Draft":
-        try:
-            with self._file.open("xb") as stream:
-                if self.target.exists():
-                    self._take_on_owner_and_mode()
-                stream.write(self._content)
-                stream.flush()
-                os.fsync(stream.fileno())
-        except BaseException:
-            self.discard()
-            raise
         return self
 
     def __exit__(self, *_: object) -> None:
         self.discard()
+
+    def write(self) -> None:
+        with self._file.open("xb") as stream:
+            if self.target.exists():
+                self._take_on_owner_and_mode()
+            stream.write(self._content)
+            stream.flush()
+            os.fsync(stream.fileno())
 
     def discard(self) -> None:
         with contextlib.suppress(OSError):
@@ -144,6 +151,20 @@ class _Draft:
         os.utime(self._file)
 
 
+def _write(drafts: Mapping[Path, _Draft], progress: Progress) -> None:
+    """Several at a time, since each waits for the disk, and a review has thousands."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    pool = ThreadPoolExecutor(_WRITERS)
+    try:
+        written = pool.map(_Draft.write, drafts.values())
+        for path in tracked(drafts, "Writing files", progress):
+            with _naming(path):
+                next(written)
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
 def _commit(drafts: Mapping[Path, _Draft]) -> None:
     before: dict[Path, bytes | None] = {}
     try:
@@ -165,6 +186,7 @@ def _restore(target: Path, content: bytes | None) -> None:
         target.unlink(missing_ok=True)
     elif target.read_bytes() != content:
         with _Draft(target, content) as draft:
+            draft.write()
             draft.commit()
 
 

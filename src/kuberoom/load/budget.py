@@ -13,6 +13,7 @@ from kuberoom.load.inputs import Cluster, PathLike
 from kuberoom.load.prometheus import Prometheus
 from kuberoom.load.usage import check_sources
 from kuberoom.model.cluster import Snapshot
+from kuberoom.model.progress import Progress
 from kuberoom.model.resources import Resources
 from kuberoom.model.workload import WorkloadKey
 from kuberoom.quantity import MI
@@ -26,13 +27,17 @@ def check_usage_flags(cluster: Cluster, prometheus: Prometheus, usage: PathLike 
 
 
 def proposal_for(
-    snapshot: Snapshot, usage: Usage | None, settings: Settings, namespace: str | None
+    snapshot: Snapshot,
+    usage: Usage | None,
+    settings: Settings,
+    namespace: str | None,
+    progress: Progress,
 ) -> Proposal | None:
     """An override in the settings is a proposal even where nothing was measured."""
     if not snapshot.workloads or not (usage or settings.rightsize.override):
         return None
     usage = usage or Usage(FORMAT_VERSION, "", settings.rightsize.window, 0, 0)
-    return propose(snapshot, usage, settings.rightsize, namespace=namespace)
+    return propose(snapshot, usage, settings.rightsize, namespace=namespace, progress=progress)
 
 
 def ledger_of(

@@ -64,7 +64,7 @@ def load_rightsized(
     risks: list[Finding] = []
 
     def sized(workloads: Sequence[Workload], source: Release | None) -> tuple[Workload, ...]:
-        proposal = propose(snapshot, usage, sizing, release=source)
+        proposal = propose(snapshot, usage, sizing, release=source, progress=progress)
         risks.extend(risk for risk in proposal.risks if risk not in risks)
         return proposal.applied_to(workloads)
 

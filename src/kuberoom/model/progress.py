@@ -1,6 +1,7 @@
 """How long work tells its caller where it is."""
 
 from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
 from typing import TypeVar
 
 Item = TypeVar("Item")
@@ -11,6 +12,14 @@ Progress = Callable[[str, int, int | None], None]
 
 def silent(label: str, done: int, total: int | None) -> None:
     """The default: report nothing."""
+
+
+@contextmanager
+def stage(label: str, progress: Progress) -> Iterator[None]:
+    """For work that has no parts to count."""
+    progress(label, 0, 1)
+    yield
+    progress(label, 1, 1)
 
 
 def tracked(items: Collection[Item], label: str, progress: Progress) -> Iterator[Item]:

@@ -6,6 +6,7 @@ from kuberoom.analysis.budget.history import summed
 from kuberoom.analysis.budget.report import BudgetReport
 from kuberoom.analysis.rightsize.policies import Policy
 from kuberoom.model.prices import Prices
+from kuberoom.model.progress import Progress, stage
 from kuberoom.model.report import Finding
 from kuberoom.review.answer import Answer
 from kuberoom.review.findings import review_findings
@@ -37,19 +38,22 @@ def review_report(
     source: str,
     selector: str,
     prices: Prices | None,
+    progress: Progress,
 ) -> ReviewReport:
     """`source` is where the cluster was read, and `selector` what its nodes were picked by."""
     snapshot, usage, history = inputs.snapshot, inputs.usage, inputs.ledger.measured.history
     reviewed = set(map(str, inputs.workloads))
     ceilings = [ceiling for ceiling in budget.ceilings if ceiling.workload in reviewed]
-    waves = safe_order(inputs, budget, ceilings, reservations)
-    owners = by_owner(inputs, ceilings, waves)
+    waves = safe_order(inputs, budget, answer.at_rest, ceilings, reservations, progress)
+    with stage("Gathering findings", progress):
+        findings = review_findings(inputs, budget, waves, unknowns)
+        owners, nodes = by_owner(inputs, ceilings, waves), inputs.node_rows()
     used = [row.used for row in inputs.rows.values() if row.used]
     identity = snapshot.identity
-    plan, not_planned = planned(inputs, prices)
+    plan, not_planned = planned(inputs, prices, progress)
     return ReviewReport(
         verdict=budget.verdict,
-        findings=review_findings(inputs, budget, waves, unknowns),
+        findings=findings,
         title=inputs.settings.title,
         note=inputs.settings.note,
         target=ReviewedCluster(
@@ -69,7 +73,7 @@ def review_report(
         budget=budget,
         timeline=Timeline(history.start, history.step, summed(used)) if history and used else None,
         workloads=tuple(inputs.rows.values()),
-        nodes=inputs.node_rows(),
+        nodes=nodes,
         pod_groups=inputs.node_pods.groups,
         owners=owners,
         owners_without_ticket=tuple(o.name for o in owners if o.name and not o.ticket),

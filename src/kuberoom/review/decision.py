@@ -1,6 +1,7 @@
 """From a ledger to its budget, and to the answer to whether nodes must be bought."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 
 from msgspec.structs import replace
 
@@ -16,6 +17,7 @@ from kuberoom.findings.shortages import UseExceedsCapacity
 from kuberoom.findings.summaries import in_units
 from kuberoom.kube.rules.zones import nodes_by_zone
 from kuberoom.model.prices import Prices
+from kuberoom.model.progress import Progress
 from kuberoom.model.report import Severity, worst_verdict
 from kuberoom.model.resources import Amounts, unknown_amounts
 from kuberoom.model.scenarios import MOST_PODS_FOR_ZONES
@@ -36,7 +38,7 @@ from kuberoom.scenarios.outcome import Outcome
 
 
 def decide(
-    ledger: Ledger, namespace: str | None, prices: Prices | None
+    ledger: Ledger, namespace: str | None, prices: Prices | None, progress: Progress
 ) -> tuple[BudgetReport, Answer]:
     """The budget is the whole cluster's, with the pods that the answer sets aside."""
     stuck = stuck_pods(ledger.snapshot)
@@ -45,23 +47,26 @@ def decide(
     tried, not_tried = _disruptions(ledger)
     # A large cluster is disrupted only as it is today.
     also = tried if is_small(ledger) or not ledger.has_proposal else ()
-    budget, holding, cured = judge_budget(
-        rest, namespace=namespace, explain=not aside, units=Units.PLAIN, also=also
-    )
+    judged = partial(judge_budget, namespace=namespace, units=Units.PLAIN, progress=progress)
+    budget, holding, cured = judged(rest, explain=not aside, also=also)
     at_once = cured.holds_at_once
 
     def position(of: Holding, disrupted: Mapping[str, Outcome], *, buys: bool = True) -> Position:
         purchase = purchase_for(of, namespace, prices) if buys else None
         return replace(_placed(of, disrupted, prices, at_once=at_once), purchase=purchase)
 
-    present = Holding(_today(rest), namespace, also=tried) if rest.has_proposal else holding
+    present = holding
+    if rest.has_proposal:
+        present = Holding(_today(rest), namespace, also=tried, progress=progress)
     buys = all(one in aside or not one.unsuited for one in stuck)
     if present is holding or is_small(rest):
         at_rest = present.placing.outcomes["steady"]
         today = position(present, present.placing.others, buys=buys)
     else:
         scenarios = ["steady", *tried]
-        outcomes = judge(rest.snapshot, None, scenarios, rest.jobs, namespace=namespace).outcomes
+        outcomes = judge(
+            rest.snapshot, None, scenarios, rest.jobs, namespace=namespace, progress=progress
+        ).outcomes
         at_rest = outcomes.pop("steady")
         today = _by_totals(present.ledger, outcomes, at_once=at_once)
     changed = holding.placing.others if rest.changed else {}
@@ -86,7 +91,7 @@ def decide(
         not_tried=tuple(not_tried),
     )
     if aside:
-        whole = judge_budget(ledger, namespace=namespace, explain=True, units=Units.PLAIN).report
+        whole = judged(ledger, explain=True).report
         budget = _with_cause(whole, budget, aside)
     return budget, answer
 
@@ -106,8 +111,7 @@ def _today(ledger: Ledger) -> Ledger:
         for item in ledger.settings.item
         if item.cpu is not None or item.memory is not None
     )
-    settings = replace(ledger.settings, item=items, ceilings={})
-    return Ledger(ledger.snapshot, replace(ledger.measured, resized=()), settings, ledger.jobs)
+    return ledger.under(replace(ledger.settings, item=items, ceilings={}), resized=())
 
 
 def _placed(

@@ -9,7 +9,7 @@ from kuberoom.analysis.plan.stages import PlanQuestion
 from kuberoom.errors import InputError
 from kuberoom.model.cluster import Snapshot
 from kuberoom.model.prices import Prices
-from kuberoom.model.progress import silent
+from kuberoom.model.progress import Progress
 from kuberoom.review.inputs import ReviewInputs
 from kuberoom.scenarios.question import EACH_IN_TURN
 
@@ -27,14 +27,16 @@ def why_not_planned(snapshot: Snapshot, namespace: str | None) -> str | None:
     return None
 
 
-def planned(inputs: ReviewInputs, prices: Prices | None) -> tuple[PlanReport | None, str | None]:
+def planned(
+    inputs: ReviewInputs, prices: Prices | None, progress: Progress
+) -> tuple[PlanReport | None, str | None]:
     """The plan for the proposed requests and ceilings, or else why there is none."""
     snapshot, ledger = inputs.snapshot, inputs.ledger
     if reason := why_not_planned(snapshot, inputs.namespace):
         return None, reason
     changed = {new.key: new for _, new in ledger.changed}
     proposed = replace(snapshot, workloads=tuple(changed.get(w.key, w) for w in snapshot.workloads))
-    question = PlanQuestion(prices, PlanOptions(), (), ledger.jobs, EACH_IN_TURN, silent)
+    question = PlanQuestion(prices, PlanOptions(), (), ledger.jobs, EACH_IN_TURN, progress)
     try:
         # The review's cost already has the nodes that can be removed.
         return replace(plan(proposed, None, question, removals=False), explanations=()), None

@@ -1,12 +1,13 @@
 """What a wave does to the rest of the cluster, and what placing its own pods does not show."""
 
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 
 from msgspec.structs import replace
 
 from kuberoom.findings.waves import PodsElsewhere, RestartByHand
 from kuberoom.model.cluster import Snapshot
+from kuberoom.model.progress import Progress
 from kuberoom.model.report import Finding, worst_verdict
 from kuberoom.model.scenarios import WITH_TOTALS
 from kuberoom.model.workload import Workload, WorkloadKey
@@ -18,21 +19,27 @@ EVENTS = tuple(name for name in WITH_TOTALS if name != "steady")
 
 
 class WholeCluster:
-    """Judges the workloads of every namespace, since a wave takes room from all of them."""
+    """Judges the workloads of every namespace, since a wave takes room from all of them.
 
-    def __init__(self, inputs: ReviewInputs) -> None:
-        self._inputs = inputs
+    `all_run` is set where every pod is already known to have a node today.
+    """
+
+    def __init__(self, inputs: ReviewInputs, progress: Progress, *, all_run: bool) -> None:
+        self._snapshot, self._all_run = inputs.snapshot, all_run
+        self._judge = partial(judge, jobs=inputs.ledger.jobs, progress=progress)
 
     @cached_property
     def _stranded(self) -> set[WorkloadKey]:
         """Those with no node today would fail every scenario, and so hide what a wave does."""
-        steady = judge(self._inputs.snapshot, None, ["steady"], self._inputs.ledger.jobs)
+        if self._all_run:
+            return set()
+        steady = self._judge(self._snapshot, None, ["steady"])
         return {workload.key for workload in steady.outcomes["steady"].blocked}
 
     def outcomes(self, snapshot: Snapshot, scenarios: Sequence[str]) -> dict[str, Outcome]:
         others = tuple(w for w in snapshot.workloads if w.key not in self._stranded)
         snapshot = replace(snapshot, workloads=others)
-        return judge(snapshot, None, scenarios, self._inputs.ledger.jobs).outcomes
+        return self._judge(snapshot, None, scenarios).outcomes
 
     def harm(self, before: Snapshot, after: dict[str, Outcome]) -> Outcome:
         """The worst of `after` that stood better `before`, or else a pass."""

@@ -13,6 +13,7 @@ from kuberoom.analysis.rightsize.proposal import Change
 from kuberoom.findings.summaries import in_units
 from kuberoom.findings.waves import DrainFirst, ReservationOverfills
 from kuberoom.model.cluster import Release, Snapshot
+from kuberoom.model.progress import Progress
 from kuberoom.model.report import Finding, Verdict, by_severity, worst_verdict
 from kuberoom.model.resources import NOTHING, Resources
 from kuberoom.model.workload import Workload, WorkloadKey
@@ -33,11 +34,13 @@ _MOST_TRIES, _FEWEST_TRIES = 6, 2
 def safe_order(
     inputs: ReviewInputs,
     budget: BudgetReport,
+    at_rest: Verdict,
     ceilings: Sequence[Ceiling],
     reservations: Sequence[PoolReservation],
+    progress: Progress,
 ) -> tuple[Wave, ...]:
     """What frees room goes before what takes it. What blocks its wave is tried again later."""
-    order = _Order(inputs, budget, ceilings)
+    order = _Order(inputs, budget, at_rest, ceilings, progress)
 
     def going(direction: WaveName) -> list[Workload]:
         return [c.proposed for c in inputs.changes.values() if _direction(c) == direction]
@@ -78,14 +81,26 @@ class _Trial(NamedTuple):
 
 class _Order:
     def __init__(
-        self, inputs: ReviewInputs, budget: BudgetReport, ceilings: Sequence[Ceiling]
+        self,
+        inputs: ReviewInputs,
+        budget: BudgetReport,
+        at_rest: Verdict,
+        ceilings: Sequence[Ceiling],
+        progress: Progress,
     ) -> None:
-        self._inputs, self._snapshot, self._cluster = inputs, inputs.snapshot, WholeCluster(inputs)
+        self.waves: list[Wave] = []
+        waves = self.waves
+        self._progress: Progress = lambda _, done, total: progress(
+            f"Checking wave {len(waves) + 1}", done, total
+        )
+        self._inputs, self._snapshot = inputs, inputs.snapshot
+        saw_all = len(inputs.ledger.current.workloads) == len(inputs.snapshot.workloads)
+        all_run = at_rest == "pass" and saw_all and not inputs.namespace
+        self._cluster = WholeCluster(inputs, self._progress, all_run=all_run)
         self._ceilings = {ceiling.workload: ceiling.proposed for ceiling in ceilings}
         self._held: list[Workload] = []
         rollout = budget.placement.get("rollout")
         self._ends_upgradable = rollout and rollout.verdict == "pass" and not inputs.namespace
-        self.waves: list[Wave] = []
 
     def resize(self, name: WaveName, workloads: list[Workload]) -> None:
         """Add a wave of those that can go now, and hold back the rest."""
@@ -142,7 +157,12 @@ class _Order:
         snapshot, inputs = self._snapshot, self._inputs
         release = Release(tuple(workloads), policies=snapshot.policies)
         setup, outcomes, _ = judge(
-            snapshot, release, scenarios, inputs.ledger.jobs, namespace=inputs.namespace
+            snapshot,
+            release,
+            scenarios,
+            inputs.ledger.jobs,
+            namespace=inputs.namespace,
+            progress=self._progress,
         )
         state = outcomes["steady"].state
         fails = any(outcome.verdict == "fail" for outcome in outcomes.values())

@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from kuberoom.analysis.budget import placing
 from tests.analysis.budget.scenes import (
     NO_SURGE,
     app,
@@ -172,3 +173,23 @@ def test_proposed_ceilings_fit_and_none_could_be_higher(web, api, growth):
         return
     left = 4000 - growth - web * found["web"] - api * found["api"]
     assert 0 <= left < min(web, api)
+
+
+@pytest.mark.parametrize(
+    ("cores", "verdict", "first_tries"),
+    [("12", "pass", [3]), ("10", "pass", [3, 2, 2]), ("9", "fail", [3, 2, 2])],
+)
+def test_a_large_cluster_tries_its_combinations_as_one_and_else_each(
+    monkeypatch, cores, verdict, first_tries
+):
+    tries, add_pods = [], placing.add_pods
+    monkeypatch.setattr(placing, "SMALL_CLUSTER", 0)
+    monkeypatch.setattr(placing, "add_pods", lambda *a: tries.append(len(a[1])) or add_pods(*a))
+    apps = (*app("hot", 3000, 1024, "a"), *app("big", 2000, 4096, "a"))
+
+    # Beside 5 cores at rest, the builds and one release take 10 or 9, and with both releases 12.
+    builds = '[[budget.item]]\nname = "builds"\ncpu = "2"\npods = 1\n'
+    run = budget(node("a", cores), *apps, settings=builds)
+
+    assert run.json["placement"]["concurrent"]["verdict"] == verdict
+    assert tries[:3] == first_tries

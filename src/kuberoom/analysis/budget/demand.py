@@ -64,7 +64,7 @@ class Demand:
         jobs: JobSettings,
         resized: Collection[WorkloadKey] = (),
     ) -> None:
-        self.workloads, self._pools, self._resized = workloads, pools, resized
+        self.workloads, self.pools, self._resized = workloads, pools, resized
         self.overlap = job_overlap(workloads, jobs)
 
     @cached_property
@@ -76,16 +76,29 @@ class Demand:
             CRONJOBS: [self.moment(load) for load in self.overlap.moments],
         }
 
+    @cached_property
+    def _totals(self) -> dict[tuple[str, str | None], list[tuple[Resources, Moment]]]:
+        """By line and pool, each moment that charges the pool anything, with how much."""
+        totals = defaultdict(list)
+        for line, moments in self.moments.items():
+            for moment in moments:
+                by_pool: dict[str | None, list[Charge]] = defaultdict(list, {None: moment.charges})
+                for charge in moment.charges:
+                    by_pool[charge.pool].append(charge)
+                for pool, charges in by_pool.items():
+                    totals[line, pool].append((charged(charges), moment))
+        return totals
+
     def amounts(self, line: str, pool: str | None = None) -> Resources:
         """Each resource at its own worst moment."""
-        peak = Resources.peak([_ZERO, *(charged(m.charges, pool) for m in self.moments[line])])
-        nodes = self._pools.nodes if pool is None else self._pools.members[pool]
+        peak = Resources.peak([_ZERO, *(total for total, _ in self._totals[line, pool])])
+        nodes = self.pools.nodes if pool is None else self.pools.members[pool]
         other_requests = (node.other_requests.only(*RESOURCES) for node in nodes if line == STEADY)
         return Resources.total([peak, *other_requests])
 
     def worst(self, line: str, pool: str | None = None) -> list[Moment]:
         """The moment that sets CPU, and the one that sets memory if that is another."""
-        totals = [(charged(moment.charges, pool), moment) for moment in self.moments[line]]
+        totals = self._totals[line, pool]
         found: list[Moment] = []
         for first, second in (RESOURCES, RESOURCES[::-1]) if totals else ():
             total, moment = max(totals, key=lambda pair: (pair[0][first], pair[0][second]))
@@ -97,7 +110,7 @@ class Demand:
         charges = [
             Charge(workload, pool, part, workload.pod.requests)
             for workload, pods in load
-            for pool, part in self._pools.share_out(workload, pods).items()
+            for pool, part in self.pools.share_out(workload, pods).items()
         ]
         return Moment(charges, release)
 
@@ -120,7 +133,7 @@ class Demand:
 
     def _at_rest(self, workload: Workload) -> Iterator[Charge]:
         """Pods that run count as the scheduler counts them, and missing ones as the template."""
-        template, of_node = workload.pod.requests, self._pools.of_node
+        template, of_node = workload.pod.requests, self.pools.of_node
         resized, daemon = workload.key in self._resized, workload.behaviour == "daemonset"
         bound = [pod for pod in workload.pods if pod.node and not pod.deleted]
         staying = bound if daemon else bound[: workload.replicas]
@@ -132,21 +145,21 @@ class Demand:
         if workload.from_pods:
             waiting = Counter(p.requests for p in workload.pods if not (p.node or p.deleted))
             for each, pods in waiting.items():
-                for pool, part in self._pools.share_out(workload, pods).items():
+                for pool, part in self.pools.share_out(workload, pods).items():
                     counts[pool, template if resized else each] += part
         elif daemon:
             counts.update((pool, template) for pool in self._uncovered(workload))
         elif missing := workload.replicas - len(staying):
-            for pool, part in self._pools.share_out(workload, missing).items():
+            for pool, part in self.pools.share_out(workload, missing).items():
                 counts[pool, template] += part
         yield from (Charge(workload, pool, pods, each) for (pool, each), pods in counts.items())
 
     def _uncovered(self, daemon: Workload) -> Iterator[str]:
         """The pool of each node that is still due a pod of the DaemonSet."""
         covered = {pod.node for pod in daemon.pods if not pod.deleted}
-        for node in self._pools.nodes if daemon.replicas else ():
+        for node in self.pools.nodes if daemon.replicas else ():
             if node.name not in covered and is_eligible(daemon.pod.constraints, node):
-                yield self._pools.of_node[node.name]
+                yield self.pools.of_node[node.name]
 
     def _surges(self) -> Iterator[Moment]:
         releases: dict[str, list[Workload]] = defaultdict(list)
@@ -157,7 +170,7 @@ class Demand:
                 replace(workload, replicas=1) if again else workload
             )
         for name, members in releases.items():
-            for stage in filter(None, rollout_stages(members, self._pools.nodes)):
+            for stage in filter(None, rollout_stages(members, self.pools.nodes)):
                 yield self.moment(stage, name)
 
 

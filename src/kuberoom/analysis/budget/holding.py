@@ -11,7 +11,7 @@ from kuberoom.analysis.budget.findings import unknowns
 from kuberoom.analysis.budget.growth import cover, groups_for, might_cover
 from kuberoom.analysis.budget.ledger import Ledger
 from kuberoom.analysis.budget.placing import CONCURRENT, SERIALIZED, Placing
-from kuberoom.analysis.budget.report import Ceiling
+from kuberoom.analysis.budget.report import Ceiling, Use
 from kuberoom.analysis.budget.settings import RESOURCES, BudgetSettings, Item
 from kuberoom.analysis.budget.shortage import (
     Shortage,
@@ -22,6 +22,7 @@ from kuberoom.analysis.budget.shortage import (
 from kuberoom.findings.pools import GrowthUnknown
 from kuberoom.findings.shortages import DependsOnSharedMachine, UseExceedsCapacity
 from kuberoom.model.cluster import NodeGroup
+from kuberoom.model.progress import Progress, silent
 from kuberoom.model.report import Finding, Verdict, worst_verdict
 from kuberoom.model.resources import Resources
 from kuberoom.model.workload import Workload
@@ -44,13 +45,24 @@ class Holding:
         *,
         remedies: bool = True,
         also: Sequence[str] = (),
+        progress: Progress = silent,
     ) -> None:
         self.ledger, self._namespace, self._remedies, self._also = ledger, namespace, remedies, also
-        self.use = measured_use(ledger)
+        self._progress = progress
+
+    @cached_property
+    def use(self) -> Use | None:
+        return measured_use(self.ledger)
 
     @cached_property
     def placing(self) -> Placing:
-        return Placing(self.ledger, self._namespace, remedies=self._remedies, also=self._also)
+        return Placing(
+            self.ledger,
+            self._namespace,
+            remedies=self._remedies,
+            also=self._also,
+            progress=self._progress,
+        )
 
     @cached_property
     def shortages(self) -> list[Shortage]:
@@ -171,10 +183,8 @@ class Holding:
     def _under(
         self, settings: BudgetSettings, resized: tuple[Workload, ...] | None = None
     ) -> "Holding":
-        ledger = self.ledger
-        measured = ledger.measured if resized is None else replace(ledger.measured, resized=resized)
-        changed = Ledger(ledger.snapshot, measured, settings, ledger.jobs)
-        return Holding(changed, self._namespace, remedies=False)
+        ledger = self.ledger.under(settings, resized)
+        return Holding(ledger, self._namespace, remedies=False, progress=self._progress)
 
 
 def setting_name(ceiling: Ceiling) -> str:

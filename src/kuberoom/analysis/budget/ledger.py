@@ -53,22 +53,36 @@ class Ledger:
     """A cluster's budget, as it is and as proposed. A `pool` of None means the whole cluster."""
 
     def __init__(
-        self, snapshot: Snapshot, measured: Measured, settings: BudgetSettings, jobs: JobSettings
+        self,
+        snapshot: Snapshot,
+        measured: Measured,
+        settings: BudgetSettings,
+        jobs: JobSettings,
+        current: Demand | None = None,
     ) -> None:
         self.snapshot, self.measured, self.settings, self.jobs = snapshot, measured, settings, jobs
-        self.pools = Pools(snapshot, settings.pool_label)
+        if current is None:
+            pools = Pools(snapshot, settings.pool_label)
+            current = Demand(list(filter(pools.in_view, snapshot.workloads)), pools, jobs)
+        self.pools, workloads = current.pools, current.workloads
         self.derives = not snapshot.nodes or not all(n.hypothetical for n in snapshot.nodes)
         self.resized = {workload.key: workload for workload in measured.resized}
-        workloads = list(filter(self.pools.in_view, snapshot.workloads))
         proposed = [_capped(self.resized.get(w.key, w), settings) for w in workloads]
         self.changed = [
             (old, new) for old, new in zip(workloads, proposed, strict=True) if new is not old
         ]
-        self.current = self.proposed = Demand(workloads, self.pools, jobs)
+        self.current = self.proposed = current
         if self.changed:
             self.proposed = Demand(proposed, self.pools, jobs, self.resized.keys())
         self.has_proposal = bool(self.changed) or any(item.proposed for item in settings.item)
         self._check_pools()
+
+    def under(
+        self, settings: BudgetSettings, resized: tuple[Workload, ...] | None = None
+    ) -> "Ledger":
+        """The same cluster and pools with another proposal. It shares today's demand."""
+        measured = self.measured if resized is None else replace(self.measured, resized=resized)
+        return Ledger(self.snapshot, measured, settings, self.jobs, self.current)
 
     def _check_pools(self) -> None:
         for item in self.settings.item if self.pools.nodes else ():

@@ -22,6 +22,7 @@ from kuberoom.kube.rules.selectors import equal_to
 from kuberoom.model.cluster import Release
 from kuberoom.model.constraints import Constraints, NodeTerm, Requirement, Toleration
 from kuberoom.model.pod import Container, PodShape, Sizing, exact_amounts
+from kuberoom.model.progress import Progress, silent, stage
 from kuberoom.model.resources import NOTHING, Resources
 from kuberoom.model.workload import Autoscaler, Hook, Workload, WorkloadKey
 from kuberoom.quantity import divide_up
@@ -63,8 +64,9 @@ class Placing:
         *,
         remedies: bool = True,
         also: Sequence[str] = (),
+        progress: Progress = silent,
     ) -> None:
-        self._ledger, snapshot = ledger, ledger.snapshot
+        self._ledger, self._progress, snapshot = ledger, progress, ledger.snapshot
         declared = dict(_declared_workloads(ledger))
         judged = {STEADY, *ledger.derived} if ledger.derives else set()
         scenarios = [scenario for line, scenario in SCENARIO_OF.items() if line in judged]
@@ -75,6 +77,7 @@ class Placing:
             ledger.jobs,
             namespace=namespace,
             remedies_for=scenarios if remedies and is_small(ledger) else (),
+            progress=progress,
         )
         self.outcomes, self.remedies = dict(judgement.outcomes), judgement.remedies
         self.others = {name: self.outcomes.pop(name) for name in also}
@@ -161,18 +164,35 @@ class Placing:
 
     def _worst(self, simulation: Simulation, choices: Sequence[list[Pods]]) -> Outcome:
         """The worst outcome of placing one of each list of choices beside the steady pods."""
-        combinations = list(islice(product(*choices), _MOST_COMBINATIONS + 1))
-        outcomes = [unknown(Undecided("too-many-pods"))] * (len(combinations) > _MOST_COMBINATIONS)
-        for chosen in combinations:
-            pods = sum(chosen, Pods())
-            load = [peaks.Replicas(self._workloads[key], count) for key, count in pods.items()]
-            outcomes.append(add_pods(simulation, groups_of(self._setup, load)))
+        combinations = islice(product(*choices), _MOST_COMBINATIONS + 1)
+        loads = [sum(chosen, Pods()) for chosen in combinations]
+        outcomes = [unknown(Undecided("too-many-pods"))] * (len(loads) > _MOST_COMBINATIONS)
+        with stage("Placing peaks together", self._progress):
+            whole = self._all_in_one(loads)
+            outcomes += (whole or self._placed(simulation, pods) for pods in loads)
         worst = min(outcomes, key=lambda one: ("fail", "unknown", "pass").index(one.verdict))
         if worst.verdict == "pass" and len(outcomes) > 1:
             added = dict(reduce(or_, (Counter(outcome.nodes_added) for outcome in outcomes)))
             summary = after_growing(f"each of {len(outcomes)} combinations is placed", added)
             return replace(worst, summary=summary, nodes_added=added)
         return worst
+
+    def _all_in_one(self, loads: Sequence[Pods]) -> Outcome | None:
+        """A pass for all of these, which share most of their pods. Small clusters need no shortcut.
+
+        A part has room where the whole has, unless a pod in it needs another beside it.
+        """
+        whole = reduce(or_, loads)
+        needs_another = any(self._workloads[key].pod.constraints.affinity for key in whole)
+        if len(loads) == 1 or needs_another or is_small(self._ledger):
+            return None
+        found = self._placed(Simulation(self._setup, prove=False), whole)
+        is_clear = found.verdict == "pass" and not (found.findings or found.nodes_added)
+        return found if is_clear else None
+
+    def _placed(self, simulation: Simulation, pods: Pods) -> Outcome:
+        load = [peaks.Replicas(self._workloads[key], count) for key, count in pods.items()]
+        return add_pods(simulation, groups_of(self._setup, load))
 
 
 def is_small(ledger: Ledger) -> bool:

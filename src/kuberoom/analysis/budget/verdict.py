@@ -15,6 +15,7 @@ from kuberoom.analysis.budget.summary import summary
 from kuberoom.findings.budget import SurgeInWaves
 from kuberoom.findings.shortages import RequestsExceedAllocatable
 from kuberoom.findings.summaries import in_units
+from kuberoom.model.progress import Progress, silent, stage
 from kuberoom.model.report import Finding, by_severity
 from kuberoom.quantity import Units
 
@@ -35,9 +36,12 @@ def judge_budget(
     explain: bool = False,
     units: Units = Units.KUBERNETES,
     also: Sequence[str] = (),
+    progress: Progress = silent,
 ) -> JudgedBudget:
     """The scenarios in `also` are run on the same pods, and have no say in the verdict."""
-    sheet, holding = ledger.cluster, Holding(ledger, namespace, also=also)
+    with stage("Adding up the budget", progress):
+        sheet, pools = ledger.cluster, tuple(ledger.by_pool.values())
+    holding = Holding(ledger, namespace, also=also, progress=progress)
     searched, cured = advice.cure_by_ceilings(holding)
     by_workload = {c.workload: c for c in (*advice.declared_ceilings(ledger), *searched)}
     ceilings = tuple(by_workload.values())
@@ -76,7 +80,7 @@ def judge_budget(
         use=holding.use,
         placement=dict(_checks(holding, units)),
         ceilings=ceilings,
-        pools=tuple(ledger.by_pool.values()),
+        pools=pools,
     )
     return JudgedBudget(report, holding, cured)
 

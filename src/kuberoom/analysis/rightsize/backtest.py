@@ -23,6 +23,7 @@ from kuberoom.analysis.rightsize.statistics import Array, Trace, highest_by, poo
 from kuberoom.analysis.rightsize.usage import DAY, HOUR, ContainerUsage
 from kuberoom.errors import InputError
 from kuberoom.model.cluster import Snapshot
+from kuberoom.model.progress import Progress, silent, tracked
 from kuberoom.model.settings import format_duration
 from kuberoom.model.workload import Workload, WorkloadKey
 
@@ -53,6 +54,7 @@ def backtest(
     settings: RightsizeSettings,
     cluster: Snapshot | None,
     only: Policy | None = None,
+    progress: Progress = silent,
 ) -> Backtest:
     """Each series is sized on its first window and scored on its second.
 
@@ -65,31 +67,37 @@ def backtest(
         earlier = int((longest + HOUR) // (2 * DAY)) * DAY
     policies = [only] if only else list(all_policies(settings).values())
     later = min(settings.window, -(-int(longest + 1 - earlier) // HOUR) * HOUR)
-    trials = [t for trace in traces if (t := _trial(trace, earlier, later, policies, settings))]
+    each = tracked(traces, "Sizing on earlier history", progress)
+    trials = [t for trace in each if (t := _trial(trace, earlier, later, policies, settings))]
     if not trials:
         raise ShortHistoryError(
             "--backtest needs two days of history or more, to size on the first part and score "
             f"the second; the longest series spans {format_duration(int(longest))}, and none has "
             "enough samples in both parts"
         )
+    scored = tracked(policies, "Scoring policies", progress)
     result = Backtest(
         earlier,
         int(later),
         series=len(trials),
         skipped=len(traces) - len(trials),
         days=sum(len(trial.daily_peaks) for trial in trials),
-        policies=tuple(_score(policy, trials, settings.floors.other) for policy in policies),
+        policies=tuple(_score(policy, trials, settings.floors.other) for policy in scored),
     )
-    return result if cluster is None else _with_nodes(result, trials, settings, cluster)
+    return result if cluster is None else _with_nodes(result, trials, settings, cluster, progress)
 
 
 def _with_nodes(
-    result: Backtest, trials: Sequence[_Trial], settings: RightsizeSettings, cluster: Snapshot
+    result: Backtest,
+    trials: Sequence[_Trial],
+    settings: RightsizeSettings,
+    cluster: Snapshot,
+    progress: Progress,
 ) -> Backtest:
     size = usual_size(cluster.nodes)
     pods = list(_pods(result, trials, cluster.workloads))
     use, policies, scores = np.concatenate([one.use for one in pods]), all_policies(settings), []
-    for score in result.policies:
+    for score in tracked(result.policies, "Replaying on nodes", progress):
         adviser = Adviser(policies[score.policy], settings, result.sized_seconds)
         each = [_requests(adviser, one.cases) for one in pods]
         requests = np.repeat(np.array(each, float), [len(one.use) for one in pods], axis=0)

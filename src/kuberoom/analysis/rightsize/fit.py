@@ -10,6 +10,7 @@ from kuberoom.analysis.rightsize.report import ContainerAdvice, FitCheck
 from kuberoom.analysis.rightsize.settings import RESOURCES
 from kuberoom.findings.proposal_fit import FitUnchecked, ProposalTooLarge, as_before
 from kuberoom.model.cluster import Node, Release, Snapshot
+from kuberoom.model.progress import Progress
 from kuberoom.model.report import Finding, Verdict, worst_verdict
 from kuberoom.model.scenarios import DECIDING
 from kuberoom.scenarios.judge import judge
@@ -23,7 +24,11 @@ class Checked(NamedTuple):
 
 
 def check_proposal(
-    snapshot: Snapshot, release: Release | None, proposal: Proposal, jobs: JobSettings
+    snapshot: Snapshot,
+    release: Release | None,
+    proposal: Proposal,
+    jobs: JobSettings,
+    progress: Progress,
 ) -> Checked:
     """A rollout that is stuck with the current requests too is not held against the proposal."""
     findings = list(_oversized(proposal.containers, snapshot.nodes))
@@ -36,7 +41,9 @@ def check_proposal(
     workloads = tuple(w for w in proposal.workloads if release or w.key in changed)
     current = replace(release or Release(policies=snapshot.policies), workloads=workloads)
     proposed = replace(current, workloads=tuple(changed.get(w.key, w) for w in workloads))
-    before, after = (judge(snapshot, r, DECIDING, jobs).outcomes for r in (current, proposed))
+    before, after = (
+        judge(snapshot, r, DECIDING, jobs, progress=progress).outcomes for r in (current, proposed)
+    )
     old = {(f.code, f.subject) for f in before["rollout"].findings if f.severity == "error"}
     findings += after["steady"].findings
     findings += (

@@ -1,6 +1,7 @@
 """From workloads and their usage to a proposal: advice, changed workloads, and patches."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -38,6 +39,7 @@ from kuberoom.kube.rules.validation import refusals
 from kuberoom.model.cluster import Release, Snapshot
 from kuberoom.model.pod import Container, PodShape, exact_amounts
 from kuberoom.model.policies import Policies
+from kuberoom.model.progress import Progress, silent, tracked
 from kuberoom.model.report import Derivation, Finding, by_severity
 from kuberoom.model.resources import Resources
 from kuberoom.model.workload import Workload
@@ -95,6 +97,7 @@ def propose(
     names: str | Sequence[str] = (),
     labels: Sequence[str] = (),
     explain: bool = False,
+    progress: Progress = silent,
 ) -> Proposal:
     """Size the release's workloads, or with none the cluster's; with `names`, only those."""
     adviser = Adviser(chosen_policy(settings), settings, usage.window)
@@ -116,7 +119,7 @@ def propose(
         findings += _about_others(usage)
     sized: list[tuple[Case, ContainerAdvice]] = []
     changes = []
-    for cases in (*groups, strays):
+    for cases in chain(tracked(groups, "Sizing workloads", progress), [strays]):
         advised = held_at_triggers(adviser, [(case, adviser.advise(case)) for case in cases])
         sized += advised
         findings += (f for pair in advised for f in container_findings(adviser, *pair))

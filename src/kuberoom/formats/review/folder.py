@@ -11,6 +11,7 @@ import msgspec
 from kuberoom.errors import InputError
 from kuberoom.formats.files import STDIN, PathLike
 from kuberoom.formats.writing import remove_empty, write_files
+from kuberoom.model.progress import Progress, silent
 from kuberoom.model.report import API_VERSION, Record, some
 
 REPORTS = ("report.html", "report.md", "report.json")
@@ -41,7 +42,7 @@ def check_folder(path: PathLike, names: Iterable[str]) -> None:
     _check_free(folder, names, _own_files(folder))
 
 
-def write_folder(path: PathLike, files: Mapping[str, bytes]) -> None:
+def write_folder(path: PathLike, files: Mapping[str, bytes], progress: Progress = silent) -> None:
     """An earlier review's files are replaced or removed, unless they were edited. Others stay."""
     folder, own = Path(path), _own_files(Path(path))
     _check_free(folder, files, own)
@@ -49,7 +50,9 @@ def write_folder(path: PathLike, files: Mapping[str, bytes]) -> None:
     index = msgspec.json.format(msgspec.json.encode(_Index(files=digests))) + b"\n"
     contents = {folder / name: content for name, content in {**files, INDEX: index}.items()}
     stale = own - {*files, INDEX}
-    write_files(contents, {folder / name for name in own}.__contains__, make_folders=True)
+    write_files(
+        contents, {folder / name for name in own}.__contains__, make_folders=True, progress=progress
+    )
     try:
         _remove(folder, stale)
     except KeyboardInterrupt:
@@ -59,7 +62,7 @@ def write_folder(path: PathLike, files: Mapping[str, bytes]) -> None:
 
 def _check_free(folder: Path, names: Iterable[str], own: set[str]) -> None:
     wanted = {*names, INDEX}
-    parents = {str(parent) for name in wanted for parent in PurePosixPath(name).parents[:-1]}
+    parents = _folders_of(wanted)
     taken = [name for name in wanted - own if os.path.lexists(folder / name)]
     taken += (name for name in parents if (folder / name).is_symlink() or (folder / name).is_file())
     if taken:
@@ -67,6 +70,12 @@ def _check_free(folder: Path, names: Iterable[str], own: set[str]) -> None:
             f"{folder}: {some(sorted(taken))} would be overwritten, and no earlier review left "
             f"{'it' if len(taken) == 1 else 'them'} that way; name another --output-dir"
         )
+
+
+def _folders_of(names: Iterable[str]) -> set[str]:
+    """Every folder above any of these files, within the review's."""
+    folders = {PurePosixPath(folder) for folder in {name.rpartition("/")[0] for name in names}}
+    return {str(one) for folder in folders for one in (folder, *folder.parents) if one.name}
 
 
 def _own_files(folder: Path) -> set[str]:
@@ -102,4 +111,4 @@ def _remove(folder: Path, names: set[str]) -> None:
         # The new review is whole by now, so a file that will not go is no error.
         with contextlib.suppress(OSError):
             (folder / name).unlink()
-    remove_empty({folder / parent for name in names for parent in PurePosixPath(name).parents[:-1]})
+    remove_empty({folder / parent for parent in _folders_of(names)})

@@ -1,7 +1,8 @@
 """The report's files."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
+from kuberoom.model.progress import Progress, tracked
 from kuberoom.model.report import Derivation
 from kuberoom.render.data import json_text, report_fields
 from kuberoom.render.review.html import review_html
@@ -10,12 +11,16 @@ from kuberoom.render.review.patches import review_patches
 from kuberoom.review.report import ReviewReport
 
 
-def report_files(report: ReviewReport, derivations: Sequence[Derivation]) -> dict[str, bytes]:
+def report_files(
+    report: ReviewReport, derivations: Sequence[Derivation], progress: Progress
+) -> dict[str, bytes]:
     """Content by path within the review's folder."""
-    texts = {
-        "report.html": review_html(report, derivations),
-        "report.md": review_markdown(report),
-        "report.json": json_text(report_fields(report)),
-        **review_patches(report),
+    forms: dict[str, Callable[[], str]] = {
+        "report.html": lambda: review_html(report, derivations),
+        "report.md": lambda: review_markdown(report),
+        "report.json": lambda: json_text(report_fields(report)),
     }
-    return {name: text.encode() for name, text in texts.items()}
+    files = {
+        name: forms[name]().encode() for name in tracked(forms, "Laying out the report", progress)
+    }
+    return files | {name: text.encode() for name, text in review_patches(report, progress).items()}

@@ -8,6 +8,7 @@ from typing import Any
 
 from kuberoom.analysis.rightsize.report import Patch
 from kuberoom.formats.kubelet.forms import form_text
+from kuberoom.model.progress import Progress, tracked
 from kuberoom.render.patches import MARK, patch_files
 from kuberoom.review.report import ReviewReport, Wave
 
@@ -16,7 +17,7 @@ _WINDOWS_DEVICE = re.compile(r"con|prn|aux|nul|com[0-9]|lpt[0-9]")
 _NOBODY = "_unowned"
 
 
-def review_patches(report: ReviewReport) -> dict[str, str]:
+def review_patches(report: ReviewReport, progress: Progress) -> dict[str, str]:
     """Text by path within the review's folder."""
     grouped: dict[str, list[Patch]] = defaultdict(list)
     for owner in report.owners:
@@ -25,7 +26,7 @@ def review_patches(report: ReviewReport) -> dict[str, str]:
             grouped[f"{folder}/{folder_name(owner.name)}"] += action.patches
     files = {
         f"{folder}/{name}": text.removeprefix(MARK)
-        for folder, patches in grouped.items()
+        for folder, patches in tracked(grouped.items(), "Making patches", progress)
         if patches
         for name, text in patch_files(patches).items()
     }
