@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from kuberoom import Cluster, list_nodes, take_snapshot
-from kuberoom.formats import snapshot as snapshot_file
+from kuberoom.formats import sorted_lines
 from tests.support.command import kuberoom
 from tests.support.objects import node, pod, pod_spec, save
 
@@ -22,8 +22,8 @@ def saved(*objects, progress=lambda *_: None):
 
 @pytest.mark.parametrize("in_run", [1, 3, 21, 100])
 def test_objects_are_saved_in_order_however_they_were_held(monkeypatch, in_run):
-    monkeypatch.setattr(snapshot_file, "_LINES_IN_RUN", in_run)
-    monkeypatch.setattr(snapshot_file, "_RUN_STEP", 7)
+    monkeypatch.setattr(sorted_lines, "_LINES_IN_RUN", in_run)
+    monkeypatch.setattr(sorted_lines, "_STEP_BYTES", 7)
     objects = [node("a"), *(pod(name, pod_spec(), labels={"a": "x\ny"}) for name in NAMES)]
     random.Random(1).shuffle(objects)
 
@@ -33,7 +33,7 @@ def test_objects_are_saved_in_order_however_they_were_held(monkeypatch, in_run):
 
 
 def test_of_a_pod_that_is_there_twice_the_later_still_counts(monkeypatch):
-    monkeypatch.setattr(snapshot_file, "_LINES_IN_RUN", 1)
+    monkeypatch.setattr(sorted_lines, "_LINES_IN_RUN", 1)
 
     report, _ = saved(node("a"), *(pod("p", pod_spec(cpu), node="a") for cpu in ("2", "1")))
 

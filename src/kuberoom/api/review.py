@@ -1,7 +1,6 @@
 """`write_review`."""
 
 import dataclasses
-import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -19,11 +18,10 @@ from kuberoom.formats.review.exchange import Exchange
 from kuberoom.formats.review.folder import REPORTS, check_folder, write_folder
 from kuberoom.formats.settings import Settings, parse_settings, settings_path
 from kuberoom.formats.snapshot import decode_snapshot, encode_snapshot
-from kuberoom.formats.writing import own_folder, write_file
-from kuberoom.kube.build.listing import WITH_KUBELETS
+from kuberoom.formats.writing import own_folder
 from kuberoom.kube.rules.prices import region_name, type_name
 from kuberoom.load.budget import check_usage_flags, ledger_of, proposal_for
-from kuberoom.load.cluster import load_cluster, record_cluster, require_nodes
+from kuberoom.load.cluster import require_nodes
 from kuberoom.load.collector import collector_paused
 from kuberoom.load.cost import cluster_cost, proposed_release, with_savings
 from kuberoom.load.flags import with_sizing_flags
@@ -33,6 +31,7 @@ from kuberoom.load.pool_reservations import pool_reservations
 from kuberoom.load.pools import with_fixed_nodes
 from kuberoom.load.prices import load_rows, prices_of
 from kuberoom.load.prometheus import Prometheus
+from kuberoom.load.recording import record_and_replay
 from kuberoom.load.usage import load_usage
 from kuberoom.model.cluster import Snapshot
 from kuberoom.model.prices import MachineType, Prices
@@ -105,7 +104,7 @@ def write_review(
             files[evidence.QUERIES] = queries.read_bytes()
 
         with collector_paused():
-            snapshot = _reloaded(read.snapshot, run, settings, progress)
+            snapshot = _as_judged(read.cluster, run, settings)
             if rows is not None:
                 rows = _rows_in_use(rows, snapshot, run, settings)
                 files[evidence.PRICES] = evidence.encode_prices(rows)
@@ -208,6 +207,7 @@ def _rows_in_use(
 
 
 class _Recorded(NamedTuple):
+    cluster: Snapshot
     snapshot: bytes
     queries: bytes | None
     selector: str
@@ -221,7 +221,8 @@ def _record(
     namespace: str | None,
     progress: Progress,
 ) -> _Recorded:
-    recording = record_cluster(cluster, namespace, settings=settings, progress=progress)
+    """A review is worked out from its own evidence, so that a replay cannot differ from it."""
+    recording = record_and_replay(cluster, namespace, settings, progress)
     require_nodes(recording.snapshot, cluster)
     require_namespace(recording.snapshot, namespace)
     exchanges: list[Exchange] = []
@@ -237,24 +238,16 @@ def _record(
     )
     if usage is None and prometheus.window is not None:
         raise InputError("--window needs usage, as from --prometheus-url or --usage")
+    stored = encode_usage(usage) if usage else recording.snapshot.usage
     return _Recorded(
-        recording.file(encode_usage(usage) if usage else None, progress),
+        replace(recording.snapshot, usage=stored),
+        recording.file(stored, progress),
         evidence.encode_queries(exchanges) if exchanges else None,
         recording.listing.selector,
     )
 
 
-def _reloaded(
-    content: bytes, run: evidence.Run, settings: Settings, progress: Progress
-) -> Snapshot:
-    """A review is worked out from its own evidence, so that a replay cannot differ from it."""
-    with tempfile.TemporaryDirectory(prefix="kuberoom-") as folder:
-        file = Path(folder, "snapshot.json.gz")
-        write_file(file, content, lambda _: False)
-        cluster = Cluster(paths=[file], vm=run.vm)
-        snapshot = load_cluster(
-            cluster, run.namespace, settings=settings, progress=progress, scope=WITH_KUBELETS
-        )
+def _as_judged(snapshot: Snapshot, run: evidence.Run, settings: Settings) -> Snapshot:
     if settings.drain.no_disruption_budgets:
         snapshot = with_all_budgets_listed(snapshot)
     return with_fixed_nodes(snapshot) if run.fixed_nodes else snapshot

@@ -11,10 +11,10 @@ from kuberoom.formats.files import STDIN
 from kuberoom.formats.settings import load_settings
 from kuberoom.formats.snapshot import is_snapshot
 from kuberoom.formats.writing import check_replaceable, starting_like, write_file
-from kuberoom.load.cluster import record_cluster
 from kuberoom.load.flags import with_window
 from kuberoom.load.inputs import Cluster, PathLike, as_paths
 from kuberoom.load.prometheus import Prometheus
+from kuberoom.load.recording import record_cluster
 from kuberoom.load.usage import check_sources, load_usage
 from kuberoom.model.progress import Progress, silent
 from kuberoom.model.saved import SnapshotReport, snapshot_report
@@ -43,7 +43,7 @@ def take_snapshot(
     with_window(settings.rightsize, prometheus)
     if prometheus.window is not None and not prometheus.is_named:
         raise InputError("--window needs a Prometheus, as with --prometheus-url")
-    recording = record_cluster(cluster, namespace, settings=settings, progress=progress)
+    recording = record_cluster(cluster, namespace, settings, progress)
     snapshot = recording.snapshot
     if prometheus.is_named:
         usage = load_usage(

@@ -1,14 +1,11 @@
 """The snapshot file: gzip of one JSON document, with an object on each line."""
 
 import contextlib
-import heapq
 import re
 import zlib
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Iterable, Iterator
 from itertools import islice, zip_longest
-from operator import itemgetter
 from sys import intern
 from typing import Any
 
@@ -17,6 +14,7 @@ import msgspec
 from kuberoom.errors import InputError
 from kuberoom.formats.settings import located_cause
 from kuberoom.formats.snapshot_v1 import fields_of_version_1
+from kuberoom.formats.sorted_lines import SortedLines
 from kuberoom.kube.build.listing import Listing, MissingList
 from kuberoom.kube.schema import objects as schema
 from kuberoom.kube.schema import pod as pod_schema
@@ -29,10 +27,11 @@ KIND = "ClusterSnapshot"
 VERSION = 2
 MAX_BYTES = 2**30
 
-# As `wbits`: with the header and checksum of gzip, and with none.
-_GZIP, _BARE = 31, -15
-_LINES_IN_RUN = 4096
-_RUN_STEP = 2**13
+_GZIP = 31  # As zlib's `wbits`.
+_LEVEL = 6
+_LINES_IN_STEP = 256
+_END = b"\n]}\n"
+
 _MARK = re.compile(
     rb'\s*\{(?=.*?"apiVersion"\s*:\s*"kuberoom/).*?"kind"\s*:\s*"ClusterSnapshot"', re.S
 )
@@ -117,31 +116,24 @@ def encode_snapshot(listing: Listing) -> bytes:
 
 
 class SnapshotWriter:
-    """Takes redacted objects in any order, and holds them in little memory.
-
-    Their lines are sorted and compressed a few thousand at a time, and merged at the end.
-    """
+    """Takes redacted objects one by one, in any order."""
 
     def __init__(self) -> None:
-        self._lines: list[tuple[_Place, bytes]] = []
-        self._runs: list[tuple[Sequence[_Place], Future[bytes]]] = []
+        self._lines = SortedLines()
         self._owners: set[_Place] = set()
         self._others: list[_Owner] = []
         self._described: list[schema.DescribedNode] = []
 
     def add(self, item: schema.Object) -> None:
-        if type(item) is schema.DescribedNode:
+        if isinstance(item, schema.DescribedNode):
             self._described.append(item)
             return
-        assert not isinstance(item, schema.DescribedNode)
         metadata = item.metadata
         namespace = intern(metadata.namespace)
         for owner in metadata.owner_references:
             self._owners.add((owner.kind, namespace, owner.name))
         if type(item) is not schema.Other:
-            self._lines.append(((intern(item.kind), namespace, metadata.name), _encode(item)))
-            if len(self._lines) == _LINES_IN_RUN:
-                self._end_run()
+            self._lines.add((intern(item.kind), namespace, metadata.name), _encode(item))
         elif item.kind not in {"Secret", "ConfigMap"}:
             # Of other kinds, only names and owners are kept, and only of those that own something.
             kept = pod_schema.Metadata(
@@ -151,35 +143,24 @@ class SnapshotWriter:
 
     def counts(self) -> dict[str, int]:
         """How many distinct objects of each kind there are."""
-        self._end_run()
-        places = {place for places, _ in self._runs for place in places}
+        places = self._lines.distinct_keys()
         places.update(_place(item) for one in self._described for item in (one.node, *one.pods))
         return dict(sorted(Counter(kind for kind, _, _ in places).items()))
 
     def content(self, listing: Listing, progress: Progress = silent) -> bytes:
         """The file, with the objects that were added and the rest of this listing."""
-        self._end_run()
-        runs = (zip(places, _lines_of(run.result()), strict=True) for places, run in self._runs)
-        lines = map(itemgetter(1), heapq.merge(*runs, key=itemgetter(0)))
-        done, total = 0, sum(len(places) for places, _ in self._runs)
-        compressor = zlib.compressobj(level=6, wbits=_GZIP)
-        parts = [compressor.compress(self._start(listing))]
-        while some := list(islice(lines, _LINES_IN_RUN)):
+        compressor = zlib.compressobj(_LEVEL, wbits=_GZIP)
+        parts, lines, done = [compressor.compress(self._start(listing))], iter(self._lines), 0
+        while some := list(islice(lines, _LINES_IN_STEP)):
             parts.append(compressor.compress(b",\n".join([b"", *some] if done else some)))
             done += len(some)
-            progress("Saving the snapshot (objects)", done, total)
-        return b"".join((*parts, compressor.compress(b"\n]}\n"), compressor.flush()))
+            progress("Saving the snapshot (objects)", done, len(self._lines))
+        return b"".join((*parts, compressor.compress(_END), compressor.flush()))
 
-    def _end_run(self) -> None:
-        if self._lines:
-            places, lines = zip(*sorted(self._lines, key=itemgetter(0)), strict=True)
-            # zlib lets go of the interpreter, so another core does this while the reading goes on.
-            pool = ThreadPoolExecutor(1)
-            self._runs.append(
-                (places, pool.submit(zlib.compress, b"\n".join((*lines, b"")), 1, _BARE))
-            )
-            pool.shutdown(wait=False)
-            self._lines = []
+    def read_back(self, listing: Listing) -> Listing:
+        """What `decode_snapshot` would make of `content`, without making the file."""
+        document = msgspec.json.decode(self._start(listing) + _END, type=_Document)
+        return _listing(document, self._lines, "the snapshot")
 
     def _start(self, listing: Listing) -> bytes:
         header = _Header(
@@ -201,14 +182,6 @@ class SnapshotWriter:
         return b'%b,\n%b,\n"objects":[\n' % (_encode(header)[:-1], coverage[1:-1])
 
 
-def _lines_of(run: bytes) -> Iterator[bytes]:
-    decompressor, unended = zlib.decompressobj(_BARE), b""
-    for start in range(0, len(run), _RUN_STEP):
-        text = unended + decompressor.decompress(run[start : start + _RUN_STEP])
-        *lines, unended = text.split(b"\n")
-        yield from lines
-
-
 def _place(item: schema.ApiObject | _Owner) -> _Place:
     return item.kind, item.metadata.namespace, item.metadata.name
 
@@ -222,9 +195,15 @@ def decode_snapshot(chunks: Iterator[bytes], name: str) -> Listing:
             raise InputError(f"{name}: over the limit of {MAX_BYTES // 2**20} MiB for a snapshot")
     with _damage_of(name):
         document = _document(content, name)
-        coverage = _coverage(document)
+        return _listing(document, document.objects, name)
+
+
+def _listing(document: _Document, lines: Iterable[bytes | msgspec.Raw], name: str) -> Listing:
+    coverage = _coverage(document)
+    owners = [schema.Other(o.api_version, o.kind, o.metadata, {}) for o in document.owners]
+    later_kinds = coverage.schema.keys() - schema.KINDS.keys()
     return Listing(
-        _Objects(name, document, later_kinds=coverage.schema.keys() - schema.KINDS.keys()),
+        _Objects(name, lines, later_kinds, [*owners, *document.described]),
         coverage.resources.intersection(schema.RESOURCES),
         Identity(**msgspec.structs.asdict(document.source)),
         tuple(entry for entry in document.unread if entry.resource in schema.RESOURCES),
@@ -245,13 +224,14 @@ class _Objects(msgspec.Struct, frozen=True, eq=False):
     """
 
     name: str
-    document: _Document
+    lines: Iterable[bytes | msgspec.Raw]
     later_kinds: set[str]
+    from_header: list[schema.Object]
 
     def __iter__(self) -> Iterator[schema.Object]:
         decode = msgspec.json.Decoder(schema.Known).decode
         with _damage_of(self.name):
-            for index, text in enumerate(self.document.objects):
+            for index, text in enumerate(self.lines):
                 try:
                     if not (self.later_kinds and _kind_of(text).kind in self.later_kinds):
                         yield decode(text)
@@ -260,10 +240,7 @@ class _Objects(msgspec.Struct, frozen=True, eq=False):
                     raise msgspec.ValidationError(
                         f"{cause} - at `$.objects[{index}]{path or '`'}"
                     ) from None
-        yield from (
-            schema.Other(o.api_version, o.kind, o.metadata, {}) for o in self.document.owners
-        )
-        yield from self.document.described
+        yield from self.from_header
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, _Objects) and all(a == b for a, b in zip_longest(self, other))

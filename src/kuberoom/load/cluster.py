@@ -2,9 +2,7 @@
 
 import dataclasses
 import functools
-from collections.abc import Callable, Iterable, Iterator
-from itertools import chain, islice
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator
 
 from msgspec.structs import replace
 
@@ -13,16 +11,11 @@ from kuberoom.errors import InputError
 from kuberoom.formats.files import display_name
 from kuberoom.formats.folders import read_objects
 from kuberoom.formats.settings import Settings
-from kuberoom.formats.snapshot import SnapshotWriter
-from kuberoom.kube.autoscalers.pools import with_autoscaled_pools
-from kuberoom.kube.build.assemble import assemble_snapshot
-from kuberoom.kube.build.capabilities import with_dumped_apis
-from kuberoom.kube.build.catalog import Catalog, ObjectsFrom
-from kuberoom.kube.build.coverage import input_coverage, with_missing
-from kuberoom.kube.build.listing import EVERYTHING, WITH_KUBELETS, Listing, Scope, narrowed
+from kuberoom.kube.build.catalog import ObjectsFrom
+from kuberoom.kube.build.listing import EVERYTHING, WITH_KUBELETS, Listing, Scope
 from kuberoom.kube.rules.selectors import matches, parse_selector
-from kuberoom.kube.schema import objects as schema
 from kuberoom.kube.schema.redaction import is_harmless, redacted
+from kuberoom.load.assembly import READING, assembled
 from kuberoom.load.collector import collector_paused
 from kuberoom.load.declared_nodes import declared_cluster
 from kuberoom.load.inputs import Cluster, as_paths
@@ -34,24 +27,6 @@ from kuberoom.model.resources import Resources
 from kuberoom.model.workload import Origin
 
 _SNAPSHOTS_KEPT = 4
-_OBJECTS_IN_STEP = 1000
-_READING = "Reading the cluster (objects)"
-
-_Objects = Iterable[schema.Object]
-
-
-class Recording(NamedTuple):
-    """One read of a cluster: the snapshot to compute from, and what a file needs to replay it."""
-
-    snapshot: Snapshot
-    listing: Listing  # Its objects are with the writer.
-    writer: SnapshotWriter
-
-    def file(self, usage: bytes | None = None, progress: Progress = silent) -> bytes:
-        """The snapshot file, with this usage JSON in place of any that it already had."""
-        return self.writer.content(
-            replace(self.listing, usage=usage or self.listing.usage), progress
-        )
 
 
 class _Contents:
@@ -61,7 +36,7 @@ class _Contents:
         self.source, self.batches, self.annotations = _source(of), batches, set(annotations)
         self._has_server = any(isinstance(b.objects, Listing) and b.objects.asked for b in batches)
         self._assembled = functools.lru_cache(_SNAPSHOTS_KEPT)(
-            functools.partial(_assembled, batches)
+            functools.partial(assembled, batches)
         )
 
     def assembled(self, namespace: str | None, scope: Scope) -> tuple[Snapshot, Listing]:
@@ -86,14 +61,14 @@ def kept_in_memory(
     cluster: Cluster, namespace: str | None, settings: Settings, progress: Progress
 ) -> Cluster:
     """The cluster, read afresh and in full, for `load_cluster` and `record_cluster` to draw on."""
-    _checked_vm(cluster)
+    check_flags(cluster)
     if cluster.nodes:
         return cluster
     with collector_paused():
         batches = _in_lists(_batches(cluster, namespace, settings, progress, WITH_KUBELETS))
         if cluster.is_live:
             cluster = _pinned(cluster, batches[0])
-        contents = _Contents(cluster, batches, _named_annotations(settings))
+        contents = _Contents(cluster, batches, named_annotations(settings))
         contents.assembled(namespace, EVERYTHING)  # Bad input is refused now, not at each question.
     named = {field.name: getattr(cluster, field.name) for field in dataclasses.fields(Cluster)}
     return LoadedCluster(**named, contents=contents)
@@ -112,7 +87,7 @@ def load_cluster(
     Live or from a snapshot, only `scope` is looked at, and of all kinds that have a namespace,
     except pods and their disruption budgets, only those in `namespace` and the scope's own.
     """
-    vm = _checked_vm(cluster)
+    check_flags(cluster)
     with collector_paused():
         if cluster.nodes:
             snapshot, saved = declared_cluster(cluster.nodes), Listing([])
@@ -120,44 +95,15 @@ def load_cluster(
             snapshot, saved = contents.assembled(namespace, scope)
         else:
             batches = _batches(cluster, namespace, settings, progress, scope)
-            snapshot, saved = _assembled(batches, namespace, scope, progress)
+            snapshot, saved = assembled(batches, namespace, scope, progress)
+    return as_asked(snapshot, saved, cluster, settings)
+
+
+def as_asked(snapshot: Snapshot, saved: Listing, cluster: Cluster, settings: Settings) -> Snapshot:
+    """With the pools of the settings, on the machine of `--vm`, and with only the chosen nodes."""
     snapshot = with_pool_settings(snapshot, settings.pool)
-    return _selected(shared_machines(snapshot, vm, settings.topology), _selector(cluster, saved))
-
-
-def record_cluster(
-    cluster: Cluster,
-    namespace: str | None = None,
-    *,
-    settings: Settings,
-    progress: Progress = silent,
-    scope: Scope = WITH_KUBELETS,
-) -> Recording:
-    """As `load_cluster`, keeping what was read. A file does not hold `cluster.vm`."""
-    vm = _checked_vm(cluster)
-    if cluster.nodes:
-        raise InputError("--node sizes are no cluster to save; give them to each command instead")
-    writer = SnapshotWriter()
-
-    def recorded(objects: _Objects) -> _Objects:
-        for item in redacted(objects, _named_annotations(settings)):
-            writer.add(item)
-            yield item
-
-    with collector_paused():
-        contents = _contents(cluster, settings)
-        batches = (
-            contents.batches
-            if contents
-            else _batches(cluster, namespace, settings, progress, scope)
-        )
-        snapshot, saved = _assembled(batches, namespace, scope, progress, recorded)
-    snapshot, selector = with_pool_settings(snapshot, settings.pool), _selector(cluster, saved)
-    return Recording(
-        _selected(shared_machines(snapshot, vm, settings.topology), selector),
-        replace(saved, selector=selector),
-        writer,
-    )
+    snapshot = shared_machines(snapshot, _vm(cluster), settings.topology)
+    return _selected(snapshot, selector_of(cluster, saved))
 
 
 def require_nodes(snapshot: Snapshot, cluster: Cluster) -> None:
@@ -179,7 +125,7 @@ def _contents(cluster: Cluster, settings: Settings) -> _Contents | None:
     """None if it was not loaded, or is a copy that now names another cluster or user."""
     if not isinstance(cluster, LoadedCluster) or cluster.contents.source != _source(cluster):
         return None
-    dropped = set(_named_annotations(settings)) - cluster.contents.annotations
+    dropped = set(named_annotations(settings)) - cluster.contents.annotations
     if cluster.is_live and (needed := sorted(key for key in dropped if not is_harmless(key))):
         raise InputError(
             f"the settings name the annotation {needed[0]}, which was not kept when the cluster "
@@ -204,15 +150,19 @@ def _in_lists(batches: Iterable[ObjectsFrom]) -> list[ObjectsFrom]:
     ]
 
 
-def _checked_vm(cluster: Cluster) -> Resources | None:
+def check_flags(cluster: Cluster) -> None:
     """Refuse wrong flags before any long read."""
     if sum(map(bool, (cluster.paths, cluster.nodes, cluster.kubeconfig or cluster.context))) > 1:
         raise InputError("name one cluster: --cluster, --node, or --kubeconfig and --context")
     parse_selector(cluster.selector or "")
+    _vm(cluster)
+
+
+def _vm(cluster: Cluster) -> Resources | None:
     return None if cluster.vm is None else parse_vm(cluster.vm)
 
 
-def _named_annotations(settings: Settings) -> tuple[str, ...]:
+def named_annotations(settings: Settings) -> tuple[str, ...]:
     """The annotations that settings refer to, which a snapshot must therefore keep."""
     selectors = [
         text
@@ -223,11 +173,20 @@ def _named_annotations(settings: Settings) -> tuple[str, ...]:
     return (*keys, *settings.review.owner_keys)
 
 
+def read_batches(
+    cluster: Cluster, namespace: str | None, settings: Settings, progress: Progress, scope: Scope
+) -> Iterable[ObjectsFrom]:
+    """What a loaded cluster holds, or else a fresh read."""
+    if contents := _contents(cluster, settings):
+        return contents.batches
+    return _batches(cluster, namespace, settings, progress, scope)
+
+
 def _batches(
     cluster: Cluster, namespace: str | None, settings: Settings, progress: Progress, scope: Scope
 ) -> Iterator[ObjectsFrom]:
     if cluster.paths:
-        progress(_READING, 0, None)
+        progress(READING, 0, None)
         yield from _from_files(as_paths(cluster.paths))
         return
     from kuberoom.clients.kubernetes import connect
@@ -236,7 +195,7 @@ def _batches(
     with connect(cluster) as connection:
         listing = survey(connection, scope, namespace, progress)
     # A live answer must not rest on anything that its replay would lack.
-    objects = list(redacted(listing, _named_annotations(settings)))
+    objects = list(redacted(listing, named_annotations(settings)))
     listing = replace(listing, objects=objects)
     yield ObjectsFrom(Origin(f"context {connection.context}"), listing)
 
@@ -255,56 +214,7 @@ def _from_files(paths: list[str]) -> Iterator[ObjectsFrom]:
             raise InputError(f"{display_name(path)}: it holds no Kubernetes objects")
 
 
-def _assembled(
-    batches: Iterable[ObjectsFrom],
-    namespace: str | None,
-    scope: Scope,
-    progress: Progress = silent,
-    through: Callable[[_Objects], _Objects] = iter,
-) -> tuple[Snapshot, Listing]:
-    """The snapshot, and the listing among the batches or else an empty one, less its objects.
-
-    Every object that is read goes `through` that function, whether or not it is in the scope.
-    """
-    catalog = Catalog(namespace=namespace)
-    saved, seen = _add_all(catalog, batches, scope, namespace, progress, through)
-    coverage = input_coverage(catalog, seen, scope, namespace)
-    snapshot = assemble_snapshot(catalog, coverage, from_dumps=not saved.asked)
-    saved = replace(saved, identity=with_dumped_apis(saved.identity, catalog))
-    snapshot = with_autoscaled_pools(snapshot, catalog)
-    snapshot = replace(snapshot, identity=saved.identity, usage=saved.usage)
-    progress(_READING, len(catalog), len(catalog))
-    return with_missing(snapshot, catalog, seen.missing), saved
-
-
-def _add_all(
-    catalog: Catalog,
-    batches: Iterable[ObjectsFrom],
-    scope: Scope,
-    namespace: str | None,
-    progress: Progress,
-    through: Callable[[_Objects], _Objects],
-) -> tuple[Listing, Listing]:
-    """Returns the listing as saved and as narrowed, without the objects, which may be many."""
-    saved = seen = Listing([])
-    first: Origin | None = None
-    for origin, objects, notes, _ in batches:
-        if not isinstance(objects, Listing):
-            rest = iter(through(objects))
-        elif first and objects != saved:
-            raise InputError(f"{first} and {origin} are different snapshots; name one of them")
-        else:
-            first, saved = origin, objects
-            seen = narrowed(replace(saved, objects=through(saved)), scope, namespace)
-            rest = iter(seen)
-        catalog.notes += notes
-        for item in rest:
-            catalog.add(ObjectsFrom(origin, chain([item], islice(rest, _OBJECTS_IN_STEP))))
-            progress(_READING, len(catalog), None)
-    return replace(saved, objects=()), replace(seen, objects=())
-
-
-def _selector(cluster: Cluster, saved: Listing) -> str:
+def selector_of(cluster: Cluster, saved: Listing) -> str:
     return ",".join(dict.fromkeys(filter(None, (saved.selector, cluster.selector))))
 
 
