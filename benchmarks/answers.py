@@ -24,8 +24,6 @@ def check_footprint(report, bundle):
 def check_fit(report, nodes, added, scenarios=SHOWN):
     """No scenario is cut short, and steady puts the `added` total on nodes that can hold it."""
     verdicts = {name: result["verdict"] for name, result in report["scenarios"].items()}
-    if any(found["code"] == "zone-loss-not-run" for found in report["findings"]):
-        scenarios = tuple(name for name in scenarios if name != "zone-loss")
     expect("scenarios", tuple(verdicts), scenarios)
     cut_short = [
         found["message"] for found in report["findings"] if found["code"] == "too-many-pods"

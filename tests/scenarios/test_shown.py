@@ -2,18 +2,24 @@
 
 import pytest
 
+from kuberoom import Cluster, check_fit
 from tests.scenarios.scenes import fit, running
-from tests.support.objects import ZONE, node, pod_spec
-
-CLUSTER = [*(node(n, labels={ZONE: n}) for n in "ab"), *running("web", pod_spec("1"), "ab")]
+from tests.support.objects import ZONE, node, pod_spec, save
 
 
-@pytest.mark.parametrize(("most", "is_shown"), [(2, True), (1, False)])
-def test_a_large_cluster_loses_a_zone_only_when_asked(monkeypatch, most, is_shown):
-    monkeypatch.setattr("kuberoom.api.fit.MOST_PODS_FOR_ZONES", most)
+@pytest.mark.parametrize(("zones", "is_shown"), [("ab", True), ("aa", False)])
+def test_a_zone_is_lost_only_where_there_are_several(zones, is_shown):
+    nodes = [node(name, labels={ZONE: zone}) for name, zone in zip("ab", zones, strict=True)]
 
-    result = fit([], CLUSTER)
+    result = fit([], [*nodes, *running("web", pod_spec("1"), "ab")])
 
     assert ("zone-loss" in result.json["scenarios"]) == is_shown
-    assert ("zone-loss-not-run" in result.codes) != is_shown
-    assert fit([], CLUSTER, "zone-loss").json["scenarios"]["zone-loss"]["verdict"] == "pass"
+
+
+def test_progress_counts_the_scenarios():
+    seen, cluster = [], Cluster(paths=[save("c.json", node("a"))])
+
+    check_fit(cluster=cluster, scenarios=["steady", "jobs"], progress=lambda *at: seen.append(at))
+
+    steps = [(done, total) for label, done, total in seen if label == "Trying scenarios"]
+    assert list(dict.fromkeys(steps)) == [(0, 2), (1, 2), (2, 2)]

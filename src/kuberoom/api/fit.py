@@ -8,7 +8,6 @@ from kuberoom.analysis.fit.max_replicas import replica_limit
 from kuberoom.analysis.fit.report import FitReport, fit_report, with_other_namespace, worst_profile
 from kuberoom.analysis.reserve.findings import reservation_findings
 from kuberoom.errors import InputError
-from kuberoom.findings.unknowns import ZoneLossNotRun
 from kuberoom.formats.files import STDIN
 from kuberoom.formats.settings import Settings, load_settings
 from kuberoom.kube.build.catalog import Catalog
@@ -29,7 +28,7 @@ from kuberoom.load.profiles import find_profiles
 from kuberoom.load.release import read_profiles, read_sources, release_of
 from kuberoom.model.cluster import Release, Snapshot
 from kuberoom.model.progress import Progress, silent
-from kuberoom.model.scenarios import DECIDING, KINDS, MOST_PODS_FOR_ZONES, check_scenarios
+from kuberoom.model.scenarios import DECIDING, KINDS, check_scenarios
 from kuberoom.scenarios.drain import with_all_budgets_listed
 from kuberoom.scenarios.judge import SMALL_CLUSTER, Judgement, judge
 from kuberoom.scenarios.outage import out_of_view_findings
@@ -96,7 +95,15 @@ def check_fit(
 
     def report(release: Release | None) -> FitReport:
         return _judged(
-            snapshot, release, chosen, disruptions, settings, namespace, explain, max_replicas
+            snapshot,
+            release,
+            chosen,
+            disruptions,
+            settings,
+            namespace,
+            explain,
+            max_replicas,
+            progress,
         )
 
     def worst(catalogs: dict[str, Catalog], *, ask_server: bool = False) -> FitReport:
@@ -154,11 +161,10 @@ def _judged(
     namespace: str | None,
     explain: bool,
     max_replicas: str | None,
+    progress: Progress,
 ) -> FitReport:
     has_zones = len(nodes_by_zone(snapshot.nodes)) > 1
-    # A lost zone moves a third of all pods, which on a large cluster takes minutes.
-    skips_zones = has_zones and not chosen and len(snapshot.pods) > MOST_PODS_FOR_ZONES
-    shown = {"always", "zones"} if has_zones and not skips_zones else {"always"}
+    shown = {"always", "zones"} if has_zones else {"always"}
     run = [n for n, kind in KINDS.items() if (n in chosen if chosen else kind.shown in shown)]
     judged_by = run if chosen else DECIDING
     if release is None:
@@ -172,6 +178,7 @@ def _judged(
             namespace=namespace,
             disruptions=disruptions,
             remedies_for=run if len(snapshot.pods) <= SMALL_CLUSTER else judged_by,
+            progress=progress,
         )
     findings = [
         *snapshot.findings,
@@ -181,7 +188,6 @@ def _judged(
         *request_findings(target.workload for target in judgement.setup.judged),
         *reservation_findings(snapshot),
         *out_of_view_findings(snapshot),
-        *([ZoneLossNotRun(len(snapshot.pods)).finding()] if skips_zones else ()),
     ]
     report = fit_report(judgement, judged_by, findings, coverage=snapshot.coverage, explain=explain)
     if max_replicas is None:

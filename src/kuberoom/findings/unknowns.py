@@ -138,13 +138,3 @@ class SchedulesAssumedToCoincide(Fact, frozen=True):
     def words(self) -> Words:
         message = "The schedules combine in too many ways, so some are assumed to coincide."
         return Words("CronJobs", message, "Judge one namespace at a time for the exact overlap.")
-
-
-class ZoneLossNotRun(Fact, frozen=True):
-    code = "zone-loss-not-run"
-    severity = "info"
-    pods: int
-
-    def words(self) -> Words:
-        message = f"The loss of a zone was not tried, since with {self.pods:,} pods that is slow."
-        return Words("cluster", message, "Run `kuberoom fit --scenario zone-loss`.")

@@ -32,8 +32,6 @@ KINDS = {
     "drain": ScenarioKind(moves_pods=True, evicts=True),
     "pool-upgrade": ScenarioKind(moves_pods=True, evicts=True, shown="never"),
 }
-# Above this many pods, a scenario that is shown with several zones runs only if it is named.
-MOST_PODS_FOR_ZONES = 20_000
 SCENARIOS = tuple(KINDS)
 DECIDING = tuple(name for name, kind in KINDS.items() if kind.decides)
 MOVING_PODS = tuple(name for name, kind in KINDS.items() if kind.moves_pods)

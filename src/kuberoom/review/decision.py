@@ -20,7 +20,6 @@ from kuberoom.model.prices import Prices
 from kuberoom.model.progress import Progress
 from kuberoom.model.report import Severity, worst_verdict
 from kuberoom.model.resources import Amounts, unknown_amounts
-from kuberoom.model.scenarios import MOST_PODS_FOR_ZONES
 from kuberoom.quantity import Units
 from kuberoom.review.answer import (
     DRAIN,
@@ -44,7 +43,7 @@ def decide(
     stuck = stuck_pods(ledger.snapshot)
     aside = beyond_help(ledger, stuck)
     rest = without(ledger, aside) if aside else ledger
-    tried, not_tried = _disruptions(ledger)
+    tried = _disruptions(ledger)
     # A large cluster is disrupted only as it is today.
     also = tried if is_small(ledger) or not ledger.has_proposal else ()
     judged = partial(judge_budget, namespace=namespace, units=Units.PLAIN, progress=progress)
@@ -88,7 +87,6 @@ def decide(
         },
         today=today,
         proposed=None if cured is present else position(cured, changed),
-        not_tried=tuple(not_tried),
     )
     if aside:
         whole = judged(ledger, explain=True).report
@@ -96,13 +94,11 @@ def decide(
     return budget, answer
 
 
-def _disruptions(ledger: Ledger) -> tuple[list[str], list[str]]:
-    """Those to try, and those that would take too long."""
+def _disruptions(ledger: Ledger) -> list[str]:
     snapshot = ledger.snapshot
     if not (snapshot.nodes and snapshot.coverage.pods_known):
-        return [], []
-    names = [DRAIN, NODE_LOSS, *[ZONE_LOSS] * (len(nodes_by_zone(snapshot.nodes)) > 1)]
-    return (names, []) if len(snapshot.pods) <= MOST_PODS_FOR_ZONES else (names[:2], names[2:])
+        return []
+    return [DRAIN, NODE_LOSS, *[ZONE_LOSS] * (len(nodes_by_zone(snapshot.nodes)) > 1)]
 
 
 def _today(ledger: Ledger) -> Ledger:

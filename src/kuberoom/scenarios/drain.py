@@ -215,6 +215,6 @@ def without_stuck_pods(question: Question) -> tuple[Question, list[Finding]] | N
         stuck[group.pod_class] -= left_out
         if not left_out or (left_out < group.pods and group.each is None):
             rest.append(group._replace(pods=group.pods - left_out))
-    setup.missing = rest
+    setup.missing, setup.steady_states = rest, {}
     again = Simulation(setup, prove=simulation.prove)
     return question._replace(simulation=again), [note.finding()]

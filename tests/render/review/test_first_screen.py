@@ -211,9 +211,8 @@ def test_another_way_to_upgrade_comes_before_buying(visit):
     assert "maxSurge: 0" in screen["all"]
 
 
-def test_a_large_cluster_gets_a_lower_bound_and_says_what_was_not_tried(visit, monkeypatch):
+def test_a_large_cluster_gets_a_lower_bound(visit, monkeypatch):
     monkeypatch.setattr("kuberoom.analysis.budget.placing.SMALL_CLUSTER", 0)
-    monkeypatch.setattr("kuberoom.review.decision.MOST_PODS_FOR_ZONES", 0)
     nodes = [node(name, labels={"topology.kubernetes.io/zone": name, **TYPE}) for name in "ab"]
     line = '[[budget.item]]\nname = "growth"\ncpu = "12"\n'
     web = running("web", "2", "1Gi", "a", **RECREATE)
@@ -227,4 +226,4 @@ def test_a_large_cluster_gets_a_lower_bound_and_says_what_was_not_tried(visit, m
     assert screen["Peaks today"].endswith("6 cores short.")
     assert screen["Peaks as proposed"].endswith("5 cores short.")
     assert screen["Failures today"].startswith("The cluster survives the loss of any node.")
-    assert screen["Failures today"].endswith("The loss of a zone was not tried.")
+    assert screen["Failures today"].endswith("The cluster survives the loss of any zone.")

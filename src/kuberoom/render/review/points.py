@@ -166,8 +166,6 @@ def _failures(report: ReviewReport) -> str:
     parts = [_drain(one) if name == "drain" else _loss(name, one) for name, one in found]
     if any(one.verdict == "fail" for _, one in found):
         parts.append("The answer above does not allow for that.")
-    if report.answer.not_tried:
-        parts.append("The loss of a zone was not tried.")
     return " ".join(parts)
 
 

@@ -142,11 +142,6 @@ def _failures(report: ReviewReport) -> Iterator[Text | Table]:
         sides = (("today", today), ("as proposed", proposed))
         rows = [row(name, when, of[name]) for name in today for when, of in sides if name in of]
         yield Table(list(map(Column, ("failure", "when", "verdict", "fails for", "why"))), rows)
-    for name in answer.not_tried:
-        yield Text(
-            f"{_SCENARIOS[name]} was not tried, since on a cluster of this size that is slow. "
-            f"`kuberoom fit --scenario {name}` tries it."
-        )
 
 
 def _quotas(quotas: Mapping[str, Sequence[QuotaTerm]]) -> Iterator[Text | Table]:

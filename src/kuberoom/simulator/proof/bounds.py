@@ -31,7 +31,8 @@ _MOST_EXPLAINED = 50
 
 def bound_obstacles(state: ClusterState, demands: Sequence[Demand]) -> list[Obstacle]:
     """Pods with no node at all come first, then sums, then pods with too few nodes."""
-    counts = ((_most_pods(state, demand), demand) for demand in demands)
+    used = reduce(np.logical_or, (d.eligible for d in demands), ~state.table.everywhere)
+    counts = ((_most_pods(state, demand, used), demand) for demand in demands)
     limited = [(most, demand) for most, demand in counts if most < demand.group.pods]
     placeable = [demand for demand in demands if demand.eligible.any()]
     sums = _sum_obstacles(state, placeable)
@@ -41,8 +42,8 @@ def bound_obstacles(state: ClusterState, demands: Sequence[Demand]) -> list[Obst
     return each if each and lone else [*sums, *each]
 
 
-def _most_pods(state: ClusterState, demand: Demand) -> int:
-    """No more of the group's pods than this can be placed, though all of them may not be."""
+def _most_pods(state: ClusterState, demand: Demand, used: Mask) -> int:
+    """A bound on how many of the group's pods can be placed. No group can go beyond `used`."""
     group = demand.group
     # A node for each pod settles it, unless a rule ties one node to another.
     if all(is_node_local(rule) and not isinstance(rule, TopologySpread) for rule in demand.rules):
@@ -55,9 +56,10 @@ def _most_pods(state: ClusterState, demand: Demand) -> int:
         if rule not in demand.helped:
             most.append(_most_under(rule, caps))
         elif isinstance(rule, TopologySpread) and rule.includes_self:
-            # Other pods can raise the emptiest domain, but not one whose nodes have all failed.
-            dead = rule.domains.totals(state.reachable) == 0
-            most.append(_most_spread(rule, caps, np.where(dead, 0, BOUNDLESS)))
+            # Other pods may raise any domain without limit, but for one that none of them can
+            # reach, as when its nodes have failed. The least count is never above that domain's.
+            gain = np.where(rule.domains.totals(used), BOUNDLESS, 0)
+            most.append(_most_spread(rule, caps, gain))
     return min(most)
 
 

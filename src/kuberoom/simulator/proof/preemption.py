@@ -19,8 +19,7 @@ _MOST_SUMS = 2000
 def eviction_threshold(state: ClusterState, arrivals: Sequence[PodGroup]) -> int:
     """The priority below which pods may be evicted, while these join the state in any order."""
     arrivals = [group for group in arrivals if group.pods]
-    pod_classes = (*state.index.pod_classes, *(group.pod_class for group in arrivals))
-    lowest = min((pod_class.shape.priority for pod_class in pod_classes), default=0)
+    lowest = min([state.index.lowest_priority, *(g.pod_class.shape.priority for g in arrivals)])
     urgent = [index for index, group in enumerate(arrivals) if preempts_below(group) > lowest]
     if urgent and any(map(_Crowd(state, arrivals).may_shut_out, urgent)):
         return max(map(preempts_below, arrivals))

@@ -57,7 +57,8 @@ def _on_these_nodes(problem: Problem, thorough: bool, threshold: int | None) -> 
     if not proof.obstacles:
         return proof
     threshold = eviction_threshold(state, arrivals) if threshold is None else threshold
-    lower = [c for c in state.index.pod_classes if c.shape.priority < threshold and state.spots(c)]
+    classes = state.index.pod_classes if threshold > state.index.lowest_priority else ()
+    lower = [c for c in classes if c.shape.priority < threshold and state.spots(c)]
     if not lower:
         return proof
     # With the victims out of the way, the obstacles say what is short even then.

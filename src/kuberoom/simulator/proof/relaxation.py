@@ -65,7 +65,7 @@ def relax(problem: Problem) -> list[Demand]:
 
     @cache
     def peers(others: Selection) -> _Peers:
-        return _Peers([c for c in others if c in moving], [c for c in others if c in vague])
+        return _Peers(others.among(moving), others.among(vague))
 
     return [_demand(problem, group, peers) for group in groups]
 

@@ -379,8 +379,7 @@ class ClusterState:
         if selection not in layer.totals:
             totals = np.zeros(len(self.alive), np.int64)
             totals += self._totals(selection, depth + 1) if below else 0
-            fewer = selection if len(selection) < len(layer.spots) else layer.spots
-            for one in (one for one in fewer if one in selection and one in layer.spots):
+            for one in selection.among(layer.spots):
                 before = next((lower.spots[one] for lower in below if one in lower.spots), {})
                 for sign, spots in (1, layer.spots[one]), (-1, before):
                     for node, pods in spots.items():

@@ -1,7 +1,7 @@
 """Which pod classes select which: by affinity, spread, host port, claim or disruption budget."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cache, cached_property
 from itertools import chain
 
@@ -43,6 +43,11 @@ class Selection:
 
     def __len__(self) -> int:
         return len(self._classes)
+
+    def among(self, others: Collection[PodClass]) -> list[PodClass]:
+        """Those that are in both, in no fixed order."""
+        fewer, more = sorted((self._classes, others), key=len)
+        return [pod_class for pod_class in fewer if pod_class in more]
 
 
 class SelectorIndex:

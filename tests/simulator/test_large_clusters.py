@@ -1,0 +1,191 @@
+"""What makes a large cluster quick, against the plain way of working out the same thing."""
+
+import random
+from collections import Counter
+
+import pytest
+from msgspec.structs import replace
+
+from kuberoom.kube.rules.selectors import matches
+from kuberoom.model.constraints import PodTerm, Requirement
+from kuberoom.scenarios.targets import problem_after
+from kuberoom.simulator.events import Cordon, FailNodes
+from kuberoom.simulator.proof.bounds import bound_obstacles
+from kuberoom.simulator.proof.relaxation import relax
+from kuberoom.simulator.proof.solver import solve
+from kuberoom.simulator.scheduler import scheduler
+from kuberoom.simulator.scheduler.shortlist import Shortlists
+from kuberoom.simulator.state.selector_index import SelectorIndex
+from tests.scenarios.scenes import away_from, running, spread
+from tests.simulator.scenes import simulate
+from tests.support.objects import ZONE, deployment, node, pod_spec
+
+TAINT = {"key": "batch", "effect": "NoSchedule"}
+
+
+def random_workloads(chance, count):
+    """By name: replicas, millicores and a kind of rule."""
+    kinds = ["plain", "tolerant", "selector", "alone", "spread", "port", "avoids"]
+    return {
+        f"w{n}": (chance.randint(1, 9), chance.choice([100, 500, 1500]), chance.choice(kinds))
+        for n in range(count)
+    }
+
+
+def manifests(workloads):
+    for name, (replicas, cpu, kind) in workloads.items():
+        rule = {
+            "tolerant": {"tolerations": [TAINT | {"operator": "Exists"}]},
+            "selector": {"nodeSelector": {"disk": "ssd"}},
+            "alone": {"affinity": away_from(name)},
+            "avoids": {"affinity": away_from("w0")},
+            "spread": {"topologySpreadConstraints": spread(name, ZONE)},
+        }.get(kind, {})
+        spec = pod_spec(f"{cpu}m", **rule)
+        if kind == "port":
+            spec["containers"][0]["ports"] = [{"containerPort": 80, "hostPort": 80}]
+        yield deployment(name, spec, replicas=replicas)
+
+
+def machines(count):
+    """Of 4 CPUs. Every seventh is tainted, and every tenth has no SSD."""
+    for n in range(count):
+        labels = {ZONE: f"z{n % 3}", "disk": "ssd" if n % 10 else "hdd"}
+        yield node(f"n{n:03}", labels=labels, taints=[] if n % 7 else [TAINT])
+
+
+def placed(simulation, order):
+    state = simulation.steady(order)
+    members = simulation.setup.members
+    return {m.workload.key.name: Counter(state.spots(m.current)) for m in members}
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_shortlists_break_no_rule_and_place_what_full_scoring_places(seed, monkeypatch):
+    workloads = random_workloads(random.Random(seed), 110)
+    objects = [*machines(180), *manifests(workloads)]
+    dealt, deal = [], Shortlists.place
+
+    def counted(self, group, rules):
+        left = deal(self, group, rules)
+        dealt.append(group.pods - left)
+        return left
+
+    monkeypatch.setattr(Shortlists, "place", counted)
+    quick = placed(simulate(*objects)[1], seed)
+    monkeypatch.setattr(scheduler, "_MANY_GROUPS", 10**6)
+    full = placed(simulate(*objects)[1], seed)
+
+    wanted = {name: replicas for name, (replicas, _, _) in workloads.items()}
+    assert sum(dealt) > sum(wanted.values()) / 2
+    for found in quick, full:
+        assert {name: spots.total() for name, spots in found.items()} == wanted
+    cpu, ports = Counter(), Counter()
+    for name, (_, size, kind) in workloads.items():
+        spots = quick[name]
+        cpu.update({n: pods * size for n, pods in spots.items()})
+        ports.update(spots if kind == "port" else ())
+        zones = [sum(pods for n, pods in spots.items() if n % 3 == zone) for zone in range(3)]
+        assert kind == "tolerant" or all(n % 7 for n in spots)
+        assert kind != "selector" or all(n % 10 for n in spots)
+        assert kind != "alone" or set(spots.values()) == {1}
+        assert kind != "spread" or max(zones) - min(zones) <= 1
+        assert kind != "avoids" or name == "w0" or not spots & quick["w0"]
+    assert max(cpu.values()) <= 4000
+    assert max(ports.values()) == 1
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_the_running_count_of_a_large_selection_follows_every_fork(seed):
+    chance = random.Random(seed)
+    pods = (running(f"w{n}", pod_spec("1m"), [f"n{n % 5:03}"]) for n in range(20))
+    snapshot, simulation = simulate(*machines(5), *(one for group in pods for one in group))
+    state = simulation.setup.state.fork()
+    everyone = state.index.in_namespace("default", ())
+    assert everyone.is_large
+    states = [state]
+
+    for step in range(150):
+        action, pod_class = chance.random(), chance.choice(list(everyone))
+        if action < 0.15:
+            states.append(states[-1].fork() if action < 0.1 else states[-1].merged())
+        elif action < 0.25 and len(states) > 1:
+            states.pop()
+        elif action < 0.3:
+            states[-1].add_nodes([replace(snapshot.nodes[0], name=f"new{step}")])
+        elif action < 0.4:
+            states[-1].remove(pod_class)
+        elif action < 0.7:
+            states[-1].add(pod_class, {chance.randrange(len(states[-1].alive)): 2})
+        else:
+            state = chance.choice(states)
+            expected = [sum(state.pods_on(n).values()) for n in range(len(state.alive))]
+            assert state.per_node(everyone).tolist() == expected
+
+
+def random_selector(chance, keys, values):
+    operators = ["In", "In", "NotIn", "Exists", "DoesNotExist"]
+    return tuple(
+        Requirement(chance.choice(keys), chance.choice(operators), tuple(chance.sample(values, 2)))
+        for _ in range(chance.randrange(3))
+    )
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_index_selects_what_trying_every_class_would(seed):
+    chance = random.Random(seed)
+    keys, values = ["app", "tier", "env"], ["a", "b", "c"]
+
+    def labels():
+        return {key: chance.choice(values) for key in chance.sample(keys, 2)}
+
+    model = simulate(node("n"), deployment("w", pod_spec("1")))[1].setup.members[0].current
+    namespaces = {f"ns{n}": labels() for n in range(40)}
+    classes = [
+        replace(model, namespace=chance.choice(list(namespaces)), labels=labels())
+        for _ in range(120)
+    ]
+    index = SelectorIndex(classes, namespaces)
+
+    for owner in classes:
+        named = tuple(chance.sample(list(namespaces), chance.randrange(3)))
+        across = chance.choice([None, random_selector(chance, keys, values)])
+        term = PodTerm(ZONE, random_selector(chance, keys, values), named, across)
+        searched = {*named, *(n for n, own in namespaces.items() if matches(across, own))}
+        searched = searched if named or across is not None else {owner.namespace}
+        expected = [
+            c for c in classes if c.namespace in searched and matches(term.selector, c.labels)
+        ]
+        assert list(index.selected_by(term, owner)) == expected
+
+
+def sharing_a_spread(spots, skew):
+    """One workload for each list of nodes, all counted by the same rule."""
+    selector = {"matchExpressions": [{"key": "app", "operator": "Exists"}]}
+    rule = spread("", ZONE, maxSkew=skew)[0] | {"labelSelector": selector}
+    spec = pod_spec("100m", topologySpreadConstraints=[rule])
+    nodes = [node(name, labels={ZONE: name}) for name in "abc"]
+    pods = (one for n, names in enumerate(spots) for one in running(f"w{n}", spec, names))
+    return simulate(*nodes, *pods)[1].steady(0)
+
+
+@pytest.mark.parametrize(("skew", "is_refuted"), [(2, True), (3, False)])
+def test_a_failed_zone_bounds_a_spread_rule_that_workloads_share(skew, is_refuted):
+    """Zone a counts none, so b and c, which have two each, take a pod only at a skew of 3."""
+    problem = problem_after(sharing_a_spread(["abc", "abc"], skew), [FailNodes([0])])
+
+    assert bool(bound_obstacles(problem.state, relax(problem))) == is_refuted
+
+
+def test_what_that_bound_refutes_has_no_placement():
+    chance, refuted = random.Random(0), 0
+    for _ in range(30):
+        spots = [chance.choices("abc", k=chance.randint(1, 3)) for _ in range(4)]
+        events = [FailNodes([0]), Cordon([1][: chance.randrange(2)])]
+        problem = problem_after(sharing_a_spread(spots, chance.randint(1, 5)), events)
+        demands = relax(problem)
+        if bound_obstacles(problem.state, demands):
+            refuted += 1
+            assert solve(problem.state, demands) == "none"
+            assert scheduler.pack(problem.state.fork(), problem.groups)
+    assert 5 < refuted < 30
