@@ -15,14 +15,17 @@ from kuberoom.errors import InputError
 from kuberoom.formats.settings import load_settings
 from kuberoom.kube.build.listing import EVERYTHING, NODES_AND_PODS
 from kuberoom.load.cluster import load_cluster, require_nodes
+from kuberoom.load.collector import collector_paused
 from kuberoom.load.inputs import Cluster, HelmOptions, PathLike, as_paths
 from kuberoom.load.machines import load_platform, parse_size, parse_vm, with_topology_flags
 from kuberoom.load.overhead import load_releases, parse_extras
+from kuberoom.load.release import check_standard_input
 from kuberoom.model.cluster import Snapshot
 from kuberoom.model.progress import Progress, silent
 from kuberoom.model.resources import Resources, parse_resources
 
 
+@collector_paused()
 def compute_envelope(
     sources: PathLike | Sequence[PathLike] = (),
     *,
@@ -55,6 +58,7 @@ def compute_envelope(
     `profiles` are globs of Helm values files, each rendered on its own; the job fits beside any.
     """
     cluster, settings = cluster or Cluster(), load_settings(config)
+    check_standard_input(as_paths(sources), cluster)
     settings = with_topology_flags(settings, wanted_nodes, vm_reserve)
     stated = parse_size({} if floor is None else floor, "--floor")
     least = Resources({**settings.envelope.floor, **stated}) if stated else None

@@ -25,7 +25,7 @@ from kuberoom.load.manifests import Purpose
 from kuberoom.load.namespace import context_namespace, require_namespace
 from kuberoom.load.pools import with_added_nodes, with_fixed_nodes
 from kuberoom.load.profiles import find_profiles
-from kuberoom.load.release import read_profiles, read_sources, release_of
+from kuberoom.load.release import check_standard_input, read_profiles, read_sources, release_of
 from kuberoom.model.cluster import Release, Snapshot
 from kuberoom.model.progress import Progress, silent
 from kuberoom.model.scenarios import DECIDING, KINDS, check_scenarios
@@ -144,8 +144,7 @@ def _check_arguments(
     server_dry_run: bool,
 ) -> None:
     check_scenarios(chosen)
-    if STDIN in paths and STDIN in as_paths(cluster.paths):
-        raise InputError("standard input can be SOURCE or the cluster, but not both")
+    check_standard_input(paths, cluster)
     if not paths and (profiles or (helm and sets_values(helm))):
         raise InputError("--values, --set, --release and --profile need a Helm chart as SOURCE")
     if server_dry_run and not cluster.is_live:

@@ -20,9 +20,10 @@ from kuberoom.formats.settings import Settings, load_settings
 from kuberoom.kube.rules.labels_shown import label_keys
 from kuberoom.load.collector import collector_paused
 from kuberoom.load.footprint import load_footprint
-from kuberoom.load.inputs import Cluster, HelmOptions, PathLike, as_paths, sets_values
+from kuberoom.load.inputs import Cluster, HelmOptions, PathLike, as_paths
 from kuberoom.load.locations import with_locations
 from kuberoom.load.prices import load_prices
+from kuberoom.load.release import check_standard_input, check_values_have_a_source
 from kuberoom.model.cluster import Snapshot
 from kuberoom.model.prices import Prices
 from kuberoom.model.progress import Progress, silent
@@ -160,8 +161,8 @@ def _check_usage(
 ) -> None:
     if not paths and (cluster is None or cluster.nodes):
         raise InputError("give a SOURCE, or name a cluster with --cluster or --context")
-    if not paths and helm and sets_values(helm):
-        raise InputError("--values, --set and --release need a Helm chart among the sources")
+    check_standard_input(paths, cluster)
+    check_values_have_a_source(paths, helm)
     if lacks_baseline:
         raise InputError("--update needs --baseline FILE")
     if STDIN in paths and STDIN in old_paths:

@@ -17,7 +17,7 @@ from kuberoom.load.flags import with_sizing_flags
 from kuberoom.load.inputs import Cluster, HelmOptions, PathLike, as_paths
 from kuberoom.load.prices import load_prices
 from kuberoom.load.prometheus import Prometheus
-from kuberoom.load.release import load_release
+from kuberoom.load.release import check_standard_input, check_values_have_a_source, load_release
 from kuberoom.load.rightsized import load_rightsized
 from kuberoom.load.usage import check_sources
 from kuberoom.model.cluster import Snapshot
@@ -73,6 +73,8 @@ def plan_pools(
     )
     check_scenarios(as_paths(scenarios))
     options.check()
+    check_standard_input(paths, cluster)
+    check_values_have_a_source(paths, helm)
     check_sources(prometheus, usage)
     if not rightsized and (usage or prometheus.is_named):
         raise InputError("usage is read only with --rightsized")

@@ -32,7 +32,7 @@ from kuberoom.load.manifests import Purpose
 from kuberoom.load.patch_folder import folder_contents, is_own_patch, patch_folder
 from kuberoom.load.prices import load_prices
 from kuberoom.load.prometheus import Prometheus
-from kuberoom.load.release import load_release
+from kuberoom.load.release import check_standard_input, load_release
 from kuberoom.load.usage import check_sources, load_traces, load_usage, usage_of
 from kuberoom.load.value_files import Source, ValueEdits, app_edits, chart_edits, with_values_file
 from kuberoom.model.cluster import Snapshot, UnknownReason
@@ -80,6 +80,7 @@ def rightsize(
     prometheus, paths = prometheus or Prometheus(), as_paths(sources)
     settings = with_sizing_flags(load_settings(config), prometheus, policy, memory_limits)
     check_sources(prometheus, usage)
+    check_standard_input(paths, cluster)
     if write and write_values is not None:
         raise InputError("give --write or --write-values, not both")
     priced = load_prices(prices, settings, config)

@@ -9,6 +9,7 @@ from kuberoom.errors import InputError
 from kuberoom.findings.inputs import DefinedTwice
 from kuberoom.findings.repositories import Contested
 from kuberoom.formats.decoding import convert
+from kuberoom.formats.files import STDIN
 from kuberoom.formats.operator_rules import built_in_rules
 from kuberoom.formats.settings import Settings
 from kuberoom.kube.build.autoscalers import read_autoscalers, with_autoscalers
@@ -24,11 +25,21 @@ from kuberoom.kube.operators.extras import extra_workloads
 from kuberoom.kube.operators.rules import Interpreter
 from kuberoom.kube.operators.sidecars import with_requested_sidecars, with_sidecars
 from kuberoom.load.collector import collector_paused
-from kuberoom.load.inputs import HelmOptions, PathLike, as_paths
+from kuberoom.load.inputs import Cluster, HelmOptions, PathLike, as_paths, sets_values
 from kuberoom.load.manifests import Purpose, read_manifests
 from kuberoom.model.cluster import Release, Snapshot
 from kuberoom.model.progress import Progress, silent
 from kuberoom.model.report import Finding
+
+
+def check_standard_input(paths: Sequence[str], cluster: Cluster | None) -> None:
+    if cluster and STDIN in paths and STDIN in as_paths(cluster.paths):
+        raise InputError("standard input can be SOURCE or the cluster, but not both")
+
+
+def check_values_have_a_source(paths: Sequence[str], helm: HelmOptions | None) -> None:
+    if not paths and helm and sets_values(helm):
+        raise InputError("--values, --set and --release need a Helm chart among the sources")
 
 
 def load_release(
