@@ -143,7 +143,7 @@ class Terminal(Struct, frozen=True):
                 for n, i in enumerate(kept)
                 if not right[n] and not any(isinstance(row[i], Bar) for row in body)
             ]
-            self._fold_headings(widths, cells, right)
+            self._fold_units(widths, cells, right)
             words = {n: [len(word) for row in cells for word in row[n].text.split()] for n in prose}
             self._squeeze(widths, {n: max([_NARROWEST_TEXT, *words[n]]) for n in prose})
             self._squeeze(widths, _narrowest_figures(cells, right))
@@ -157,7 +157,7 @@ class Terminal(Struct, frozen=True):
     def _overflows(self, widths: Sequence[int]) -> bool:
         return sum(widths) + len(_GAP) * (len(widths) - 1) > self.width
 
-    def _fold_headings(self, widths: list[int], cells: list[list[Text]], right: list[bool]) -> None:
+    def _fold_units(self, widths: list[int], cells: list[list[Text]], right: list[bool]) -> None:
         """In a table that is too wide, the unit of a column goes under its heading."""
         if self._overflows(widths):
             for n, (heading, *figures) in enumerate(zip(*cells, strict=True)):

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from kuberoom.analysis.reserve.allocatable import AllocatableReport
 from kuberoom.model.resources import Amounts
-from kuberoom.quantity import describe, format_quantity
+from kuberoom.quantity import MAIN, both, describe, format_quantity
 from kuberoom.render.data import flattened
 from kuberoom.render.page import Block, Cell, Column, Figure, Page, Table, Text, Tone
 
@@ -13,10 +13,10 @@ def allocatable_page(report: AllocatableReport) -> Page:
     if report.platforms:
         return _comparison(report)
     started = report.verdict != "fail"
-    left = {name: report.allocatable[name] for name in ("cpu", "memory")}
+    left = {name: report.allocatable[name] for name in MAIN}
     headline = "The kubelet would refuse to start."
     if started:
-        headline = f"Pods get {describe(left).replace(', ', ' and ')}."
+        headline = f"Pods get {both(left)}."
     return Page(
         headline,
         [_waterfall(report), *(_details(report) if started else ())],
@@ -49,7 +49,7 @@ def _waterfall(report: AllocatableReport) -> Table:
         row: list[Cell] = [label]
         row += ("-" if taken and not amounts[n] else Figure(n, amounts[n], tone) for n in names)
         rows.append([*row, report.basis.get(step, "")])
-    figures = (Column(name, right=True, exact=name in {"cpu", "memory"}) for name in names)
+    figures = (Column(name, right=True, exact=name in MAIN) for name in names)
     return Table([Column(""), *figures, Column("basis")], rows[:-1], total=rows[-1])
 
 
@@ -76,9 +76,9 @@ def _comparison(report: AllocatableReport) -> Page:
     rows: list[list[Cell]] = [
         [
             row.name,
-            *(Figure(name, row.reserved[name]) for name in ("cpu", "memory")),
+            *(Figure(name, row.reserved[name]) for name in MAIN),
             Figure("memory", row.eviction_hard["memory"]),
-            *(Figure(name, row.allocatable[name]) for name in ("cpu", "memory")),
+            *(Figure(name, row.allocatable[name]) for name in MAIN),
             row.title,
         ]
         for row in report.platforms

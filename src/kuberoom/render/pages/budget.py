@@ -11,7 +11,17 @@ from kuberoom.analysis.budget.settings import RESOURCES
 from kuberoom.model.report import some
 from kuberoom.model.resources import Amounts
 from kuberoom.render.data import flattened
-from kuberoom.render.page import VERDICT_TONES, Block, Cell, Column, Figure, Page, Table, Text, Tone
+from kuberoom.render.page import (
+    Block,
+    Cell,
+    Column,
+    Figure,
+    Page,
+    Table,
+    Text,
+    Tone,
+    verdict_cell,
+)
 
 Budget = BudgetReport | Sheet
 
@@ -27,22 +37,22 @@ def budget_page(report: BudgetReport) -> Page:
 
 def budget_blocks(report: BudgetReport) -> Iterator[Block]:
     yield lines_table(report)
-    yield limits_table(report)
+    yield _limits_table(report)
     if len(report.pools) > 1:
-        yield pools_table(report.pools)
+        yield _pools_table(report.pools)
         declared = [{line.name for line in b.lines if not line.derived} for b in report.pools]
         own = (line.name for line in report.lines if not line.derived)
         if unshared := [name for name in own if not any(name in names for names in declared)]:
             yield Text(f"Counted for the cluster, but in no pool: {some(unshared)}.", "dim")
         short = [pool for pool in report.pools if lack(pool.residual.serialized)]
         yield from (lines_table(pool, f"Pool {pool.name}") for pool in short[:_MOST_POOLS_IN_FULL])
-    yield placement_table(report)
+    yield _placement_table(report)
     given = " ".join(finding.remedy for finding in report.findings)
     rest = [remedy for remedy in report.remedies if remedy.description not in given]
     yield Table([Column("remedy")], [[remedy.description] for remedy in rest])
 
 
-def residual_cells(amounts: Amounts, complete: bool = True) -> list[Cell]:
+def _residual_cells(amounts: Amounts, complete: bool = True) -> list[Cell]:
     """Unless `complete` the amounts are upper bounds, so none of them is good news."""
     room: Tone = "good" if complete else "warn"
     return [
@@ -80,7 +90,7 @@ def lines_table(budget: Budget, title: str = "") -> Table:
         rows.append([f"total, {PEAKS[total]}", *cells, *[""] * 4])
     for total in PEAKS:
         amounts = sides(budget.current_residual, budget.residual, total)
-        cells = [cell for side in amounts for cell in residual_cells(side, budget.complete)]
+        cells = [cell for side in amounts for cell in _residual_cells(side, budget.complete)]
         rows.append([Text(f"free, {PEAKS[total]}", "strong"), *cells, *[""] * 4])
     return Table([Column("line"), *figures, Column("group"), *notes], rows, title, most=_EVERY_ROW)
 
@@ -91,7 +101,7 @@ def _line_row(line: Line, both: bool) -> list[Cell]:
     return [line.name, *cells, line.group, line.counts, line.basis, line.detail]
 
 
-def limits_table(report: BudgetReport) -> Table:
+def _limits_table(report: BudgetReport) -> Table:
     """What the scheduler refuses and what the machines cannot deliver, where these differ."""
     rows: list[list[Cell]] = []
     known = all(line.complete for line in report.lines if line.counts == "requests")
@@ -99,28 +109,28 @@ def limits_table(report: BudgetReport) -> Table:
         for total in PEAKS:
             left = getattr(report.scheduler_residual, total)
             label = f"the scheduler: requests alone, {PEAKS[total]}"
-            rows.append([label, *residual_cells(left, known)])
+            rows.append([label, *_residual_cells(left, known)])
     if use := report.use:
         label = "the machines: measured use at its busiest"
-        rows.append([label, *residual_cells(use.residual, use.complete)])
+        rows.append([label, *_residual_cells(use.residual, use.complete)])
     return Table([Column("free for"), *amount_columns()], rows)
 
 
-def pools_table(pools: Sequence[Sheet]) -> Table:
+def _pools_table(pools: Sequence[Sheet]) -> Table:
     both = any(pool.current_residual for pool in pools)
     figures = [*amount_columns("now"), *amount_columns("new")] if both else amount_columns()
     rows: list[list[Cell]] = []
     for pool in pools:
         sides = [side for side in (pool.current_residual, pool.residual) if side]
         for total in PEAKS:
-            cells = (residual_cells(getattr(side, total), pool.complete) for side in sides)
+            cells = (_residual_cells(getattr(side, total), pool.complete) for side in sides)
             rows.append([pool.name, PEAKS[total], *chain.from_iterable(cells)])
     return Table([Column("pool"), Column("free"), *figures], rows)
 
 
-def placement_table(report: BudgetReport) -> Table:
+def _placement_table(report: BudgetReport) -> Table:
     rows: list[list[Cell]] = [
-        [PEAKS.get(name, name), Text(check.verdict, VERDICT_TONES[check.verdict]), check.summary]
+        [PEAKS.get(name, name), verdict_cell(check.verdict), check.summary]
         for name, check in report.placement.items()
     ]
     return Table([Column("pods placed"), Column("verdict"), Column("why")], rows)

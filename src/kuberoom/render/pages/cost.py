@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from kuberoom.analysis.cost.report import Cost, RequestCost, Saving, Share, Split
 from kuberoom.analysis.nodes.view import NO_GROUP
 from kuberoom.model.report import plural, some
-from kuberoom.render.page import Block, Cell, Column, Table, Text
+from kuberoom.render.page import Block, Cell, Column, Table, Text, figure_columns
 
 _PARTS = {
     "used": "used",
@@ -74,7 +74,7 @@ def cost_tables(cost: Cost) -> Iterator[Table]:
     def table(group: str, rows: list[list[Cell]]) -> Table:
         columns = [
             Column(group),
-            *(Column(t, right=True) for t in (*parts.values(), "cost a month")),
+            *figure_columns(*parts.values(), "cost a month"),
         ]
         total = row(Text("total", "strong"), split, cost.price_month, _least(cost.unpriced))
         return Table(columns, rows, total=total, most=_ROWS_SHOWN)

@@ -5,7 +5,17 @@ from kuberoom.model.report import some
 from kuberoom.model.resources import Amounts
 from kuberoom.quantity import describe
 from kuberoom.render.data import flattened
-from kuberoom.render.page import Block, Cell, Column, Figure, Page, Table, Text, Tone
+from kuberoom.render.page import (
+    Block,
+    Cell,
+    Column,
+    Figure,
+    Page,
+    Table,
+    Text,
+    Tone,
+    figure_columns,
+)
 
 
 def envelope_page(report: EnvelopeReport) -> Page:
@@ -17,7 +27,7 @@ def envelope_page(report: EnvelopeReport) -> Page:
 
     rows = [row(step.label, step.amounts, step.basis or "") for step in report.waterfall]
     rows += [row("the job", report.envelope, tone="strong"), row("its floor", report.floor)]
-    columns = [Column(""), *(Column(name, right=True) for name in report.envelope), Column("basis")]
+    columns = [Column(""), *figure_columns(*report.envelope), Column("basis")]
     machine = describe(report.smallest_machine, exact=True)
     smallest = Text(f"The smallest machine that would do for one node has {machine}.")
     record = {

@@ -8,10 +8,22 @@ from kuberoom.analysis.fit.report import FitReport, NodePlacement, ScenarioResul
 from kuberoom.findings.pools import after_growing
 from kuberoom.model.report import Finding, plural, some
 from kuberoom.model.scenarios import DECIDING
-from kuberoom.quantity import describe
-from kuberoom.render.page import VERDICT_TONES, Bar, Block, Cell, Column, Figure, Page, Table, Text
+from kuberoom.quantity import MAIN, describe
+from kuberoom.render.page import (
+    Bar,
+    Block,
+    Cell,
+    Column,
+    Figure,
+    Page,
+    Table,
+    Text,
+    figure_columns,
+    fullness,
+    not_checked_blocks,
+    verdict_cell,
+)
 
-_MAIN = ("cpu", "memory")
 _NODES_SHOWN = 12
 _SUMMARY_WIDTH = 58
 _ABOUT_THE_NODES = frozenset(
@@ -100,7 +112,7 @@ def _headline(report: FitReport) -> str:
     added = max((report.scenarios[n].nodes_added for n in names), key=lambda n: sum(n.values()))
     if "steady" in names and set(names) <= set(DECIDING):
         pods = report.requested["pods"]
-        size = describe({resource: report.requested[resource] for resource in _MAIN})
+        size = describe({resource: report.requested[resource] for resource in MAIN})
         fits = f"{after_growing('It fits', added)}: {plural(pods or 0, 'pod')} ({size})."
         return fits if pods else "There are no pods at rest."
     if len(names) > 1:
@@ -133,20 +145,19 @@ def _blocks(report: FitReport) -> Iterator[Block]:
         if len(why) > _SUMMARY_WIDTH:
             why = "see above" if name == quoted else "the same" if why == above else why
         label = name if result.judged else Text(f"({name})", "dim")
-        rows.append([label, Text(result.verdict, VERDICT_TONES[result.verdict]), why])
+        rows.append([label, verdict_cell(result.verdict), why])
         above = result.summary
     yield Table([Column("scenario"), Column("verdict"), Column("why")], rows)
     if not all(result.judged for result in report.scenarios.values()):
         yield Text(
             "Those in brackets do not decide the verdict; --scenario NAME gives details.", "dim"
         )
-    if report.not_checked:
-        yield Text(f"Not in the input, so not checked: {'; '.join(report.not_checked)}.", "dim")
+    yield from not_checked_blocks(report.not_checked)
     yield from (
         _targets(name, result) for name, result in report.scenarios.items() if result.judged
     )
     profiles: list[list[Cell]] = [
-        [name, *(Text(r.verdict, VERDICT_TONES[r.verdict]) for r in profile.scenarios.values())]
+        [name, *(verdict_cell(r.verdict) for r in profile.scenarios.values())]
         for name, profile in report.profiles.items()
     ]
     yield Table([Column("profile"), *map(Column, report.scenarios)], profiles)
@@ -156,10 +167,7 @@ def _blocks(report: FitReport) -> Iterator[Block]:
         for remedy in result.remedies
     ]
     yield Table([Column("to pass"), Column("change (each checked on its own)")], changes)
-    if report.placement:
-        yield _placement(report)
-    else:
-        yield _totals(report)
+    yield _placement(report) if report.placement else _totals(report)
 
 
 def _targets(scenario: str, result: ScenarioResult) -> Table:
@@ -173,30 +181,28 @@ def _targets(scenario: str, result: ScenarioResult) -> Table:
         verdicts = {}
     rows: list[list[Cell]] = []
     for name in dict.fromkeys([*result.reasons, *verdicts]) if verdicts else ():
-        pool, verdict = result.pools.get(name), Text(verdicts[name], VERDICT_TONES[verdicts[name]])
+        pool, verdict = result.pools.get(name), verdict_cell(verdicts[name])
         pace = [f"{pool.extra_nodes:,}", f"{pool.unavailable:,}"] if pool else []
         rows.append([name, verdict, *pace, result.reasons.get(name, "")])
     return Table([Column(kind), *columns], rows)
 
 
 def _totals(report: FitReport) -> Table:
-    names = (*_MAIN, "pods")
+    names = (*MAIN, "pods")
     amounts_by_label = {"requested": report.requested, "free before the new pods": report.free}
     rows: list[list[Cell]] = [
         [label, *(Figure(name, amounts[name]) for name in names)]
         for label, amounts in amounts_by_label.items()
     ]
-    return Table([Column("at rest"), *(Column(name, right=True) for name in names)], rows)
+    return Table([Column("at rest"), *figure_columns(*names)], rows)
 
 
 def _placement(report: FitReport) -> Table:
-    def fullness(node: NodePlacement) -> tuple[bool, float]:
-        shares = (Bar(node.requested[name], node.allocatable[name]).share or 0 for name in _MAIN)
-        return bool(node.placed), max(shares)
-
     nodes = list(report.placement)
     if len(nodes) > _NODES_SHOWN:
-        nodes.sort(key=fullness, reverse=True)
+        nodes.sort(
+            key=lambda n: (bool(n.placed), fullness(n.requested, n.allocatable)), reverse=True
+        )
     columns = [Column("node"), Column("cpu"), Column("free", right=True), Column("memory")]
     columns += [Column("free", right=True), Column("new pods", right=True), Column("of", wide=True)]
     title = "At rest, after the new pods are placed"
@@ -205,7 +211,7 @@ def _placement(report: FitReport) -> Table:
 
 def _node_row(node: NodePlacement) -> list[Cell]:
     row: list[Cell] = [node.name]
-    for name in _MAIN:
+    for name in MAIN:
         used, size = node.requested[name] or 0, node.allocatable[name] or 0
         row += [Bar(used, size), Figure(name, size - used)]
     names = (f"{pods} {name.rpartition('/')[2]}" for name, pods in node.placed.items())

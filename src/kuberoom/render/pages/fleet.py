@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 
 from kuberoom.model.fleet import FleetReport
 from kuberoom.model.report import plural
-from kuberoom.render.page import VERDICT_TONES, Cell, Column, Page, Table, Text
+from kuberoom.render.page import Cell, Column, Page, Table, verdict_cell
 
 
 def fleet_page(report: FleetReport, pages: Mapping[str, Page]) -> Page:
@@ -13,8 +13,7 @@ def fleet_page(report: FleetReport, pages: Mapping[str, Page]) -> Page:
     counts = Counter(answer.verdict for answer in report.clusters)
     tally = ", ".join(f"{counts[v]} {v}" for v in ("fail", "unknown", "pass") if counts[v])
     rows: list[list[Cell]] = [
-        [answer.context, Text(answer.verdict, VERDICT_TONES[answer.verdict]), answer.summary]
-        for answer in report.clusters
+        [answer.context, verdict_cell(answer.verdict), answer.summary] for answer in report.clusters
     ]
     table = Table([Column("context"), Column("verdict"), Column("answer")], rows, most=len(rows))
     headline = f"{plural(len(rows), 'cluster')}: {tally}."

@@ -9,10 +9,10 @@ from kuberoom.findings.footprint import describe_shift
 from kuberoom.model.changes import Shift
 from kuberoom.model.report import plural, some
 from kuberoom.model.resources import Amounts
-from kuberoom.quantity import describe_amount, exact_difference
+from kuberoom.quantity import MAIN, describe_amount, exact_difference
 from kuberoom.render.data import flattened
 from kuberoom.render.labels import label_cells, label_columns, label_fields
-from kuberoom.render.page import Bar, Block, Cell, Column, Figure, Page, Table, Text
+from kuberoom.render.page import Bar, Block, Cell, Column, Figure, Page, Table, Text, figure_columns
 from kuberoom.render.pages.cost import cost_blocks, request_cost_blocks, with_cost_columns
 from kuberoom.render.pages.footprint_gate import (
     changes_blocks,
@@ -21,9 +21,8 @@ from kuberoom.render.pages.footprint_gate import (
     resource_columns,
     storage_blocks,
 )
-from kuberoom.render.pages.footprint_groups import group_records, group_tables
+from kuberoom.render.pages.footprint_groups import group_records, group_tables, limit_cell
 
-_MAIN = ("cpu", "memory")
 _WORKLOADS_SHOWN = 20
 _ONLY_A_WARNING = "That is a warning, which fails only with --strict."
 
@@ -62,7 +61,7 @@ def footprint_page(report: FootprintReport) -> Page:
 
 def _headline(report: FootprintReport) -> str:
     steady = report.scenarios["steady"]
-    cpu, memory = (describe_amount(name, steady[name]) for name in _MAIN)
+    cpu, memory = (describe_amount(name, steady[name]) for name in MAIN)
     who = "it requests"
     if report.profiles:
         who = f"the largest of {plural(len(report.profiles), 'profile')} requests"
@@ -130,7 +129,7 @@ def _scenario_blocks(
     shown = len(set(names) - minor) <= 3 and not shifts
     columns = [Column("profile")] * bool(report.profiles) + [Column("scenario")]
     columns += [Column(name, right=True, wide=name in minor) for name in names + stored]
-    columns += [Column(f"{name} limits", right=True, wide=not shown) for name in _MAIN]
+    columns += [Column(f"{name} limits", right=True, wide=not shown) for name in MAIN]
     rows = []
     for (profile, *twins), part in _with_equal_totals(profiles, {key[0] for key in shifts}):
         for index, (scenario, amounts) in enumerate(part.scenarios.items()):
@@ -143,7 +142,8 @@ def _scenario_blocks(
                 _total(n, part.storage[scenario], shifts.get((profile, scenario, n)))
                 for n in stored
             )
-            row += (_limit(n, part.limits[scenario][n], n in report.unlimited) for n in _MAIN)
+            limits = part.limits[scenario]
+            row += (limit_cell(n, limits[n], partial=n in report.unlimited) for n in MAIN)
             rows.append(row)
     yield Table(columns, rows, most=len(rows))
     if shown and any(report.limits["steady"][name] for name in report.unlimited):
@@ -168,23 +168,17 @@ def _total(name: str, amount: int | None, shift: Shift | None) -> Cell:
     return Figure(name, amount, "bad" if shift.grew else "good", after=f" ({difference})")
 
 
-def _limit(name: str, amount: int | None, partial: bool) -> Cell:
-    if amount == 0:
-        return Text("none", "dim")
-    return Figure(name, amount, after="+" if partial and amount else "")
-
-
 def _share(part: Amounts, whole: Amounts) -> Bar:
     """Of CPU or of memory, whichever it has more of."""
-    bars = [Bar(part[name], whole[name]) for name in _MAIN]
+    bars = [Bar(part[name], whole[name]) for name in MAIN]
     return max(bars, key=lambda bar: -1 if bar.share is None else bar.share)
 
 
 def _figures(amounts: Amounts) -> list[Cell]:
-    return [Figure(name, amounts[name]) for name in ("pods", *_MAIN)]
+    return [Figure(name, amounts[name]) for name in ("pods", *MAIN)]
 
 
-_FIGURES = [Column(name, right=True) for name in ("pods", *_MAIN)]
+_FIGURES = figure_columns("pods", *MAIN)
 
 
 def _charts_table(profiles: Mapping[str, ProfileFootprint], named: bool) -> Table:
@@ -203,11 +197,11 @@ def _workload_tables(report: FootprintReport, part: ProfileFootprint) -> Iterato
     steady = part.scenarios["steady"]
     ranked = sorted(report.workloads, key=lambda w: -(_share(w.total, steady).share or 0))
     spread = len({w.namespace for w in ranked}) > 1
-    each = [Column(f"{name} per pod", right=True, wide=True) for name in _MAIN]
+    each = [Column(f"{name} per pod", right=True, wide=True) for name in MAIN]
 
     def cells(w: WorkloadFootprint) -> list[Cell]:
         name = "/".join([w.kind, *[w.namespace] * spread, w.name])
-        sizes = (Figure(name, w.pod[name]) for name in _MAIN)
+        sizes = (Figure(name, w.pod[name]) for name in MAIN)
         return [name, *sizes, *_figures(w.total), *label_cells(w)]
 
     def table(title: str, workloads: Sequence[WorkloadFootprint], bars: bool) -> Table:
@@ -221,7 +215,7 @@ def _workload_tables(report: FootprintReport, part: ProfileFootprint) -> Iterato
         return Table(columns + [Column("note")] * notes, rows, most=_WORKLOADS_SHOWN)
 
     where = f" in {report.largest_profile}" if report.largest_profile else ""
-    sized = any(steady[name] for name in _MAIN)
+    sized = any(steady[name] for name in MAIN)
     yield table(f"workload{where}", [w for w in ranked if w.role == "resident"], sized)
     passing = [w for w in ranked if w.role != "resident" and w.replicas]
     yield table(f"job or hook{where}", passing, False)

@@ -11,7 +11,7 @@ from kuberoom.findings.footprint import change_ends, distance
 from kuberoom.model.report import some
 from kuberoom.model.resources import Amounts
 from kuberoom.quantity import exact_amount, format_quantity, in_order
-from kuberoom.render.page import Bar, Block, Cell, Code, Column, Figure, Table, Text
+from kuberoom.render.page import Bar, Block, Cell, Code, Column, Figure, Table, Text, figure_columns
 
 _QUOTAS_SHOWN = 3
 
@@ -89,7 +89,7 @@ def _node_blocks(node: SmallestNode, lower_bound: bool) -> Iterator[Block]:
         "to upgrade all at once": node.to_upgrade_at_once,
     }
     columns = [Column("smallest single node" + " (at least)" * lower_bound)]
-    columns += [Column(name, right=True) for name in names]
+    columns += figure_columns(*names)
     rows: list[list[Cell]] = [
         [label, *(Figure(name, amounts.get(name) or 0) for name in names)]
         for label, amounts in sizes.items()

@@ -4,29 +4,29 @@ from collections.abc import Iterator, Mapping
 
 from kuberoom.analysis.footprint.groups import GroupFootprint, QuotaTerm
 from kuberoom.kube.rules.quota import term_resource
-from kuberoom.quantity import format_quantity, in_order
+from kuberoom.quantity import MAIN, format_quantity, in_order
 from kuberoom.render.data import flattened
-from kuberoom.render.page import Cell, Column, Figure, Table, Text
+from kuberoom.render.page import Cell, Column, Figure, Table, Text, figure_columns
 
 
 def group_tables(by: str, groups: Mapping[str, GroupFootprint]) -> Iterator[Table]:
     names = in_order({name for group in groups.values() for name in group.requested} - {"pods"})
     columns = [Column(by), Column("pods", right=True)]
-    columns += [Column(name, right=True) for name in names]
-    columns += [Column(f"{name} limits", right=True) for name in ("cpu", "memory")]
+    columns += figure_columns(*names)
+    columns += [Column(f"{name} limits", right=True) for name in MAIN]
     rows: list[list[Cell]] = [
         [
             title,
             Figure("pods", group.requested["pods"]),
             *(Figure(name, group.requested.get(name, 0)) for name in names),
-            *(_limit(name, group.limits[name]) for name in ("cpu", "memory")),
+            *(limit_cell(name, group.limits[name]) for name in MAIN),
         ]
         for title, group in groups.items()
     ]
     yield Table(columns, rows, "Requests and limits at rest")
     terms = [(name, term) for name, group in groups.items() for term in group.quota]
     terms.sort(key=lambda pair: (not pair[1].is_short, pair[1].quota is None))
-    figures = [Column(title, right=True) for title in ("hard", "used", "needed")]
+    figures = figure_columns("hard", "used", "needed")
     yield Table(
         [Column(by), Column("quota"), Column("entry"), *figures],
         [_quota_row(*pair) for pair in terms],
@@ -40,8 +40,11 @@ def group_records(groups: Mapping[str, GroupFootprint]) -> Iterator[Mapping[str,
         yield {"name": name, "workloads": group.workloads} | sizes
 
 
-def _limit(name: str, amount: int | None) -> Cell:
-    return Text("none", "dim") if amount == 0 else Figure(name, amount)
+def limit_cell(name: str, amount: int | None, *, partial: bool = False) -> Cell:
+    """It is `partial` where some containers have no limit."""
+    if amount == 0:
+        return Text("none", "dim")
+    return Figure(name, amount, after="+" if partial and amount else "")
 
 
 def _quota_row(namespace: str, term: QuotaTerm) -> list[Cell]:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from kuberoom.analysis.nodes.pods import ContainerRoom, PodRoom
 from kuberoom.analysis.nodes.report import NodeRoom
+from kuberoom.quantity import MAIN
 from kuberoom.render.data import flattened
 from kuberoom.render.page import Cell, Column, Figure, Table
 
@@ -25,7 +26,7 @@ def pods_table(nodes: Sequence[NodeRoom]) -> Table:
     if not entries:
         return Table([], [])
     titles, first = entries[0]
-    shown = [(n, f) for n in ("cpu", "memory") for f in _FIGURES if getattr(first, f) is not None]
+    shown = [(n, f) for n in MAIN for f in _FIGURES if getattr(first, f) is not None]
     columns = [Column(title) for title in titles]
     columns += [Column(_FIGURES[f].format(n), right=True) for n, f in shown]
 

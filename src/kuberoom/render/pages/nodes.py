@@ -5,14 +5,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from kuberoom.analysis.nodes.report import GroupRoom, NodeRoom, NodesReport, Totals
 from kuberoom.model.report import plural, some
 from kuberoom.model.resources import Amounts
-from kuberoom.quantity import describe, in_order
+from kuberoom.quantity import MAIN, describe, in_order
 from kuberoom.render.data import flattened
 from kuberoom.render.labels import label_cells, label_columns, label_fields
-from kuberoom.render.page import Bar, Block, Cell, Column, Figure, Page, Table, Text
+from kuberoom.render.page import Bar, Block, Cell, Column, Figure, Page, Table, Text, fullness
 from kuberoom.render.pages.cost import cost_blocks, with_cost_columns
 from kuberoom.render.pages.node_pods import pod_records, pods_table
 
-_MAIN = ("cpu", "memory")
 _ROWS_SHOWN = 40
 _PLACE = ("pool", "zone", "type")
 
@@ -21,7 +20,7 @@ def nodes_page(report: NodesReport, *, is_sorted: bool = False) -> Page:
     """Unless the nodes are sorted on request, a long list starts with the fullest."""
     nodes = list(report.nodes)
     if len(nodes) > _ROWS_SHOWN and not is_sorted:
-        nodes.sort(key=_fullness, reverse=True)
+        nodes.sort(key=lambda node: fullness(node.requested, node.allocatable), reverse=True)
     tables = [_nodes_table(report, nodes)]
     records = _records(report, {node.name: node for node in report.nodes})
     if report.by:
@@ -75,7 +74,7 @@ class _Figures:
         self._has_use = any(node.used for node in report.nodes)
 
     def columns(self) -> Iterator[Column]:
-        for name in _MAIN:
+        for name in MAIN:
             for figure in ("capacity", "allocatable", "requested", "limits"):
                 # Where what is free is unknown, allocatable is all that there is to show.
                 wide = self._is_known or figure != "allocatable"
@@ -92,7 +91,7 @@ class _Figures:
             amounts: Amounts | None = getattr(room, figure, None)
             return Figure(name, amounts[name]) if amounts else ""
 
-        for name in _MAIN:
+        for name in MAIN:
             yield from (stated(f, name) for f in ("capacity", "allocatable", "requested", "limits"))
             yield Bar(room.requested[name], room.allocatable[name])
             yield stated("free", name)
@@ -129,7 +128,7 @@ def _groups_table(
     report: NodesReport, title: str, groups: Mapping[str, GroupRoom], *, shows_apart: bool = True
 ) -> Table:
     figures = _Figures(report)
-    apart = _MAIN if shows_apart and _has_room_apart(report) else ()
+    apart = MAIN if shows_apart and _has_room_apart(report) else ()
     columns = [Column(title), Column("nodes", right=True), *figures.columns()]
     columns += [Column(f"{name} not open", right=True) for name in apart]
     rows = [
@@ -148,7 +147,7 @@ def _shared_note(report: NodesReport) -> list[Text]:
     if not report.machines:
         return []
     rows = "Each node's row is what the scheduler believes."
-    if any(_is_cut(node, name) for node in report.nodes for name in _MAIN):
+    if any(_is_cut(node, name) for node in report.nodes for name in MAIN):
         rows = "Its free room is divided among its nodes; one pod can use more than a node's part."
     return [Text(f"The total counts a shared machine once. {rows}", "dim")]
 
@@ -163,22 +162,18 @@ def _headline(report: NodesReport) -> str:
         return "The nodes could not be listed."
     count, total = plural(len(report.nodes), "node"), report.total
     least = "" if all(machine.certain for machine in report.machines) else "at least "
-    allocatable = least + describe({name: total.allocatable[name] for name in _MAIN})
+    allocatable = least + describe({name: total.allocatable[name] for name in MAIN})
     if total.free["cpu"] is None:
         return f"{count} with {allocatable} allocatable; how much is free is unknown."
     if not _has_room_apart(report):
-        return f"{count} with {least}{describe({name: total.free[name] for name in _MAIN})} free."
+        return f"{count} with {least}{describe({name: total.free[name] for name in MAIN})} free."
     others = some(f"{g.nodes:,} {state}" for state, g in report.states.items() if state != "open")
     if (room := report.states.get("open")) is None:
         return f"{count}, and none is open to every pod: {others}."
-    free = least + describe({name: room.free[name] for name in _MAIN})
+    free = least + describe({name: room.free[name] for name in MAIN})
     return (
         f"{count}, with {free} free on the {room.nodes:,} open to every pod. Not counted: {others}."
     )
-
-
-def _fullness(node: NodeRoom) -> float:
-    return max(Bar(node.requested[name], node.allocatable[name]).share or 0 for name in _MAIN)
 
 
 def _title(node: NodeRoom) -> Cell:

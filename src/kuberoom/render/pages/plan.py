@@ -7,12 +7,20 @@ from kuberoom.findings.inputs import ApproximateRequests
 from kuberoom.findings.plan import NoPoolSuits
 from kuberoom.model.prices import monthly
 from kuberoom.model.report import plural, some
-from kuberoom.quantity import describe_amount
+from kuberoom.quantity import MAIN, both
 from kuberoom.render.data import flattened
-from kuberoom.render.page import VERDICT_TONES, Block, Cell, Column, Figure, Page, Table, Text
+from kuberoom.render.page import (
+    Block,
+    Cell,
+    Column,
+    Figure,
+    Page,
+    Table,
+    Text,
+    figure_columns,
+    verdict_cell,
+)
 from kuberoom.render.pages.cost import in_full
-
-_SIZES = ("cpu", "memory")
 
 
 def plan_page(report: PlanReport) -> Page:
@@ -88,7 +96,7 @@ def _pools(report: PlanReport) -> Table:
             f"{pool.name} (kept)" if pool.kept else pool.name,
             pool.type,
             pool.zone or "-",
-            *(Figure(name, pool.allocatable[name]) for name in _SIZES),
+            *(Figure(name, pool.allocatable[name]) for name in MAIN),
             f"{pool.count:,}",
             count([pool]),
             _month(pool.price_hour, pool.count),
@@ -99,8 +107,8 @@ def _pools(report: PlanReport) -> Table:
         return "unknown" if None in counts else f"{sum(filter(None, counts)):,}"
 
     columns = [Column("pool"), Column("type"), Column("zone", wide=True)]
-    columns += [Column(f"allocatable {name}", right=True, wide=True) for name in _SIZES]
-    columns += [Column(title, right=True) for title in ("min nodes", "max nodes")]
+    columns += [Column(f"allocatable {name}", right=True, wide=True) for name in MAIN]
+    columns += figure_columns("min nodes", "max nodes")
     columns.append(Column("cost a month", right=True, wide=report.price_hour is None))
     total: list[Cell] = [Text("total", "strong"), *[""] * 4, f"{report.node_count:,}"]
     total += [count(report.pools), _least(report) + _month(report.price_hour)]
@@ -123,7 +131,7 @@ def _scenarios(report: PlanReport) -> Table:
             Column("why", wide=True),
         ],
         [
-            [name, Text(one.verdict, VERDICT_TONES[one.verdict]), adds(one), one.summary]
+            [name, verdict_cell(one.verdict), adds(one), one.summary]
             for name, one in report.scenarios.items()
         ],
         "What each scenario adds to those above it",
@@ -143,7 +151,7 @@ def _notes(report: PlanReport) -> Iterator[Text]:
             f"With the present requests it has {plural(report.present_requests_nodes, 'node')}."
         )
     if risk := report.node_risk:
-        size = " and ".join(describe_amount(name, n) for name, n in risk.allocatable.items() if n)
+        size = both({name: n for name, n in risk.allocatable.items() if n})
         yield Text(
             f"In a backtest of policy {risk.policy}, nodes of {size} that were filled by requests "
             f"were short of memory {risk.memory_time_over or 0:.3%} of the time, which evicts "

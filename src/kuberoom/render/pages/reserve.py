@@ -7,20 +7,22 @@ from kuberoom.analysis.reserve.measure_report import MeasureReport
 from kuberoom.analysis.reserve.verify import VerifyReport
 from kuberoom.formats.kubelet.forms import FORMS
 from kuberoom.model.report import plural, some
-from kuberoom.quantity import describe, format_amount, in_small_units
+from kuberoom.quantity import MAIN, describe, format_amount, in_small_units
 from kuberoom.render.data import flattened
-from kuberoom.render.page import VERDICT_TONES, Block, Cell, Code, Column, Figure, Page, Table, Text
+from kuberoom.render.page import (
+    Block,
+    Cell,
+    Code,
+    Column,
+    Figure,
+    Page,
+    Table,
+    Text,
+    figure_columns,
+    verdict_cell,
+)
 
-_PAIR = ("cpu", "memory")
 _STATISTICS = ("p50", "p95", "max")
-
-
-def _figures(*titles: str) -> list[Column]:
-    return [Column(title, right=True) for title in titles]
-
-
-def _verdict_cell(verdict: str) -> Text:
-    return Text(verdict, VERDICT_TONES[verdict])
 
 
 def measure_page(report: MeasureReport) -> Page:
@@ -30,7 +32,7 @@ def measure_page(report: MeasureReport) -> Page:
         for phase, summary in node.phases.items():
             figures = {
                 (name, statistic): getattr(getattr(summary, name), statistic)
-                for name in _PAIR
+                for name in MAIN
                 for statistic in _STATISTICS
             }
             shown = [Figure(name, amount) for (name, _), amount in figures.items()]
@@ -40,7 +42,7 @@ def measure_page(report: MeasureReport) -> Page:
     columns = [
         Column("node"),
         Column("phase"),
-        *_figures("samples", "cpu p50", "p95", "max", "mem p50", "p95", "max"),
+        *figure_columns("samples", "cpu p50", "p95", "max", "mem p50", "p95", "max"),
     ]
     blocks: list[Block] = [Table(columns, rows, "Use outside the pods")]
     for node in report.nodes:
@@ -81,7 +83,7 @@ def _derive_headline(report: DeriveReport) -> Iterator[str]:
         name, platform = next(iter(report.platforms.items()))
         cpu, memory = (
             in_small_units(n, (platform.kube_reserved[n] or 0) + (platform.system_reserved[n] or 0))
-            for n in _PAIR
+            for n in MAIN
         )
         threshold = in_small_units("memory", platform.eviction_hard["memory"])
         yield f"On {name}, reserve {cpu} CPU and {memory} memory, and evict at {threshold}."
@@ -117,14 +119,14 @@ def _safety_table(report: DeriveReport) -> Table:
     columns = [
         Column("node"),
         Column("safe"),
-        *_figures("cpu left", "requested", "memory left", "requested"),
+        *figure_columns("cpu left", "requested", "memory left", "requested"),
         Column("free first"),
     ]
     rows: list[list[Cell]] = [
         [
             node.name,
-            _verdict_cell(node.verdict),
-            *(Figure(n, of[n]) for n in _PAIR for of in (node.allocatable, node.requested)),
+            verdict_cell(node.verdict),
+            *(Figure(n, of[n]) for n in MAIN for of in (node.allocatable, node.requested)),
             describe({name: amount for name, amount in node.to_free.items() if amount != 0}),
         ]
         for node in sorted(report.nodes, key=lambda node: node.verdict == "pass")
@@ -136,7 +138,7 @@ def verify_page(report: VerifyReport) -> Page:
     nodes = sorted(report.nodes, key=lambda node: node.verdict == "pass")
     checks = [(node.name, check) for node in nodes for check in node.checks]
     rows: list[list[Cell]] = [
-        [name, c.name, c.expected or "unknown", c.found or "unknown", _verdict_cell(c.verdict)]
+        [name, c.name, c.expected or "unknown", c.found or "unknown", verdict_cell(c.verdict)]
         for name, c in checks
     ]
     records = [
@@ -149,7 +151,12 @@ def verify_page(report: VerifyReport) -> Page:
         }
         for name, c in checks
     ]
-    columns = [Column("node"), Column("check"), *_figures("expected", "found"), Column("verdict")]
+    columns = [
+        Column("node"),
+        Column("check"),
+        *figure_columns("expected", "found"),
+        Column("verdict"),
+    ]
     named = some(node.name for node in nodes if node.verdict == report.verdict) or "any node"
     headlines = {
         "pass": f"{report.file} is in force on {named}.",

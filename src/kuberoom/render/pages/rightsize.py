@@ -7,10 +7,20 @@ from kuberoom.analysis.rightsize.settings import RESOURCES
 from kuberoom.model.report import plural
 from kuberoom.model.resources import Amounts
 from kuberoom.model.settings import format_duration
-from kuberoom.quantity import MI, describe_amount, in_small_units, round_up, signed
+from kuberoom.quantity import MI, both, in_small_units, round_up, signed
 from kuberoom.render.data import flattened
 from kuberoom.render.labels import label_cells, label_columns, label_fields
-from kuberoom.render.page import VERDICT_TONES, Block, Cell, Column, Figure, Page, Table, Text
+from kuberoom.render.page import (
+    Block,
+    Cell,
+    Column,
+    Figure,
+    Page,
+    Table,
+    Text,
+    figure_columns,
+    verdict_cell,
+)
 from kuberoom.render.pages.cost import cost_blocks, request_cost_blocks
 
 _CAUSES = {
@@ -131,7 +141,7 @@ def _health(advice: ContainerAdvice) -> list[Cell]:
 
 def _effects(title: str, noun: str, effects: Sequence[Effect]) -> Table:
     titles = ("cpu now", "proposed", "change", "memory now", "proposed", "change")
-    columns = [Column(noun), *(Column(title, right=True) for title in titles)]
+    columns = [Column(noun), *figure_columns(*titles)]
 
     def cells(effect: Effect, resource: str) -> list[Cell]:
         amounts: tuple[Amounts, ...] = effect.current, effect.proposed
@@ -151,7 +161,7 @@ def _effects(title: str, noun: str, effects: Sequence[Effect]) -> Table:
 
 def _fit(report: RightsizeReport) -> Table:
     rows: list[list[Cell]] = [
-        [name, *(Text(v, VERDICT_TONES[v]) for v in (check.current, check.proposed))]
+        [name, *(verdict_cell(v) for v in (check.current, check.proposed))]
         for name, check in report.fit.items()
     ]
     return Table([Column("scenario"), Column("now"), Column("proposed")], rows, "Does it fit?")
@@ -164,7 +174,7 @@ def _backtest(result: Backtest) -> Iterator[Block]:
         return "-" if ratio is None else f"{ratio:.2f}"
 
     yield Table(
-        [Column("policy"), *(Column(title, right=True) for title in titles)],
+        [Column("policy"), *figure_columns(*titles)],
         [
             [
                 score.policy,
@@ -189,10 +199,10 @@ def _backtest_nodes(result: Backtest, node: Amounts) -> Table:
         return "-" if value is None else f"{value:.3%}"
 
     titles = ("nodes needed", "time short of cpu", "time short of memory")
-    size = " and ".join(describe_amount(name, n) for name, n in node.items() if n)
+    size = both({name: n for name, n in node.items() if n})
     assumed = " (assumed; name a cluster or --node)" * (result.node_basis == "assumed")
     return Table(
-        [Column("policy"), *(Column(title, right=True) for title in titles)],
+        [Column("policy"), *figure_columns(*titles)],
         [
             [
                 s.policy,

@@ -9,7 +9,7 @@ from kuberoom.kube.kubelet.config import Values, merge_patch
 from kuberoom.kube.kubelet.flags import as_flags
 from kuberoom.model.report import plural
 from kuberoom.model.resources import Amounts
-from kuberoom.quantity import MI, describe, describe_amount
+from kuberoom.quantity import MAIN, MI, describe, describe_amount
 from kuberoom.render.data import flattened
 from kuberoom.render.page import Block, Cell, Code, Column, Figure, Page, Table
 
@@ -91,5 +91,5 @@ def _table(report: TopologyReport) -> Table:
             row("k3d limit that reports it", {"memory": report.k3d_memory_limit}),
             row(f"allocatable per node{on}", report.capped.allocatable),
         ]
-    figures = (Column(name, right=True, exact=True) for name in ("cpu", "memory"))
+    figures = (Column(name, right=True, exact=True) for name in MAIN)
     return Table([Column(""), *figures], rows)

@@ -6,7 +6,16 @@ from msgspec.structs import replace
 
 from kuberoom.analysis.why.report import WaitingPod, WhyReport
 from kuberoom.model.report import plural, some
-from kuberoom.render.page import VERDICT_TONES, Block, Cell, Column, Fields, Page, Table, Text
+from kuberoom.render.page import (
+    Block,
+    Cell,
+    Column,
+    Fields,
+    Page,
+    Table,
+    not_checked_blocks,
+    verdict_cell,
+)
 
 
 def why_page(report: WhyReport) -> Page:
@@ -14,9 +23,7 @@ def why_page(report: WhyReport) -> Page:
     for pod in report.pods:
         alike.setdefault(replace(pod, name=""), []).append(pod.name)
     blocks: list[Block] = [Fields(_title(pod, names), _fields(pod)) for pod, names in alike.items()]
-    if report.not_checked:
-        unchecked = "; ".join(report.not_checked)
-        blocks.append(Text(f"Not in the input, so not checked: {unchecked}.", "dim"))
+    blocks += not_checked_blocks(report.not_checked)
     records = (
         {
             "namespace": pod.namespace,
@@ -78,7 +85,7 @@ def _listing(report: WhyReport) -> Table:
             pod.namespace,
             pod.name,
             pod.workload,
-            Text(pod.verdict, VERDICT_TONES[pod.verdict]),
+            verdict_cell(pod.verdict),
             pod.reasons[0].rule,
             pod.reasons[0].message,
         ]
