@@ -6,11 +6,13 @@ from pathlib import Path
 
 import pytest
 
+from tests.docs.pages import ROOT
 from tests.support.command import kuberoom, kuberoom_json
 from tests.support.objects import deployment, node, pod, pod_spec, save
 from tests.support.programs import require
 
 NODE = ["--node", "cpu=4,memory=16Gi"]
+RECORD = ROOT / "examples" / "kubelet" / "lab-record.json"
 
 
 def accept(code, **more):
@@ -37,6 +39,23 @@ def test_an_accepted_warning_does_not_fail_strict(command, subject, code):
     assert [one["reason"] for one in result.json.get("accepted", [])] == ["It is known."] * (
         not code
     )
+
+
+@pytest.mark.parametrize(
+    ("command", "warning"),
+    [
+        (["topology", "--vm=cpu=8,memory=8Gi", "--nodes=3", "--emit=k3d"], "fewer-nodes"),
+        (["reserve", "derive", RECORD, "--emit=drop-in"], "vm-reserve-exceeded"),
+    ],
+    ids=["topology", "derive"],
+)
+def test_an_accepted_warning_does_not_fail_strict_with_emit_either(command, warning):
+    assert kuberoom(*command, "--strict").code == 1
+    accept(warning)
+
+    result = kuberoom(*command, "--strict")
+
+    assert (result.code, "apiVersion" in result.out) == (0, True)
 
 
 def test_what_was_accepted_is_said_in_one_line():

@@ -9,26 +9,28 @@ from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING, NoReturn, TextIO
 
-from kuberoom.cli.output import Output, progress_bars, without_accepted
+from kuberoom.cli.output import Output, progress_bars
 from kuberoom.errors import KuberoomError
 from kuberoom.load.inputs import Cluster
 
 if TYPE_CHECKING:
-    from kuberoom.model.progress import Progress
     from kuberoom.model.report import AnyReport
     from kuberoom.render.page import Page
 
 
 def answer_for_each(
     clusters: list[Cluster],
-    ask: Callable[[Cluster, Progress], AnyReport],
+    ask: Callable[..., AnyReport],
     lay_out: Callable[[AnyReport], Page],
     output: Output,
 ) -> NoReturn:
-    """With one cluster, its own report. With several, a summary that holds each one's."""
+    """With one cluster, its own report. With several, a summary that holds each one's.
+
+    `ask` is a public function, with all its arguments but `cluster` and `progress` given.
+    """
     if len(clusters) == 1:
         with progress_bars() as progress:
-            report = ask(clusters[0], progress)
+            report = ask(cluster=clusters[0], progress=progress)
         output.finish(report, lay_out)
 
     from kuberoom.findings.inputs import NoAnswer
@@ -52,15 +54,14 @@ def answer_for_each(
             )
             continue
         page = pages[context] = lay_out(outcome)
-        judged = without_accepted(outcome)
-        judged = judged.strictly() if output.strict else judged
+        judged = output.judge(outcome)
         answer = ClusterAnswer(context, judged.verdict, page.headline, report_data(judged))
         answers.append((answer, judged))
     output.finish(fleet_report(answers), lambda fleet: fleet_page(fleet, pages))
 
 
 def _outcomes(
-    clusters: list[Cluster], ask: Callable[[Cluster, Progress], AnyReport]
+    clusters: list[Cluster], ask: Callable[..., AnyReport]
 ) -> dict[str, AnyReport | KuberoomError]:
     """One cluster's failure hides no other's answer, but a mistake of the user's is an error."""
     from kuberoom.clients.kubernetes import ClusterError
@@ -74,7 +75,7 @@ def _outcomes(
         for cluster in clusters:
             try:
                 with progress_bars() as progress:
-                    outcomes[cluster.context or ""] = ask(cluster, progress)
+                    outcomes[cluster.context or ""] = ask(cluster=cluster, progress=progress)
             except KuberoomError as error:
                 outcomes[cluster.context or ""] = error
     errors = [outcome for outcome in outcomes.values() if isinstance(outcome, KuberoomError)]

@@ -31,6 +31,12 @@ def option_group(argument: str, build: Callable[..., object], **options: Decorat
     return decorate
 
 
+def repeatable(flag: str, name: str, metavar: str, text: str, **more: Any) -> Decorator:
+    return click.option(
+        flag, name, multiple=True, metavar=metavar, help=f"{text} Repeatable.", **more
+    )
+
+
 class Duration(click.ParamType):  # type: ignore[type-arg,unused-ignore]
     """Seconds, from text such as 90s or 7d."""
 
@@ -83,6 +89,21 @@ config_option = click.option(
 fixed_nodes_option = click.option(
     "--fixed-nodes", is_flag=True, help="Let no node autoscaler add nodes."
 )
+prices_option = repeatable(
+    "--prices",
+    "prices",
+    "FILE",
+    "A price list, as a path or an address: our CSV or a cloud's own file.",
+)
+usage_option = click.option(
+    "--usage",
+    type=click.Path(allow_dash=True),
+    metavar="FILE",
+    help="Read usage from CSV: series,timestamp,cpu_cores,memory_bytes.",
+)
+policy_option = click.option(
+    "--policy", metavar="NAME", help="The rightsize policy that proposes requests."
+)
 namespace_option = click.option(
     "-n",
     "--namespace",
@@ -130,12 +151,6 @@ profile_option = click.option(
 )
 
 
-def _repeatable(flag: str, name: str, metavar: str, text: str, **more: Any) -> Decorator:
-    return click.option(
-        flag, name, multiple=True, metavar=metavar, help=f"{text} Repeatable.", **more
-    )
-
-
 def _pairs(flag: str, name: str, metavar: str, text: str) -> Decorator:
     def split(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
         for one in (one for one in given if one.find("=") < 1):
@@ -144,7 +159,7 @@ def _pairs(flag: str, name: str, metavar: str, text: str) -> Decorator:
         # A shell leaves ~ alone after an equals sign.
         return {k: os.path.expanduser(v) if "PATH" in metavar else v for k, v in pairs}  # noqa: PTH111
 
-    return _repeatable(flag, name, metavar, text, callback=split)
+    return repeatable(flag, name, metavar, text, callback=split)
 
 
 helm_options = option_group(
@@ -168,13 +183,13 @@ helm_options = option_group(
     release=click.option(
         "--release", metavar="NAME", help="The Helm release name, to match what is installed."
     ),
-    set_strings=_repeatable("--set-string", "set_strings", "KEY=TEXT", "As --set, always as text."),
-    set_json=_repeatable("--set-json", "set_json", "KEY=JSON", "As --set, with a JSON value."),
-    set_files=_repeatable("--set-file", "set_files", "KEY=FILE", "As --set, with a file's text."),
+    set_strings=repeatable("--set-string", "set_strings", "KEY=TEXT", "As --set, always as text."),
+    set_json=repeatable("--set-json", "set_json", "KEY=JSON", "As --set, with a JSON value."),
+    set_files=repeatable("--set-file", "set_files", "KEY=FILE", "As --set, with a file's text."),
     kube_version=click.option(
         "--kube-version", metavar="VERSION", help="Render charts for this, not the cluster's."
     ),
-    api_versions=_repeatable(
+    api_versions=repeatable(
         "--api-versions", "api_versions", "API", "An API version to add to charts' Capabilities."
     ),
     charts=_pairs(
@@ -183,7 +198,7 @@ helm_options = option_group(
     repos=_pairs("--repo", "repos", "URL=PATH", "Where a Git repository is checked out."),
     pull=click.option("--pull", is_flag=True, help="Let helm fetch the charts that are missing."),
     variables=_pairs("--var", "variables", "NAME=VALUE", "A value for ${NAME} in manifests."),
-    environments=_repeatable(
+    environments=repeatable(
         "--environment",
         "environments",
         "NAME",

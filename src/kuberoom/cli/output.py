@@ -43,6 +43,11 @@ class Output:
         if context := click.get_current_context(silent=True):
             context.meta[_STYLE] = self.style
 
+    def judge(self, report: AnyReport) -> AnyReport:
+        """Without the findings that the settings accept, and with `--strict` applied."""
+        report = _without_accepted(report)
+        return report.strictly() if self.strict else report
+
     def finish(
         self, report: AnyReport, lay_out: Callable[[AnyReport], Page], *, wrote: bool = False
     ) -> NoReturn:
@@ -53,7 +58,7 @@ class Output:
         """
         from kuberoom.model.report import with_files_listed
 
-        report = without_accepted(with_files_listed(report) if self.explain else report)
+        report = _without_accepted(with_files_listed(report) if self.explain else report)
         judged = report.strictly() if self.strict else report
         try:
             print_text(self._text(judged, lambda: lay_out(report), judged is not report))
@@ -64,7 +69,7 @@ class Output:
             cause = getattr(error, "strerror", None) or repr(error)
             cause = str(error) if isinstance(error, KuberoomError) else cause
             complain(f"the files were written, but the report cannot be printed: {cause}")
-        raise click.exceptions.Exit(EXIT_CODES[judged.verdict])
+        exit_with(judged)
 
     def _text(self, report: Report, lay_out: Callable[[], Page], failed_strict: bool) -> str:
         from msgspec.structs import replace
@@ -98,7 +103,7 @@ class Output:
         return screen.rows(page) if self.no_headers else screen.render(report, page)
 
 
-def without_accepted(report: AnyReport) -> AnyReport:
+def _without_accepted(report: AnyReport) -> AnyReport:
     """With the findings that the command's settings accept moved to `accepted`."""
     from kuberoom.formats.settings import load_settings, settings_path
     from kuberoom.model.accepted import with_accepted
@@ -107,6 +112,10 @@ def without_accepted(report: AnyReport) -> AnyReport:
     path = settings_path(params["config"]) if report.findings and "config" in params else None
     # The command has read them once already, which is all that a pipe allows.
     return with_accepted(report, load_settings(path).accept) if path and path.is_file() else report
+
+
+def exit_with(report: Report) -> NoReturn:
+    raise click.exceptions.Exit(EXIT_CODES[report.verdict])
 
 
 def _first_source() -> str | None:

@@ -1,5 +1,7 @@
 """`kuberoom allocatable`."""
 
+from typing import Any
+
 import click
 
 from kuberoom.cli.options import config_option, output_options
@@ -38,15 +40,7 @@ from kuberoom.cli.output import Output
 @click.option("--compare", is_flag=True, help="Compare all platform presets on this machine.")
 @config_option
 @output_options
-def allocatable(
-    node: str,
-    kubelet_config: str | None,
-    drop_ins: tuple[str, ...],
-    kubelet_args: tuple[str, ...],
-    compare: bool,
-    config: str | None,
-    output: Output,
-) -> None:
+def allocatable(output: Output, **arguments: Any) -> None:
     """Show how a kubelet gets from capacity to allocatable.
 
     Exits 1 if the kubelet would refuse to start.
@@ -61,13 +55,4 @@ def allocatable(
     from kuberoom.api.allocatable import compute_allocatable
     from kuberoom.render.pages.allocatable import allocatable_page
 
-    report = compute_allocatable(
-        node,
-        kubelet_config=kubelet_config,
-        drop_ins=drop_ins,
-        kubelet_args=kubelet_args,
-        compare=compare,
-        config=config,
-        explain=output.explain,
-    )
-    output.finish(report, allocatable_page)
+    output.finish(compute_allocatable(**arguments, explain=output.explain), allocatable_page)

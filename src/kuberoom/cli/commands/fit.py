@@ -1,11 +1,14 @@
 """`kuberoom fit`."""
 
+from functools import partial
+from typing import Any
+
 import click
 
 from kuberoom.cli import options
 from kuberoom.cli.fleet import answer_for_each
 from kuberoom.cli.output import Output
-from kuberoom.load.inputs import Cluster, HelmOptions
+from kuberoom.load.inputs import Cluster
 from kuberoom.model.scenarios import SCENARIOS
 
 
@@ -54,22 +57,7 @@ from kuberoom.model.scenarios import SCENARIOS
 @options.fleet_options
 @options.config_option
 @options.output_options
-def fit(
-    sources: tuple[str, ...],
-    scenarios: tuple[str, ...],
-    drain: tuple[str, ...],
-    lose: tuple[str, ...],
-    add_nodes: tuple[str, ...],
-    fixed_nodes: bool,
-    server_dry_run: bool,
-    max_replicas: str | None,
-    helm: HelmOptions,
-    profiles: tuple[str, ...],
-    namespace: str | None,
-    clusters: list[Cluster],
-    config: str | None,
-    output: Output,
-) -> None:
+def fit(clusters: list[Cluster], output: Output, **arguments: Any) -> None:
     """Place SOURCE on a cluster as the scheduler would, or with no SOURCE judge the cluster.
 
     SOURCE is a YAML or JSON file, a folder, - for standard input, a Helm chart, a Kustomize
@@ -87,25 +75,5 @@ def fit(
     from kuberoom.api.fit import check_fit
     from kuberoom.render.pages.fit import fit_page
 
-    answer_for_each(
-        clusters,
-        lambda cluster, progress: check_fit(
-            sources,
-            cluster,
-            helm=helm,
-            profiles=profiles,
-            namespace=namespace,
-            scenarios=scenarios,
-            drain=drain,
-            lose=lose,
-            add_nodes=add_nodes,
-            fixed_nodes=fixed_nodes,
-            server_dry_run=server_dry_run,
-            max_replicas=max_replicas,
-            config=config,
-            explain=output.explain,
-            progress=progress,
-        ),
-        fit_page,
-        output,
-    )
+    ask = partial(check_fit, **arguments, explain=output.explain)
+    answer_for_each(clusters, ask, fit_page, output)

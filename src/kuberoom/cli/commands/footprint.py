@@ -1,11 +1,12 @@
 """`kuberoom footprint`."""
 
+from typing import Any
+
 import click
 
 from kuberoom.cli import options
 from kuberoom.cli.output import Output, progress_bars
-from kuberoom.cli.price_options import prices_option
-from kuberoom.load.inputs import Cluster, HelmOptions
+from kuberoom.load.inputs import Cluster
 
 
 @click.command(short_help="What do these manifests request, and has that grown?")
@@ -36,25 +37,10 @@ from kuberoom.load.inputs import Cluster, HelmOptions
 @options.labels_option
 @options.namespace_options
 @options.cluster_options
-@prices_option
+@options.prices_option
 @options.config_option
 @options.sorted_output_options
-def footprint(
-    sources: tuple[str, ...],
-    helm: HelmOptions,
-    profiles: tuple[str, ...],
-    baseline: str | None,
-    update: bool,
-    against: tuple[str, ...],
-    reserve: str | None,
-    by: str | None,
-    labels: tuple[str, ...],
-    namespace: str | None,
-    cluster: Cluster,
-    prices: tuple[str, ...],
-    config: str | None,
-    output: Output,
-) -> None:
+def footprint(sources: tuple[str, ...], cluster: Cluster, output: Output, **arguments: Any) -> None:
     """Sum what SOURCE requests, at rest and at its peaks, as the scheduler would charge it.
 
     SOURCE is a YAML or JSON file, a folder, - for standard input, a Helm chart, a Kustomize
@@ -76,23 +62,7 @@ def footprint(
     from kuberoom.render.pages.footprint import footprint_page
 
     paths, workloads = options.sources_and_workloads(sources)
+    arguments |= {"workloads": workloads, "cluster": cluster if cluster.is_named else None}
     with progress_bars() as progress:
-        report = compute_footprint(
-            paths,
-            workloads=workloads,
-            labels=labels,
-            helm=helm,
-            profiles=profiles,
-            namespace=namespace,
-            cluster=cluster if cluster.is_named else None,
-            baseline=baseline,
-            update=update,
-            against=against,
-            reserve=reserve,
-            prices=prices,
-            by=by,
-            config=config,
-            explain=output.explain,
-            progress=progress,
-        )
+        report = compute_footprint(paths, **arguments, explain=output.explain, progress=progress)
     output.finish(report, footprint_page, wrote=report.baseline_updated)

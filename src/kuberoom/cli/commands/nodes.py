@@ -1,11 +1,13 @@
 """`kuberoom nodes`."""
 
+from functools import partial
+from typing import Any
+
 import click
 
 from kuberoom.cli import options
 from kuberoom.cli.fleet import answer_for_each
 from kuberoom.cli.output import Output
-from kuberoom.cli.price_options import prices_option
 from kuberoom.load.inputs import Cluster
 
 
@@ -25,23 +27,10 @@ from kuberoom.load.inputs import Cluster
 )
 @options.fleet_options
 @options.namespace_options
-@prices_option
+@options.prices_option
 @options.config_option
 @options.list_output_options
-def nodes(
-    names: tuple[str, ...],
-    by: str | None,
-    pods: bool,
-    containers: bool,
-    use: bool,
-    labels: tuple[str, ...],
-    sort_by: str | None,
-    clusters: list[Cluster],
-    namespace: str | None,
-    prices: tuple[str, ...],
-    config: str | None,
-    output: Output,
-) -> None:
+def nodes(clusters: list[Cluster], output: Output, **arguments: Any) -> None:
     """Show what each node has, what its pods request, and what is free.
 
     \b
@@ -55,23 +44,7 @@ def nodes(
     from kuberoom.api.nodes import list_nodes
     from kuberoom.render.pages.nodes import nodes_page
 
+    ask = partial(list_nodes, **arguments, explain=output.explain)
     answer_for_each(
-        clusters,
-        lambda cluster, progress: list_nodes(
-            cluster,
-            names=names,
-            by=by,
-            labels=labels,
-            sort_by=sort_by,
-            pods=pods,
-            containers=containers,
-            use=use,
-            namespace=namespace,
-            prices=prices,
-            config=config,
-            explain=output.explain,
-            progress=progress,
-        ),
-        lambda report: nodes_page(report, is_sorted=sort_by is not None),
-        output,
+        clusters, ask, partial(nodes_page, is_sorted=arguments["sort_by"] is not None), output
     )

@@ -5,19 +5,14 @@ from typing import Any
 import click
 
 from kuberoom.cli import options
-from kuberoom.cli.output import EXIT_CODES, Output, complain, print_text, progress_bars
-from kuberoom.cli.price_options import prices_option
+from kuberoom.cli.output import Output, complain, exit_with, print_text, progress_bars
 from kuberoom.cli.prometheus_options import prometheus_options
 from kuberoom.model.scenarios import SCENARIOS
 
 
-def _repeatable(flag: str, name: str, metavar: str, text: str) -> options.Decorator:
-    return click.option(flag, name, multiple=True, metavar=metavar, help=f"{text} Repeatable.")
-
-
 @click.command(short_help="The cheapest node pools that pass the scenarios.")
 @click.argument("sources", metavar="[SOURCE]...", nargs=-1, type=click.Path(allow_dash=True))
-@prices_option
+@options.prices_option
 @click.option("--region", metavar="NAME", help="The region whose prices to use.")
 @click.option(
     "--scenario",
@@ -26,8 +21,10 @@ def _repeatable(flag: str, name: str, metavar: str, text: str) -> options.Decora
     type=click.Choice(SCENARIOS),
     help="Plan for steady and this scenario only. Repeatable.",
 )
-@_repeatable("--type", "types", "PATTERN", "Buy only these types, such as 'm7i.*', burstable too.")
-@_repeatable("--exclude-type", "exclude_types", "PATTERN", "Do not buy these types.")
+@options.repeatable(
+    "--type", "types", "PATTERN", "Buy only these types, such as 'm7i.*', burstable too."
+)
+@options.repeatable("--exclude-type", "exclude_types", "PATTERN", "Do not buy these types.")
 @click.option("--min-size", metavar="SIZE", help="The smallest node to buy: cpu=4,memory=16Gi.")
 @click.option("--max-size", metavar="SIZE", help="The largest node to buy.")
 @click.option("--max-pools", type=int, metavar="N", help="The most pools, each over all zones.")
@@ -41,7 +38,7 @@ def _repeatable(flag: str, name: str, metavar: str, text: str) -> options.Decora
     help="Let pods move to spot or arm64 nodes, or taint a pool to keep it for large pods. "
     "Repeatable.",
 )
-@_repeatable("--zone", "zones", "NAME", "Buy in these zones, instead of the cluster's.")
+@options.repeatable("--zone", "zones", "NAME", "Buy in these zones, instead of the cluster's.")
 @click.option("--rightsized", is_flag=True, help="Plan for the requests that rightsize proposes.")
 @click.option("--usage", type=click.Path(), metavar="FILE", help="A CSV of usage for --rightsized.")
 @click.option(
@@ -78,8 +75,7 @@ def plan(emit: str | None, output: Output, **arguments: Any) -> None:
     if not emit:
         output.finish(report, plan_page)
     print_text(EMITTERS[emit](report))
-    for finding in (finding for finding in report.findings if finding.severity != "info"):
+    judged = output.judge(report)
+    for finding in (finding for finding in judged.findings if finding.severity != "info"):
         complain(f"{finding.subject}: {finding.message}")
-    raise click.exceptions.Exit(
-        EXIT_CODES[(report.strictly() if output.strict else report).verdict]
-    )
+    exit_with(judged)

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from kuberoom.cli.options import cluster_options, config_option, output_options
-from kuberoom.cli.output import EXIT_CODES, Output, print_text, progress_bars
+from kuberoom.cli.output import Output, exit_with, print_text, progress_bars
 from kuberoom.cli.prometheus_options import prometheus_options
 from kuberoom.load.inputs import Cluster
 
@@ -79,8 +79,8 @@ def derive(
 
     from kuberoom.render.terminal import Terminal
 
-    judged = report.strictly() if output.strict else report
+    judged = output.judge(report)
     click.echo(Terminal().render(judged, derive_page(replace(report, emitted=None))), err=True)
     if report.emitted and judged.verdict != "fail":
         print_text(report.emitted.text)
-    raise click.exceptions.Exit(EXIT_CODES[judged.verdict])
+    exit_with(judged)

@@ -1,14 +1,12 @@
 """`kuberoom review`."""
 
+from typing import Any
+
 import click
 
 from kuberoom.cli import options
-from kuberoom.cli.commands.budget import policy_option, usage_option
 from kuberoom.cli.output import Output, progress_bars
-from kuberoom.cli.price_options import prices_option
 from kuberoom.cli.prometheus_options import prometheus_options
-from kuberoom.load.inputs import Cluster
-from kuberoom.load.prometheus import Prometheus
 
 
 @click.command(short_help="The whole capacity review as one report, with its evidence.")
@@ -29,25 +27,13 @@ from kuberoom.load.prometheus import Prometheus
 @options.cluster_options
 @options.namespace_option
 @prometheus_options
-@usage_option
-@policy_option
-@prices_option
+@options.usage_option
+@options.policy_option
+@options.prices_option
 @options.fixed_nodes_option
 @options.config_option
 @options.output_options
-def review(
-    output_dir: str,
-    compare: tuple[str, ...],
-    cluster: Cluster,
-    namespace: str | None,
-    prometheus: Prometheus,
-    usage: str | None,
-    policy: str | None,
-    prices: tuple[str, ...],
-    fixed_nodes: bool,
-    config: str | None,
-    output: Output,
-) -> None:
+def review(output_dir: str, output: Output, **arguments: Any) -> None:
     """Write the budget, findings, proposals by owner and a safe order to apply them in.
 
     DIR gets report.html, report.md, report.json, patches/ and evidence/. Given as --cluster, it
@@ -63,18 +49,5 @@ def review(
     from kuberoom.render.review.page import review_page
 
     with progress_bars() as progress:
-        report = write_review(
-            output_dir,
-            cluster,
-            usage=usage,
-            prometheus=prometheus,
-            namespace=namespace,
-            policy=policy,
-            compare=compare,
-            prices=prices,
-            fixed_nodes=fixed_nodes,
-            config=config,
-            explain=output.explain,
-            progress=progress,
-        )
+        report = write_review(output_dir, **arguments, explain=output.explain, progress=progress)
     output.finish(report, lambda report: review_page(report, output_dir), wrote=True)

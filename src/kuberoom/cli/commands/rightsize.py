@@ -1,25 +1,20 @@
 """`kuberoom rightsize`."""
 
+from typing import Any
+
 import click
 
 from kuberoom.cli import options
 from kuberoom.cli.output import Output, progress_bars
-from kuberoom.cli.price_options import prices_option
 from kuberoom.cli.prometheus_options import prometheus_options
-from kuberoom.load.inputs import Cluster, HelmOptions
-from kuberoom.load.prometheus import Prometheus
+from kuberoom.load.inputs import Cluster
 
 
 @click.command(short_help="What should each container request?")
 @click.argument(
     "sources", metavar="[SOURCE | KIND/NAME]...", nargs=-1, type=click.Path(allow_dash=True)
 )
-@click.option(
-    "--usage",
-    type=click.Path(allow_dash=True),
-    metavar="FILE",
-    help="Read usage from CSV: series,timestamp,cpu_cores,memory_bytes.",
-)
+@options.usage_option
 @prometheus_options
 @click.option("--policy", metavar="NAME", help="default, packed, review, krr, vpa or your own.")
 @click.option("--backtest", is_flag=True, help="Score every policy on history it has not seen.")
@@ -44,27 +39,10 @@ from kuberoom.load.prometheus import Prometheus
 @options.labels_option
 @options.namespace_options
 @options.cluster_options
-@prices_option
+@options.prices_option
 @options.config_option
 @options.sorted_output_options
-def rightsize(
-    sources: tuple[str, ...],
-    usage: str | None,
-    prometheus: Prometheus,
-    policy: str | None,
-    backtest: bool,
-    memory_limits: bool | None,
-    patches: str | None,
-    write: bool,
-    write_values: str | None,
-    helm: HelmOptions,
-    labels: tuple[str, ...],
-    namespace: str | None,
-    cluster: Cluster,
-    prices: tuple[str, ...],
-    config: str | None,
-    output: Output,
-) -> None:
+def rightsize(sources: tuple[str, ...], cluster: Cluster, output: Output, **arguments: Any) -> None:
     """Propose requests from measured usage, and check that they fit.
 
     It sizes the workloads of SOURCE, or with none those of the cluster. Usage comes from --usage,
@@ -83,25 +61,8 @@ def rightsize(
     from kuberoom.render.pages.rightsize import rightsize_page
 
     paths, workloads = options.sources_and_workloads(sources)
+    needs_cluster = cluster.is_named or arguments["usage"] is None
+    arguments |= {"workloads": workloads, "cluster": cluster if needs_cluster else None}
     with progress_bars() as progress:
-        report = compute(
-            paths,
-            workloads=workloads,
-            labels=labels,
-            usage=usage,
-            prometheus=prometheus,
-            cluster=cluster if cluster.is_named or usage is None else None,
-            helm=helm,
-            namespace=namespace,
-            policy=policy,
-            backtest=backtest,
-            memory_limits=memory_limits,
-            patches=patches,
-            write=write,
-            write_values=write_values,
-            prices=prices,
-            config=config,
-            explain=output.explain,
-            progress=progress,
-        )
+        report = compute(paths, **arguments, explain=output.explain, progress=progress)
     output.finish(report, rightsize_page, wrote=bool(report.written))

@@ -1,12 +1,12 @@
 """`kuberoom snapshot`."""
 
+from typing import Any
+
 import click
 
 from kuberoom.cli import options
 from kuberoom.cli.output import Output, progress_bars
 from kuberoom.cli.prometheus_options import prometheus_options
-from kuberoom.load.inputs import Cluster
-from kuberoom.load.prometheus import Prometheus
 
 
 @click.command(short_help="Save a cluster, and its usage, for offline use.")
@@ -16,14 +16,7 @@ from kuberoom.load.prometheus import Prometheus
 @prometheus_options
 @options.config_option
 @options.output_options
-def snapshot(
-    file: str,
-    cluster: Cluster,
-    namespace: str | None,
-    prometheus: Prometheus,
-    config: str | None,
-    output: Output,
-) -> None:
+def snapshot(output: Output, **arguments: Any) -> None:
     """Save a cluster to FILE. With --cluster FILE, every command then answers as it did live.
 
     The file holds no Secrets, environment values or command lines.
@@ -38,12 +31,5 @@ def snapshot(
     from kuberoom.render.pages.snapshot import snapshot_page
 
     with progress_bars() as progress:
-        report = take_snapshot(
-            file,
-            cluster,
-            namespace=namespace,
-            prometheus=prometheus,
-            config=config,
-            progress=progress,
-        )
+        report = take_snapshot(**arguments, progress=progress)
     output.finish(report, snapshot_page, wrote=True)

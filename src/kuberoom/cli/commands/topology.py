@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from kuberoom.cli.options import config_option, output_options
-from kuberoom.cli.output import EXIT_CODES, Output, print_text
+from kuberoom.cli.output import Output, exit_with, print_text
 
 nodes_option = click.option(
     "--nodes",
@@ -64,10 +64,10 @@ def topology(emit: str | None, output: Output, **options: Any) -> None:
     report = plan_topology(**options, explain=output.explain)
     if not emit:
         output.finish(report, topology_page)
-    judged = report.strictly() if output.strict else report
-    if report.explanations or any(finding.severity != "info" for finding in report.findings):
+    judged = output.judge(report)
+    if report.explanations or any(finding.severity != "info" for finding in judged.findings):
         summary = Page(topology_page(report).headline)
         click.echo(Terminal().render(judged, summary), err=True, nl=False)
     if judged.verdict == "pass":
         print_text(report.configurations[emit])
-    raise click.exceptions.Exit(EXIT_CODES[judged.verdict])
+    exit_with(judged)

@@ -1,5 +1,8 @@
 """`kuberoom why`."""
 
+from functools import partial
+from typing import Any
+
 import click
 
 from kuberoom.cli import options
@@ -14,13 +17,7 @@ from kuberoom.load.inputs import Cluster
 @options.fleet_options
 @options.config_option
 @options.sorted_output_options
-def why(
-    names: tuple[str, ...],
-    namespace: str | None,
-    clusters: list[Cluster],
-    config: str | None,
-    output: Output,
-) -> None:
+def why(clusters: list[Cluster], output: Output, **arguments: Any) -> None:
     """Give the main reason why each pod waits, and the smallest fix that places it.
 
     With no name, every namespace is looked at. It exits 1 if any pod cannot be placed.
@@ -34,16 +31,5 @@ def why(
     from kuberoom.api.why import explain_pending
     from kuberoom.render.pages.why import why_page
 
-    answer_for_each(
-        clusters,
-        lambda cluster, progress: explain_pending(
-            names,
-            cluster,
-            namespace=namespace,
-            config=config,
-            explain=output.explain,
-            progress=progress,
-        ),
-        why_page,
-        output,
-    )
+    ask = partial(explain_pending, **arguments, explain=output.explain)
+    answer_for_each(clusters, ask, why_page, output)
