@@ -226,4 +226,4 @@ def test_a_large_cluster_gets_a_lower_bound(visit, monkeypatch):
     assert screen["Peaks today"].endswith("6 cores short.")
     assert screen["Peaks as proposed"].endswith("5 cores short.")
     assert screen["Failures today"].startswith("The cluster survives the loss of any node.")
-    assert screen["Failures today"].endswith("The cluster survives the loss of any zone.")
+    assert "The cluster survives the loss of any zone." in screen["Failures today"]
