@@ -7,7 +7,8 @@ import msgspec
 
 from kuberoom.errors import InputError
 from kuberoom.formats.yaml import read_yaml
-from kuberoom.kube.schema.objects import AutoscalerStatus, GroupStatus
+from kuberoom.kube.schema.node import GroupStatus
+from kuberoom.kube.schema.objects import AutoscalerStatus
 from kuberoom.kube.schema.pod import Count, Metadata, Part
 
 NAMESPACE, NAME = "kube-system", "cluster-autoscaler-status"

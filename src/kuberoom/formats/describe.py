@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from kuberoom.errors import InputError
 from kuberoom.kube.build.catalog import ObjectsFrom
+from kuberoom.kube.schema import node as node_schema
 from kuberoom.kube.schema import objects as schema
 from kuberoom.kube.schema import pod as pod_schema
 from kuberoom.model.workload import Origin
@@ -65,15 +66,15 @@ def _described(sections: Sections) -> schema.DescribedNode:
     conditions = (row.split() for row in sections.get("Conditions", []))
     node = schema.Node(
         metadata=pod_schema.Metadata(name, labels={key: value for key, _, value in labels}),
-        spec=schema.NodeSpec(
+        spec=node_schema.NodeSpec(
             tuple(map(_taint, _listed(sections, "Taints"))),
             unschedulable=sections.get("Unschedulable") == ["true"],
         ),
-        status=schema.NodeStatus(
+        status=node_schema.NodeStatus(
             {**_pairs(sections["Capacity"])},
             {**_pairs(sections["Allocatable"])},
             tuple(pod_schema.Condition(*row[:2]) for row in conditions),
-            schema.NodeInfo(info.get("Boot ID", ""), info.get("Kubelet Version", "")),
+            node_schema.NodeInfo(info.get("Boot ID", ""), info.get("Kubelet Version", "")),
         ),
     )
     count, *rows = sections["Non-terminated Pods"]
@@ -102,11 +103,11 @@ def _body(lines: list[str]) -> list[list[str]]:
     return [_PERCENT.sub("", line).split() for line in lines[rule + 1 :]]
 
 
-def _taint(text: str) -> schema.Taint:
+def _taint(text: str) -> node_schema.Taint:
     match = _TAINT.fullmatch(text)
     if match is None:
         raise InputError(f"Taints: {text!r} is not KEY=VALUE:EFFECT")
-    return schema.Taint(match[1], match[3], match[2] or "")
+    return node_schema.Taint(match[1], match[3], match[2] or "")
 
 
 def _totals(lines: list[str]) -> pod_schema.Quantities:

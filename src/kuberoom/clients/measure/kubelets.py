@@ -23,6 +23,7 @@ from kuberoom.formats.kubelet.config import (
     read_documents,
 )
 from kuberoom.kube.build.nodes import read_node
+from kuberoom.kube.schema import node as node_schema
 from kuberoom.kube.schema import objects as schema
 from kuberoom.model.cluster import Node
 from kuberoom.model.progress import Progress
@@ -32,18 +33,18 @@ _CONFIGZ_FILE = re.compile(r"configz(?:-(.+))?\.json")
 
 
 # These add what tells one platform from another. The common schema, and so a snapshot, lacks it.
-class _Info(schema.NodeInfo, frozen=True):
+class _Info(node_schema.NodeInfo, frozen=True):
     machine_id: str = field(default="", name="machineID")
     kernel_version: str = ""
     os_image: str = ""
     architecture: str = ""
 
 
-class _Status(schema.NodeStatus, frozen=True):
+class _Status(node_schema.NodeStatus, frozen=True):
     node_info: _Info = _Info()
 
 
-class _Spec(schema.NodeSpec, frozen=True):
+class _Spec(node_schema.NodeSpec, frozen=True):
     provider_id: str = field(default="", name="providerID")
 
 

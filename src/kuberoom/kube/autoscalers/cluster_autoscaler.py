@@ -8,6 +8,7 @@ from kuberoom.kube.rules.new_nodes import in_zones, template_of, zones_of
 from kuberoom.kube.rules.pools import INSTANCE_TYPE, KARPENTER_POOL, pool_label, pool_name
 from kuberoom.kube.rules.selectors import equal_to
 from kuberoom.kube.rules.zones import zone_name
+from kuberoom.kube.schema import node as node_schema
 from kuberoom.kube.schema import objects as schema
 from kuberoom.model.cluster import NODE_COUNT, Node, NodeGroup, UnknownNodes
 from kuberoom.model.resources import NOTHING, Resources
@@ -26,7 +27,7 @@ def cluster_autoscaler_groups(catalog: Catalog, nodes: Sequence[Node]) -> Iterat
     for node in nodes:
         if KARPENTER_POOL not in node.labels:
             pools.setdefault(pool_name(node, None), []).append(node)
-    zones, found = zones_of(nodes), dict[str, dict[str, list[schema.GroupStatus]]]()
+    zones, found = zones_of(nodes), dict[str, dict[str, list[node_schema.GroupStatus]]]()
     for _, _, status in catalog.of(schema.AutoscalerStatus):
         if status.problem == "unreadable":
             yield NodeGroup("cluster-autoscaler", NOTHING, unknown=UnknownNodes("status"))
@@ -40,7 +41,7 @@ def cluster_autoscaler_groups(catalog: Catalog, nodes: Sequence[Node]) -> Iterat
             yield _joined(name, zone, groups, pools.get(name, []), nodes)
 
 
-def _pool_of(group: schema.GroupStatus, pools: dict[str, list[Node]]) -> str:
+def _pool_of(group: node_schema.GroupStatus, pools: dict[str, list[Node]]) -> str:
     """The name of its pool, or where that cannot be told its own."""
     name = group.name.rpartition("/")[2]
     if name in pools:
@@ -70,7 +71,7 @@ def _zone_of(name: str, zones: Sequence[str]) -> str:
 def _joined(
     pool: str,
     zone: str,
-    groups: Sequence[schema.GroupStatus],
+    groups: Sequence[node_schema.GroupStatus],
     members: Sequence[Node],
     cluster: Sequence[Node],
 ) -> NodeGroup:

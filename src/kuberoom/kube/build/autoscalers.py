@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from kuberoom.errors import InputError
 from kuberoom.kube.build.catalog import Catalog, located
+from kuberoom.kube.schema import horizontal as horizontal_schema
 from kuberoom.kube.schema import objects as schema
 from kuberoom.model.constraints import Labels
 from kuberoom.model.workload import Autoscaler, UtilizationTarget, Workload, WorkloadKey
@@ -76,7 +77,7 @@ def _with_pause(scaler: Autoscaler, annotations: Labels) -> Autoscaler:
     return replace(scaler, minimum=int(count), maximum=int(count))
 
 
-def _target(key: WorkloadKey, reference: schema.ScaleTarget) -> WorkloadKey:
+def _target(key: WorkloadKey, reference: horizontal_schema.ScaleTarget) -> WorkloadKey:
     return WorkloadKey(reference.kind or "Deployment", key.namespace, reference.name)
 
 
@@ -86,12 +87,12 @@ def _bounds(minimum: int, maximum: int) -> tuple[int, int]:
     return minimum, maximum
 
 
-def _hpa_targets(spec: schema.AutoscalerSpec) -> Iterator[UtilizationTarget]:
+def _hpa_targets(spec: horizontal_schema.AutoscalerSpec) -> Iterator[UtilizationTarget]:
     if not spec.metrics:
         pointer = "/spec/targetCPUUtilizationPercentage" if spec.cpu_percent else ""
         yield UtilizationTarget("cpu", spec.cpu_percent or _DEFAULT_CPU_TARGET, pointer=pointer)
     for index, entry in enumerate(spec.metrics):
-        metric = entry.resource or entry.container_resource or schema.ResourceMetric()
+        metric = entry.resource or entry.container_resource or horizontal_schema.ResourceMetric()
         current = metric.target.average_utilization
         if percent := current or metric.target_average_utilization:
             field = "target/averageUtilization" if current else "targetAverageUtilization"
@@ -100,7 +101,7 @@ def _hpa_targets(spec: schema.AutoscalerSpec) -> Iterator[UtilizationTarget]:
             yield UtilizationTarget(metric.name, percent, metric.container, pointer)
 
 
-def _keda_targets(spec: schema.ScaledObjectSpec) -> Iterator[UtilizationTarget]:
+def _keda_targets(spec: horizontal_schema.ScaledObjectSpec) -> Iterator[UtilizationTarget]:
     for index, trigger in enumerate(spec.triggers):
         value, measure = str(trigger.metadata.value), trigger.metric_type or trigger.metadata.type
         if trigger.type in {"cpu", "memory"} and measure == "Utilization" and value.isdecimal():

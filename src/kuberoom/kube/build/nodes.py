@@ -13,6 +13,7 @@ from kuberoom.kube.build.catalog import Catalog, ObjectsFrom, located
 from kuberoom.kube.build.storage import attach_limits
 from kuberoom.kube.kubelet.config import FIELDS
 from kuberoom.kube.rules.selectors import CORDON, NOT_READY, UNREACHABLE
+from kuberoom.kube.schema import node as node_schema
 from kuberoom.kube.schema import objects as schema
 from kuberoom.kube.schema import pod as pod_schema
 from kuberoom.kube.schema.redaction import HIDDEN
@@ -86,7 +87,7 @@ def read_node(origin: Origin, node: schema.Node) -> Node:
     )
 
 
-def _pod_addresses(spec: schema.NodeSpec) -> int | None:
+def _pod_addresses(spec: node_schema.NodeSpec) -> int | None:
     """In its narrowest range, less the network's, the gateway's and the broadcast address."""
     stated = spec.pod_cidrs or filter(None, [spec.pod_cidr])
     # A support bundle hides an IPv4 address, but mostly leaves the length of its prefix.

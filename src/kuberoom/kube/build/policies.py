@@ -15,6 +15,7 @@ from kuberoom.kube.rules.quota import term_resource
 from kuberoom.kube.rules.selectors import equal_to
 from kuberoom.kube.schema import objects as schema
 from kuberoom.kube.schema import pod as pod_schema
+from kuberoom.kube.schema import policies as policy_schema
 from kuberoom.model.constraints import Labels, Requirement
 from kuberoom.model.policies import (
     DisruptionBudget,
@@ -103,7 +104,7 @@ def _limit_rules(catalog: Catalog, base: Policies) -> dict[str, tuple[LimitRule,
     return rules
 
 
-def _limit_rule(name: str, entry: schema.LimitRangeItem) -> LimitRule:
+def _limit_rule(name: str, entry: policy_schema.LimitRangeItem) -> LimitRule:
     minimum, maximum = exact(entry.min, "min"), exact(entry.max, "max")
     limits = Resources({**maximum, **exact(entry.default, "default")})
     requests = Resources({**minimum, **limits, **exact(entry.default_request, "defaultRequest")})

@@ -17,6 +17,7 @@ from kuberoom.kube.rules.pod_security import violations
 from kuberoom.kube.rules.rollout import read_strategy, strategy_refusal
 from kuberoom.kube.rules.unmodelled import unmodelled_job_features
 from kuberoom.kube.rules.validation import bare_pod_refusals, template_refusals
+from kuberoom.kube.schema import controllers as controller_schema
 from kuberoom.kube.schema import objects as schema
 from kuberoom.kube.schema import pod as pod_schema
 from kuberoom.model.pod import PodShape
@@ -138,7 +139,7 @@ def job_workload(
     return replace(workload, behaviour="job", replicas=running, batch=batch, pod=shape)
 
 
-def _job_shape(shape: PodShape, job: schema.JobSpec) -> PodShape:
+def _job_shape(shape: PodShape, job: controller_schema.JobSpec) -> PodShape:
     return replace(shape, not_modelled=(*shape.not_modelled, *unmodelled_job_features(job)))
 
 
@@ -172,7 +173,7 @@ def cron_job_workload(
     )
 
 
-def _parallel(job: schema.JobSpec, succeeded: int) -> int:
+def _parallel(job: controller_schema.JobSpec, succeeded: int) -> int:
     if job.suspend:
         return 0
     parallelism = 1 if job.parallelism is None else job.parallelism
@@ -181,7 +182,7 @@ def _parallel(job: schema.JobSpec, succeeded: int) -> int:
     return max(0, min(parallelism, job.completions - succeeded))
 
 
-def _duration(status: schema.JobStatus) -> int:
+def _duration(status: controller_schema.JobStatus) -> int:
     """Seconds, at least one, or 0 for a run that has not completed."""
     if not (status.start_time and status.completion_time):
         return 0

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from kuberoom.kube.schema import objects as schema
+from kuberoom.kube.schema import policies as policy_schema
 from kuberoom.model.coverage import InputCoverage
 from kuberoom.model.policies import Counted, Policies, Quota
 from kuberoom.model.resources import NOTHING, Resources
@@ -35,7 +36,7 @@ def claim_charge(claim: Claim, storage: Storage) -> Resources:
     return Resources({**own, **by_class, "count/persistentvolumeclaims": 1})
 
 
-def service_charge(spec: schema.ServiceSpec) -> Resources:
+def service_charge(spec: policy_schema.ServiceSpec) -> Resources:
     balanced = spec.type == "LoadBalancer"
     ports = len(spec.ports) if balanced or spec.type == "NodePort" else 0
     if balanced and not spec.allocate_load_balancer_node_ports:

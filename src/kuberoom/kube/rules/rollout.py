@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from kuberoom.errors import InputError
-from kuberoom.kube.schema import objects as schema
+from kuberoom.kube.schema import controllers as controller_schema
 from kuberoom.model.workload import Behaviour, Strategy, Workload
 from kuberoom.quantity import divide_up
 
@@ -23,7 +23,7 @@ def default_strategy(behaviour: Behaviour) -> Strategy:
     return _DEFAULTS.get(behaviour, Strategy())
 
 
-def read_strategy(behaviour: Behaviour, stated: schema.Strategy) -> Strategy:
+def read_strategy(behaviour: Behaviour, stated: controller_schema.Strategy) -> Strategy:
     default, rolling = default_strategy(behaviour), stated.rolling_update
     if behaviour == "deployment" and stated.type == "Recreate":
         return Strategy("Recreate")

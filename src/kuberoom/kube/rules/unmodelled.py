@@ -5,7 +5,7 @@ from functools import cache
 
 from msgspec.structs import fields
 
-from kuberoom.kube.schema import objects as schema
+from kuberoom.kube.schema import controllers as controller_schema
 from kuberoom.kube.schema import pod as pod_schema
 from kuberoom.kube.schema.field_classes import field_types
 
@@ -24,7 +24,7 @@ def unmodelled_features(spec: pod_schema.PodSpec) -> Iterator[str]:
         yield f"it has a volume of the type {source}, which not every node may be able to mount"
 
 
-def unmodelled_job_features(spec: schema.JobSpec) -> Iterator[str]:
+def unmodelled_job_features(spec: controller_schema.JobSpec) -> Iterator[str]:
     if spec.managed_by not in {"", "kubernetes.io/job-controller"}:
         yield f"it is run by another controller, {spec.managed_by}"
 

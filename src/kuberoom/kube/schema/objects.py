@@ -1,32 +1,25 @@
-"""The API objects that we read, reduced to the fields that we compute from.
+"""The kinds of API object that we read, reduced to the fields that we compute from.
 
 Encoding one of these gives a valid, partial API object, which decodes to the same value.
 """
 
-from typing import Annotated, Any, ClassVar, TypeVar, get_args
+from typing import Any, ClassVar, TypeVar, get_args
 
-from msgspec import Meta, Struct, field
+from msgspec import Struct
 
-from kuberoom.kube.schema import storage
+from kuberoom.kube.schema import controllers, horizontal, policies, storage, vertical
+from kuberoom.kube.schema import node as nodes
 from kuberoom.kube.schema.pod import (
     ClaimSpec,
-    ClaimTemplate,
-    Condition,
-    Count,
-    Expression,
     LabelSelector,
     Metadata,
     Part,
     PodSpec,
     PodStatus,
-    PodTemplate,
     Quantities,
-    Toleration,
 )
-from kuberoom.kube.schema.vertical import VerticalSpec, VerticalStatus
 
 Decoded = TypeVar("Decoded", bound=Part)
-CountOrPercent = Count | Annotated[str, Meta(pattern=r"^[0-9]{1,9}%$")]
 
 
 class ApiObject(Part, frozen=True, kw_only=True, tag_field="kind", tag=True):
@@ -55,35 +48,10 @@ class Pod(ApiObject, frozen=True):
     status: PodStatus = PodStatus()
 
 
-class Taint(Part, frozen=True):
-    key: str
-    effect: str
-    value: str = ""
-
-
-class NodeSpec(Part, frozen=True):
-    taints: tuple[Taint, ...] = ()
-    unschedulable: bool = False
-    pod_cidr: str = field(default="", name="podCIDR")
-    pod_cidrs: tuple[str, ...] = field(default=(), name="podCIDRs")
-
-
-class NodeInfo(Part, frozen=True):
-    boot_id: str = field(default="", name="bootID")
-    kubelet_version: str = ""
-
-
-class NodeStatus(Part, frozen=True):
-    capacity: Quantities = {}
-    allocatable: Quantities = {}
-    conditions: tuple[Condition, ...] = ()
-    node_info: NodeInfo = NodeInfo()
-
-
 class Node(ApiObject, frozen=True):
     namespaced: ClassVar[bool] = False
-    spec: NodeSpec = NodeSpec()
-    status: NodeStatus = NodeStatus()
+    spec: nodes.NodeSpec = nodes.NodeSpec()
+    status: nodes.NodeStatus = nodes.NodeStatus()
 
 
 class Namespace(ApiObject, frozen=True):
@@ -94,44 +62,10 @@ class ServiceAccount(ApiObject, frozen=True):
     pass
 
 
-class RollingUpdate(Part, frozen=True):
-    max_surge: CountOrPercent | None = None
-    max_unavailable: CountOrPercent | None = None
-    partition: Count = 0
-
-
-class Strategy(Part, frozen=True):
-    type: str = ""
-    rolling_update: RollingUpdate = RollingUpdate()
-
-
-class Ordinals(Part, frozen=True):
-    start: Count = 0
-
-
-class ControllerSpec(Part, frozen=True):
-    replicas: Count | None = None
-    selector: LabelSelector | None = None
-    template: PodTemplate = PodTemplate()
-    strategy: Strategy = Strategy()
-    update_strategy: Strategy = Strategy()
-    pod_management_policy: str = ""
-    volume_claim_templates: tuple[ClaimTemplate, ...] = ()
-    ordinals: Ordinals = Ordinals()
-
-
-class ControllerStatus(Part, frozen=True):
-    replicas: int = 0
-    updated_replicas: int = 0
-    current_number_scheduled: int = 0
-    updated_number_scheduled: int = 0
-    conditions: tuple[Condition, ...] = ()
-
-
 class Controller(ApiObject, frozen=True):
     groups: ClassVar[tuple[str, ...]] = ("apps", "extensions")
-    spec: ControllerSpec = ControllerSpec()
-    status: ControllerStatus = ControllerStatus()
+    spec: controllers.ControllerSpec = controllers.ControllerSpec()
+    status: controllers.ControllerStatus = controllers.ControllerStatus()
 
 
 class Deployment(Controller, frozen=True):
@@ -154,178 +88,56 @@ class ReplicationController(Controller, frozen=True):
     groups: ClassVar[tuple[str, ...]] = ("",)
 
 
-class JobSpec(Part, frozen=True):
-    template: PodTemplate = PodTemplate()
-    parallelism: Count | None = None
-    completions: Count | None = None
-    managed_by: str = ""
-    suspend: bool = False
-    active_deadline_seconds: int | None = None
-
-
-class JobStatus(Part, frozen=True):
-    succeeded: int = 0
-    start_time: str | None = None
-    completion_time: str | None = None
-    conditions: tuple[Condition, ...] = ()
-
-
 class Job(ApiObject, frozen=True):
     groups: ClassVar[tuple[str, ...]] = ("batch",)
-    spec: JobSpec = JobSpec()
-    status: JobStatus = JobStatus()
-
-
-class JobTemplate(Part, frozen=True):
-    spec: JobSpec = JobSpec()
-
-
-class CronJobSpec(Part, frozen=True):
-    schedule: str = ""
-    time_zone: str = ""
-    concurrency_policy: str = "Allow"
-    suspend: bool = False
-    job_template: JobTemplate = JobTemplate()
+    spec: controllers.JobSpec = controllers.JobSpec()
+    status: controllers.JobStatus = controllers.JobStatus()
 
 
 class CronJob(ApiObject, frozen=True):
     groups: ClassVar[tuple[str, ...]] = ("batch",)
     versions: ClassVar[tuple[str, ...]] = ("v1", "v1beta1")
-    spec: CronJobSpec = CronJobSpec()
-
-
-class ScaleTarget(Part, frozen=True):
-    name: str
-    kind: str = "Deployment"
-
-
-class MetricTarget(Part, frozen=True):
-    average_utilization: int | None = None
-
-
-class ResourceMetric(Part, frozen=True):
-    name: str = ""
-    container: str = ""
-    target: MetricTarget = MetricTarget()
-    target_average_utilization: int | None = None
-
-
-class Metric(Part, frozen=True):
-    resource: ResourceMetric | None = None
-    container_resource: ResourceMetric | None = None
-
-
-class AutoscalerSpec(Part, frozen=True):
-    scale_target_ref: ScaleTarget
-    max_replicas: Count
-    min_replicas: Count = 1
-    metrics: tuple[Metric, ...] = ()
-    cpu_percent: int | None = field(default=None, name="targetCPUUtilizationPercentage")
+    spec: controllers.CronJobSpec = controllers.CronJobSpec()
 
 
 class HorizontalPodAutoscaler(ApiObject, frozen=True):
     groups: ClassVar[tuple[str, ...]] = ("autoscaling",)
     versions: ClassVar[tuple[str, ...]] = ("v2", "v1")
-    spec: AutoscalerSpec
-
-
-class TriggerMetadata(Part, frozen=True):
-    type: str = ""
-    value: str | int | float = ""
-    container_name: str = ""
-
-
-class Trigger(Part, frozen=True):
-    type: str = ""
-    metric_type: str = ""
-    metadata: TriggerMetadata = TriggerMetadata()
-
-
-class ScaledObjectSpec(Part, frozen=True):
-    scale_target_ref: ScaleTarget
-    min_replica_count: Count = 0
-    max_replica_count: Count = 100
-    triggers: tuple[Trigger, ...] = ()
+    spec: horizontal.AutoscalerSpec
 
 
 class ScaledObject(ApiObject, frozen=True):
     groups: ClassVar[tuple[str, ...]] = ("keda.sh",)
     versions: ClassVar[tuple[str, ...]] = ("v1alpha1",)
-    spec: ScaledObjectSpec
+    spec: horizontal.ScaledObjectSpec
 
 
 class VerticalPodAutoscaler(ApiObject, frozen=True):
     groups: ClassVar[tuple[str, ...]] = ("autoscaling.k8s.io",)
-    spec: VerticalSpec = VerticalSpec()
-    status: VerticalStatus = VerticalStatus()
-
-
-class DeviceClassSpec(Part, frozen=True):
-    extended_resource_name: str = ""
+    spec: vertical.VerticalSpec = vertical.VerticalSpec()
+    status: vertical.VerticalStatus = vertical.VerticalStatus()
 
 
 class DeviceClass(ApiObject, frozen=True):
     groups: ClassVar[tuple[str, ...]] = ("resource.k8s.io",)
     namespaced: ClassVar[bool] = False
-    spec: DeviceClassSpec = DeviceClassSpec()
-
-
-class LimitRangeItem(Part, frozen=True):
-    type: str = ""
-    default: Quantities = {}
-    default_request: Quantities = {}
-    min: Quantities = {}
-    max: Quantities = {}
-    max_limit_request_ratio: Quantities = {}
-
-
-class LimitRangeSpec(Part, frozen=True):
-    limits: tuple[LimitRangeItem, ...] = ()
+    spec: policies.DeviceClassSpec = policies.DeviceClassSpec()
 
 
 class LimitRange(ApiObject, frozen=True):
-    spec: LimitRangeSpec = LimitRangeSpec()
-
-
-class ScopeExpression(Part, frozen=True):
-    scope_name: str
-    operator: str = "Exists"
-    values: tuple[str, ...] = ()
-
-
-class ScopeSelector(Part, frozen=True):
-    match_expressions: tuple[ScopeExpression, ...] = ()
-
-
-class QuotaSpec(Part, frozen=True):
-    hard: Quantities = {}
-    scopes: tuple[str, ...] = ()
-    scope_selector: ScopeSelector = ScopeSelector()
-
-
-class QuotaStatus(Part, frozen=True):
-    used: Quantities = {}
+    spec: policies.LimitRangeSpec = policies.LimitRangeSpec()
 
 
 class ResourceQuota(ApiObject, frozen=True):
-    spec: QuotaSpec = QuotaSpec()
-    status: QuotaStatus = QuotaStatus()
-
-
-class Overhead(Part, frozen=True):
-    pod_fixed: Quantities = {}
-
-
-class Scheduling(Part, frozen=True):
-    node_selector: dict[str, str] = {}
-    tolerations: tuple[Toleration, ...] = ()
+    spec: policies.QuotaSpec = policies.QuotaSpec()
+    status: policies.QuotaStatus = policies.QuotaStatus()
 
 
 class RuntimeClass(ApiObject, frozen=True):
     groups: ClassVar[tuple[str, ...]] = ("node.k8s.io",)
     namespaced: ClassVar[bool] = False
-    overhead: Overhead = Overhead()
-    scheduling: Scheduling = Scheduling()
+    overhead: policies.Overhead = policies.Overhead()
+    scheduling: policies.Scheduling = policies.Scheduling()
 
 
 class PriorityClass(ApiObject, frozen=True):
@@ -336,22 +148,11 @@ class PriorityClass(ApiObject, frozen=True):
     preemption_policy: str = ""
 
 
-class DisruptionBudgetSpec(Part, frozen=True):
-    selector: LabelSelector | None = None
-    min_available: CountOrPercent | None = None
-    max_unavailable: CountOrPercent | None = None
-    unhealthy_pod_eviction_policy: str = ""
-
-
-class DisruptionBudgetStatus(Part, frozen=True):
-    disruptions_allowed: int | None = None
-
-
 class PodDisruptionBudget(ApiObject, frozen=True):
     groups: ClassVar[tuple[str, ...]] = ("policy",)
     every_namespace: ClassVar[bool] = True
-    spec: DisruptionBudgetSpec = DisruptionBudgetSpec()
-    status: DisruptionBudgetStatus = DisruptionBudgetStatus()
+    spec: policies.DisruptionBudgetSpec = policies.DisruptionBudgetSpec()
+    status: policies.DisruptionBudgetStatus = policies.DisruptionBudgetStatus()
 
 
 class PersistentVolumeClaim(ApiObject, frozen=True):
@@ -396,49 +197,15 @@ class VolumeAttachment(StorageObject, frozen=True):
     spec: storage.AttachmentSpec = storage.AttachmentSpec()
 
 
-class ServicePort(Part, frozen=True):
-    node_port: int | str = 0
-
-
-class ServiceSpec(Part, frozen=True):
-    type: str = ""
-    ports: tuple[ServicePort, ...] = ()
-    allocate_load_balancer_node_ports: bool = True
-
-
 class Service(ApiObject, frozen=True):
-    spec: ServiceSpec = ServiceSpec()
-
-
-class NodeClaimSpec(Part, frozen=True):
-    requirements: tuple[Expression, ...] = ()
-    taints: tuple[Taint, ...] = ()
-
-
-class NodeClaimTemplate(Part, frozen=True):
-    metadata: Metadata = Metadata()
-    spec: NodeClaimSpec = NodeClaimSpec()
-
-
-class NodePoolSpec(Part, frozen=True):
-    template: NodeClaimTemplate = NodeClaimTemplate()
-    limits: Quantities = {}
-    weight: int = 0
-    replicas: Count | None = None
+    spec: policies.ServiceSpec = policies.ServiceSpec()
 
 
 class NodePool(ApiObject, frozen=True):
     groups: ClassVar[tuple[str, ...]] = ("karpenter.sh",)
     versions: ClassVar[tuple[str, ...]] = ("v1", "v1beta1")
     namespaced: ClassVar[bool] = False
-    spec: NodePoolSpec = NodePoolSpec()
-
-
-class GroupStatus(Part, frozen=True):
-    name: str
-    max_size: Count
-    target: Count
-    backs_off: bool = False
+    spec: nodes.NodePoolSpec = nodes.NodePoolSpec()
 
 
 class AutoscalerStatus(ApiObject, frozen=True):
@@ -449,7 +216,7 @@ class AutoscalerStatus(ApiObject, frozen=True):
 
     groups: ClassVar[tuple[str, ...]] = ("kuberoom",)
     namespaced: ClassVar[bool] = False
-    node_groups: tuple[GroupStatus, ...] = ()
+    node_groups: tuple[nodes.GroupStatus, ...] = ()
     problem: str = ""
 
 

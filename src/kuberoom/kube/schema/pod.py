@@ -6,6 +6,7 @@ from msgspec import Meta, Struct, field
 
 Quantities = dict[str, str | int | float | None]
 Count = Annotated[int, Meta(ge=0, le=2**31 - 1)]
+CountOrPercent = Count | Annotated[str, Meta(pattern=r"^[0-9]{1,9}%$")]
 
 
 class Part(Struct, frozen=True, rename="camel", omit_defaults=True, gc=False):
