@@ -209,6 +209,8 @@ class JsonReader:
         cut = self._last_seam(seam)
         if cut < 0:
             return []
+        rest = self._buffer.index(b",", cut) + 1
+        lines = _line_breaks(self._buffer, rest)  # While the text is still in the CPU's cache.
         whole = b"".join((b"[", memoryview(self._buffer)[:cut], b"]"))
         try:
             objects = _list_decoder(kind).decode(whole)
@@ -220,8 +222,7 @@ class JsonReader:
             return []
         if not (self._dump or all(item.metadata.resource_version for item in objects)):
             return []
-        rest = self._buffer.index(b",", cut) + 1
-        self._line += _line_breaks(self._buffer, rest)
+        self._line += lines
         self._buffer = self._buffer[rest:]
         return list(objects)
 

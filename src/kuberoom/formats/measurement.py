@@ -50,7 +50,7 @@ def write_record(path: PathLike, record: MeasurementRecord) -> None:
     write_file(path, content, starting_like(_is_record))
 
 
-def parse_record(text: str, name: str) -> MeasurementRecord:
+def _parse_record(text: str, name: str) -> MeasurementRecord:
     try:
         header = msgspec.json.decode(text, type=_Header)
         if header.kind != RECORD_KIND:
@@ -76,15 +76,15 @@ def read_evidence(path: PathLike, label: str | None, cpu_percentile: float) -> l
     """A record names its own platform. CSV takes the `label`, or else the name of its file."""
     name, text = display_name(path), read_text(path, MAX_RECORD_BYTES)
     if text.lstrip().startswith("{") or name.lower().endswith(".json"):
-        return record_evidence(parse_record(text, name), name, cpu_percentile)
+        return record_evidence(_parse_record(text, name), name, cpu_percentile)
     platform = label or Path(name).name.lower().partition(".csv")[0].removesuffix("-samples")
     return [
         sample_evidence(platform, f"{name} ({node})" if node else name, samples, cpu_percentile)
-        for node, samples in parse_samples(text, name).items()
+        for node, samples in _parse_samples(text, name).items()
     ]
 
 
-def parse_samples(text: str, name: str) -> dict[str, list[Sample]]:
+def _parse_samples(text: str, name: str) -> dict[str, list[Sample]]:
     """Each node's samples in time order, however the rows were sorted. `node` is optional."""
     sheet = parse_sheet(text, name, ("time", "phase", *FIGURE_COLUMNS), ("node",))
     times, phases = sheet.times("time"), _phases(sheet)

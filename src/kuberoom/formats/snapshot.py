@@ -28,7 +28,6 @@ VERSION = 2
 MAX_BYTES = 2**30
 
 _GZIP = 31  # As zlib's `wbits`.
-_LEVEL = 6
 _LINES_IN_STEP = 256
 _END = b"\n]}\n"
 
@@ -149,7 +148,7 @@ class SnapshotWriter:
 
     def content(self, listing: Listing, progress: Progress = silent) -> bytes:
         """The file, with the objects that were added and the rest of this listing."""
-        compressor = zlib.compressobj(_LEVEL, wbits=_GZIP)
+        compressor = zlib.compressobj(wbits=_GZIP)
         parts, lines, done = [compressor.compress(self._start(listing))], iter(self._lines), 0
         while some := list(islice(lines, _LINES_IN_STEP)):
             parts.append(compressor.compress(b",\n".join([b"", *some] if done else some)))

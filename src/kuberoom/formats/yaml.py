@@ -54,7 +54,7 @@ def _number_or_text(text: str) -> object:
 
 
 @lru_cache(maxsize=4096)
-def plain_scalar(text: str) -> object:
+def _plain_scalar(text: str) -> object:
     """The value of an unquoted scalar under the YAML 1.1 rules of Kubernetes' Go parser."""
     if text in _WORDS:
         return _WORDS[text]
@@ -89,7 +89,7 @@ class _Builder:
         if kind is ScalarEvent:
             value = event.value
             if event.implicit[0] or (event.tag and event.tag.endswith(_TYPED_TAGS)):
-                value = plain_scalar(value)
+                value = _plain_scalar(value)
         elif kind is AliasEvent:
             return self._alias(event)
         elif depth >= MAX_DEPTH:

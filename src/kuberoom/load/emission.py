@@ -95,12 +95,12 @@ def chosen_target(emit: str | None, write: PathLike | None, check: bool) -> Form
 
 
 def emission(reservation: Reservation, own: Values, target: FormFile) -> Emission:
-    base = platform_settings(reservation, target.form)
+    base = _platform_settings(reservation, target.form)
     values = carried(own, target.declared().values, base.values, target.replaced_maps())
     return Emission(target, values, base)
 
 
-def platform_settings(reservation: Reservation, form: str) -> Layer:
+def _platform_settings(reservation: Reservation, form: str) -> Layer:
     """What the platform sets by itself: as recorded, else by its preset, else the defaults."""
     for evidence in reversed(reservation.evidence):
         if evidence.config is not None:

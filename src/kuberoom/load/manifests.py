@@ -78,7 +78,7 @@ def rendered_parts(
 ) -> Iterator[list[Part]]:
     """Inside the block, their charts can be rendered again."""
     sources = list(dict.fromkeys(sources))
-    check_options(sources, options)
+    _check_options(sources, options)
     with tempfile.TemporaryDirectory(prefix="kuberoom-") as scratch:
         repos = {name: real(Path(path)) for name, path in options.repos.items()}
         context = Context(options, namespace or "default", real(Path(scratch)), repos)
@@ -99,7 +99,7 @@ def _wanted(purpose: Purpose) -> Wanted:
     return wanted
 
 
-def check_options(sources: Sequence[str], options: HelmOptions) -> None:
+def _check_options(sources: Sequence[str], options: HelmOptions) -> None:
     if sets_values(options) and not any(map(helm.is_chart, sources)):
         raise InputError("--values, --set and --release need a Helm chart among the sources")
     for name, path in options.charts.items():

@@ -23,11 +23,11 @@ def kube_version(snapshot: Snapshot) -> str:
 
 def with_dumped_apis(identity: Identity, catalog: Catalog) -> Identity:
     """Add the APIs that a dump shows: those it defines, and those of its custom resources."""
-    shown = apis_shown(item for _, item in catalog.others.values())
+    shown = _apis_shown(item for _, item in catalog.others.values())
     return replace(identity, apis=tuple(sorted({*identity.apis, *shown})))
 
 
-def apis_shown(objects: Iterable[schema.Other]) -> Iterator[str]:
+def _apis_shown(objects: Iterable[schema.Other]) -> Iterator[str]:
     for item in objects:
         if schema.api_group(item.api_version):
             yield from (item.api_version, f"{item.api_version}/{item.kind}")

@@ -5,7 +5,7 @@ from sys import intern
 from typing import NamedTuple, TypeVar
 
 from msgspec import Struct
-from msgspec.structs import force_setattr, replace
+from msgspec.structs import replace
 
 from kuberoom.errors import InputError
 from kuberoom.findings.fact import Fact
@@ -164,7 +164,8 @@ class Catalog:
                 self.conflicts[key] = known[0], origin
         if isinstance(item, schema.Controller | schema.Job):
             # A Deployment's generations mostly differ in what we do not read, such as the image.
-            force_setattr(item.spec.template, "spec", self._specs.one(item.spec.template.spec))
+            template = replace(item.spec.template, spec=self._specs.one(item.spec.template.spec))
+            item = replace(item, spec=replace(item.spec, template=template))
         self._kinds.add(type(item))
         self._objects[key] = origin, item
 

@@ -7,13 +7,11 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
+from kuberoom.kube.rules.pools import INSTANCE_TYPE
 from kuberoom.kube.schema import objects as schema
 from kuberoom.model.cluster import Identity
 
 MOST_SHARING_KUBELETS = 8
-_INSTANCE_TYPE = "node.kubernetes.io/instance-type"
-
-
 _NAMES: dict[type, str] = {kind: name for name, kind in schema.RESOURCES.items()}
 
 
@@ -80,9 +78,9 @@ def narrowed(listing: Listing, scope: Scope, namespace: str | None) -> Listing:
     wanted = {name: scope.namespaces_of(name, namespace) for name in scope.resources}
 
     def is_needed(item: schema.Object) -> bool:
-        if name := _NAMES.get(type(item)):
+        if isinstance(item, schema.ApiObject) and (name := _NAMES.get(type(item))):
             namespaces = wanted.get(name, ())
-            return namespaces is None or item.metadata.namespace in namespaces  # type: ignore[union-attr]
+            return namespaces is None or item.metadata.namespace in namespaces
         return "nodepools" in wanted or not isinstance(item, schema.AutoscalerStatus)
 
     def is_missed(entry: MissingList) -> bool:
@@ -128,7 +126,7 @@ def kubelets_to_ask(nodes: Iterable[schema.Node], scope: Scope) -> list[str]:
     turns = {}
     for name in (name for name in boots if name not in sharing):
         node = ready[name]
-        size = node.metadata.labels.get(_INSTANCE_TYPE), node.status.capacity.get("cpu")
+        size = node.metadata.labels.get(INSTANCE_TYPE), node.status.capacity.get("cpu")
         sizes[size] += 1
         turns[name] = sizes[size]
     return sharing + sorted(turns, key=turns.__getitem__)[: max(0, scope.kubelets - len(sharing))]
