@@ -54,6 +54,7 @@ def test_an_installed_copy_answers_as_a_kubectl_plugin(packaged, tmp_path):
         "--no-deps",
         "--no-build-isolation",
         "--no-index",
+        "--no-compile",
     ]
     run(*pip, "--target", target, packaged(project))
 

@@ -24,8 +24,9 @@ def test_fail_beside_no_new_nodes_says_what_fails():
 
 
 def test_the_example_says_each_thing_once():
-    kuberoom("review", "--cluster", EXAMPLE, "--output-dir", "out")
+    table = kuberoom("review", "--cluster", EXAMPLE, "--output-dir", "out").out
 
+    assert max(map(len, table.splitlines())) <= 80
     card, _, rest = Path("out/report.html").read_text().partition("</header>")
     assert card.count("Keep these peaks apart") == 1
     assert rest.count("<summary>Use was not measured") == 1

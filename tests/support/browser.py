@@ -8,7 +8,7 @@ import pytest
 from tests.support.programs import require
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def browser():
     from playwright.sync_api import sync_playwright
 

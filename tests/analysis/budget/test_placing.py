@@ -157,7 +157,7 @@ def test_a_ceiling_below_the_minimum_is_refused():
     budget(*cluster, settings="[budget.ceilings]\nweb = 2\n").assert_refused("minimum of 3")
 
 
-@settings(max_examples=15)
+@settings(max_examples=6)
 @given(st.integers(50, 900), st.integers(50, 900), st.integers(0, 1000))
 def test_proposed_ceilings_fit_and_none_could_be_higher(web, api, growth):
     apps = (

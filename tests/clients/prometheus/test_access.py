@@ -8,6 +8,7 @@ import subprocess
 import sys
 import threading
 import time
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -209,7 +210,11 @@ def test_an_interrupt_does_not_wait_for_replies(store):
 
     with relaying(store.url, on_memory_queries(stalling)) as relay:
         command = [sys.executable, "-m", "kuberoom", *arguments(relay.url)]
-        with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        # A suite that a shell runs in the background ignores SIGINT, and so would its child.
+        heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+        with subprocess.Popen(
+            command, stderr=subprocess.PIPE, text=True, preexec_fn=heed
+        ) as process:
             try:
                 assert asked.wait(30)
                 process.send_signal(signal.SIGINT)

@@ -169,7 +169,7 @@ def test_a_folder_of_the_first_format_is_still_compared_and_replayed():
     comparison = run.json["comparison"]
     assert (comparison["conclusion"], comparison["workloads"]) == ("holds", [])
     assert comparison["figures"][1]["earlier"] == {"cpu": 1000, "memory": GI}
-    caveats = replay(EXAMPLE, "--compare", FROZEN).json["comparison"]["caveats"]
+    caveats = review([node("a")], "--compare", FROZEN).json["comparison"]["caveats"]
     assert "The namespace differs: it was shop, and is now all." in caveats
 
 
@@ -184,7 +184,7 @@ def test_a_folder_of_the_first_format_is_still_compared_and_replayed():
 def test_a_newer_or_damaged_report_is_refused(damage, message):
     Path("old.json").write_text(damage((FROZEN / "report.json").read_text()))
 
-    replay(EXAMPLE, "--compare", "old.json").assert_refused("old.json", message)
+    replay(FROZEN, "--compare", "old.json").assert_refused("old.json", message)
 
 
 def test_the_example_is_what_its_generator_makes_and_says_so(monkeypatch):
@@ -207,8 +207,11 @@ def test_the_example_is_what_its_generator_makes_and_says_so(monkeypatch):
 
 
 def test_formats_and_exit_codes_are_those_of_other_commands():
+    objects = [node("a"), *running("web", "1", "1Gi", "aa", namespace="shop")]
+    review(objects, *steady_use(web=(100, 512)), into="first")
+
     def run(*flags):
-        return kuberoom("review", "--cluster", EXAMPLE, "--output-dir", "out", *flags)
+        return kuberoom("review", "--cluster", "first", "--output-dir", "out", *flags)
 
     table, written = run(), contents("out")
     assert (table.code, table.out[:4]) == (0, "PASS")
@@ -217,8 +220,7 @@ def test_formats_and_exit_codes_are_those_of_other_commands():
     assert run("-o", "csv").out.startswith("topic,code,severity,subject,owner,share")
     strict = run("--strict", "--explain", "-o", "markdown")
     assert (strict.code, strict.out[:8]) == (1, "**FAIL**")
-    assert "6 pods of Deployment/shop/web" in strict.out
+    assert "2 pods of Deployment/shop/web" in strict.out
     assert contents("out") == written
     Path("empty.toml").touch()
-    review([node("a"), *running("web", "1", "1Gi", "a")], into="small")
-    assert replay("small", "--config", "empty.toml").code == 3
+    assert replay("first", "--config", "empty.toml").code == 3

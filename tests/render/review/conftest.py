@@ -2,12 +2,13 @@ import pytest
 
 from tests.review.scenes import EXAMPLE
 from tests.support.command import kuberoom
+from tests.support.paths import SAMPLES
 
 
 @pytest.fixture(scope="session")
 def example(tmp_path_factory):
-    """The bundled example's review, compared with itself so that it has that section too."""
-    earlier, folder = tmp_path_factory.mktemp("earlier"), tmp_path_factory.mktemp("example")
-    for flags in (["--output-dir", earlier], ["--output-dir", folder, "--compare", earlier]):
-        assert kuberoom("review", "--cluster", EXAMPLE, *flags).code == 0
+    """The bundled example's review, compared with another so that it has that section too."""
+    folder = tmp_path_factory.mktemp("example")
+    flags = "--output-dir", folder, "--compare", SAMPLES / "review-v1b"
+    assert kuberoom("review", "--cluster", EXAMPLE, *flags).code == 0
     return folder

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from tests.recorded import DUMPS
-from tests.review.scenes import EXAMPLE, NOWHERE, RECREATE, review, running, steady_use
+from tests.review.scenes import NOWHERE, RECREATE, review, running, steady_use
 from tests.support.command import kuberoom
 from tests.support.objects import autoscaler, node, pod, pod_spec, quota, save
 from tests.support.pools import api, members, node_pool
@@ -89,9 +89,8 @@ def test_the_headline_the_peaks_and_the_tile_agree(visit, objects, headline, pea
     assert f"**{headline}**" in Path("out/report.md").read_text()
 
 
-def test_the_example_needs_its_changes_and_labels_both_sides(visit):
-    kuberoom("review", "--cluster", EXAMPLE, "--output-dir", "out")
-    screen = first_screen(visit)
+def test_the_example_needs_its_changes_and_labels_both_sides(example, visit):
+    screen = first_screen(visit, example)
 
     assert screen["h1"].startswith("No new nodes are needed if these 16 changes are made")
     assert screen["changes"].startswith("Proposed changes 16 ")
