@@ -23,8 +23,9 @@ PRICE_LIST, REVIEW = SAMPLES / "prices-v1.csv", SAMPLES / "review-v1b"
 
 
 def test_nothing_that_was_public_is_gone():
-    now, gone = surface(), []
-    for file in (SAMPLES / "surface-v1.json", *SAMPLES.glob("surface-v[2-9].json")):
+    now, gone, frozen = surface(), [], sorted(SAMPLES.glob("surface-v*.json"))
+    assert frozen
+    for file in frozen:
         for name, parts in json.loads(file.read_text()).items():
             assert name in now, file.name
             gone += [(file.name, name, part) for part in parts if part not in now[name]]

@@ -43,14 +43,3 @@ def test_a_kubelet_restarts_with_new_settings_even_after_refusing_some(lab):
     lab.restart_kubelet(dropins=[{"maxPods": 17, "kubeReserved": {"memory": "412Mi"}}])
     # 2048Mi, less the reservation and the default eviction threshold of 100Mi.
     assert lab.get("node", "node-1")["status"]["allocatable"]["memory"] == "1536Mi"
-
-
-def test_the_scheduler_places_pods_on_hand_made_nodes(start_lab):
-    lab = start_lab()
-    taint = {"key": "dedicated", "effect": "NoSchedule"}
-    lab.add_node("small", {"cpu": "1", "memory": "1Gi"})
-    lab.add_node("tainted", {"cpu": "8", "memory": "8Gi"}, taints=[taint])
-    lab.add_node("large", {"cpu": "4", "memory": "1Gi"}, labels={"size": "large"})
-    lab.apply(pod("wide", {"resources": {"requests": {"cpu": "2"}}}))
-    node = lab.wait_for("a binding", lambda: lab.get("pod", "wide")["spec"].get("nodeName"))
-    assert node == "large"

@@ -41,6 +41,9 @@ def test_a_throttled_pod_and_an_oom_killed_pod_are_sized(start_lab):
     query = "/api/v1/query?query=container_cpu_usage_seconds_total"
     proxy = "/api/v1/namespaces/monitoring/services/prometheus:9090/proxy"
     lab.wait_for("the first scrape", lambda: lab.get("--raw", proxy + query)["data"]["result"])
+    # Far cheaper than asking for a report again and again meanwhile.
+    restarted = "--for=jsonpath={.status.containerStatuses[0].restartCount}=1"
+    lab.kubectl("wait", restarted, "pod", "--selector=app=hog", "--timeout=180s")
     found = lab.wait_for("usage of both pods", both_are_measured, seconds=180)
 
     burner, hog = found["containers"]
