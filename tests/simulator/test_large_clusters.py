@@ -27,7 +27,7 @@ def random_workloads(chance, count):
     """By name: replicas, millicores and a kind of rule."""
     kinds = ["plain", "tolerant", "selector", "alone", "spread", "port", "avoids"]
     return {
-        f"w{n}": (chance.randint(1, 9), chance.choice([100, 500, 1500]), chance.choice(kinds))
+        f"w{n}": (chance.randint(1, 9), chance.choice([100, 200, 500, 1500]), chance.choice(kinds))
         for n in range(count)
     }
 
@@ -93,6 +93,20 @@ def test_shortlists_break_no_rule_and_place_what_full_scoring_places(seed, monke
         assert kind != "avoids" or name == "w0" or not spots & quick["w0"]
     assert max(cpu.values()) <= 4000
     assert max(ports.values()) == 1
+
+
+def test_a_list_made_for_small_pods_does_not_fill_a_node_with_a_large_one():
+    """Small pods prefer the empty nodes of 2 CPUs. One of 1900m scores a half-empty 32 higher."""
+    small, large = ([f"{size}{n}" for n in range(120)] for size in ("small", "large"))
+    nodes = [*(node(name, "2", "8Gi") for name in small), *(node(n, "32", "128Gi") for n in large)]
+    waiting = [deployment(f"w{n}", pod_spec("10m", "10Mi"), replicas=1) for n in range(60)]
+    waiting.append(deployment("big", pod_spec("1900m", "4Gi"), replicas=5))
+    _, simulation = simulate(*nodes, *running("base", pod_spec("16", "64Gi"), large), *waiting)
+
+    names = [simulation.setup.table.nodes[at].name for at in placed(simulation, 1)["big"]]
+
+    assert len(names) == 5
+    assert set(names) <= set(large)
 
 
 @pytest.mark.parametrize("seed", range(10))

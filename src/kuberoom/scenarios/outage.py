@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from functools import partial
+from functools import cache, partial
 
 from msgspec.structs import replace
 
@@ -23,6 +23,7 @@ from kuberoom.simulator.outage import Outage
 from kuberoom.simulator.proof.relaxation import Problem
 from kuberoom.simulator.run import Run
 from kuberoom.simulator.state.cluster import ClusterState
+from kuberoom.simulator.state.pod_classes import PodClass
 
 
 def survives(
@@ -91,16 +92,16 @@ def _recovering(
     steady: ClusterState, losses: Sequence[Sequence[int]]
 ) -> tuple[tuple[Workload, ...], bool]:
     """The workloads that wait for their node's deletion, and whether there are others."""
-    late, others = dict[Workload, None](), False
+    late, others, stays = dict[PodClass, None](), False, cache(waits_for_deletion)
     for nodes in losses:
         halted = never_tainted(steady, nodes)
         for node in nodes:
             for group in displaced(steady, node):
-                if node in halted or waits_for_deletion(group.pod_class):
-                    late[group.pod_class.workload] = None
+                if node in halted or stays(group.pod_class):
+                    late[group.pod_class] = None
                 else:
                     others = True
-    return tuple(late), others
+    return tuple(dict.fromkeys(pod_class.workload for pod_class in late)), others
 
 
 def out_of_view_findings(snapshot: Snapshot) -> Iterator[Finding]:

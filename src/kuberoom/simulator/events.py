@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from functools import cache
 from typing import NamedTuple
 
 from kuberoom.kube.rules.zones import halts_evictions, zone_name
@@ -86,10 +87,10 @@ class FailNodes(NamedTuple):
 
     def apply(self, run: Run) -> None:
         state, moving = run.state, list[PodGroup]()
-        halted = never_tainted(state, self.nodes)
+        halted, stays = never_tainted(state, self.nodes), cache(waits_for_deletion)
         for node in (node for node in self.nodes if state.reachable[node]):
             for group in displaced(state, node):
-                waits = node in halted or waits_for_deletion(group.pod_class)
+                waits = node in halted or stays(group.pod_class)
                 (run.held.setdefault(node, []) if waits else moving).append(group)
         state.fail_nodes(state.table.mask(self.nodes))
         _queue_elsewhere(run, moving)

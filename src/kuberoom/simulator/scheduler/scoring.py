@@ -44,9 +44,9 @@ class NodeScorer:
         self._soft_taints = table.soft_taints(constraints)
         self._liked = [(table.in_any((term,)), term.weight) for term in constraints.preferred_nodes]
 
-    def best(self, nodes: Ints, count: int, order: Order) -> list[int]:
-        """So many of these nodes, with the highest score first."""
-        sample = max(LARGEST_SAMPLE, 2 * count)
+    def best(self, nodes: Ints, count: int, order: Order, sample: int = 0) -> list[int]:
+        """So many nodes out of a sample of these, with the highest score first."""
+        sample = max(LARGEST_SAMPLE, 2 * count, sample)
         if len(nodes) > sample:
             start = order.random.randrange(len(nodes))
             wrapped = nodes[: max(0, start + sample - len(nodes))]

@@ -21,6 +21,9 @@ from kuberoom.simulator.state.pod_classes import PodClass, PodGroup
 
 # A pod that this many nodes in a row do not suit has few choices, so all nodes are looked at.
 _MOST_MISSES = 16
+# The nodes were scored for another pod. One that this pod would nearly fill would score low for it,
+# so a node must have this many times its requests free.
+_HEADROOM = 3
 # Larger groups are as quick to place as arrays.
 _MOST_PODS = 200
 
@@ -57,7 +60,7 @@ class Shortlists:
             if node in taken:
                 continue
             for row, wanted in needs:
-                if free[row, node] < wanted:
+                if free[row, node] < _HEADROOM * wanted:
                     break
             else:
                 if not rules or all(rule.allows_without(node, 0) for rule in rules):
@@ -68,11 +71,11 @@ class Shortlists:
         return left
 
     def _best(self, pod_class: PodClass) -> list[int]:
-        """None if so few nodes have room that the choice among them matters."""
+        """Empty if so few nodes have room that the choice among them matters."""
         state = self._state
         suited = state.eligible(pod_class) & state.table.admitting(pod_class)
         nodes = (suited & state.fits(pod_class)).nonzero()[0]
         if len(nodes) <= SCORED_IN_FULL:
             return []
-        count = min(len(nodes), LARGEST_SAMPLE) // 10
-        return NodeScorer(state, pod_class).best(nodes, count, self._order)
+        sample = min(len(nodes), max(LARGEST_SAMPLE, len(nodes) // 2))
+        return NodeScorer(state, pod_class).best(nodes, sample // 10, self._order, sample)
