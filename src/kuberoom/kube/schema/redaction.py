@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cache
+from operator import attrgetter
 from typing import Any, get_args
 
 from msgspec import Struct
@@ -14,6 +15,7 @@ from kuberoom.kube.schema.pod import Metadata
 # What a support bundle has in place of an address or a password.
 HIDDEN = "***HIDDEN***"
 
+_MESSAGE = attrgetter("message")
 _WHOLE_OBJECT = "kubectl.kubernetes.io/last-applied-configuration"
 # Whole keys, not prefixes: injectors keep environment values and templates in their other keys.
 _HARMLESS = re.compile(
@@ -62,7 +64,7 @@ def redacted(
 
 def _without_text(item: schema.Object) -> schema.Object:
     if type(item) is schema.Pod:
-        if any([condition.message for condition in item.status.conditions]):  # noqa: C419
+        if any(map(_MESSAGE, item.status.conditions)):
             conditions = tuple(
                 c if c.type == "PodScheduled" else replace(c, message="")
                 for c in item.status.conditions
