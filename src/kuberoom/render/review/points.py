@@ -165,7 +165,7 @@ def _failures(report: ReviewReport) -> str:
     found = sorted(report.answer.today.disruptions.items(), key=lambda p: order.index(p[1].verdict))
     parts = [_drain(one) if name == "drain" else _loss(name, one) for name, one in found]
     if any(one.verdict == "fail" for _, one in found):
-        parts.append("The answer above does not allow for that.")
+        parts.append("The headline does not allow for that.")
     return " ".join(parts)
 
 
@@ -187,12 +187,12 @@ def _loss(scenario: str, one: Disruption) -> str:
         return f"The cluster survives the loss of any {noun}."
     if one.verdict == "unknown":
         return f"It is not known whether the cluster survives the loss of any {noun}."
-    which = f"a {noun}"
+    outcome = "would leave pods with nowhere to run."
     if len(one.failing) == 1:
-        which = f"{noun} {one.failing[0]}"
-    elif 1 < len(one.failing) < one.of:
-        which = f"any one of {len(one.failing):,} of the {one.of:,} {noun}s"
-    return f"Losing {which} would leave pods with nowhere to run."
+        return f"Losing {noun} {one.failing[0]} {outcome}"
+    if 1 < len(one.failing) < one.of:
+        return f"For {len(one.failing):,} of the {one.of:,} {noun}s, losing that {noun} {outcome}"
+    return f"Losing a {noun} {outcome}"
 
 
 def _cost(report: ReviewReport) -> str:
