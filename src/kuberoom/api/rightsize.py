@@ -9,15 +9,13 @@ from msgspec.structs import replace
 from kuberoom.analysis.rightsize.backtest import backtest as run_backtest
 from kuberoom.analysis.rightsize.effects import namespace_effects, node_effects
 from kuberoom.analysis.rightsize.fit import check_proposal
-from kuberoom.analysis.rightsize.patches import why_unpatchable
 from kuberoom.analysis.rightsize.policies import chosen_policy, wanted_by
-from kuberoom.analysis.rightsize.proposal import Change, propose
+from kuberoom.analysis.rightsize.proposal import propose
 from kuberoom.analysis.rightsize.report import Backtest, RightsizeReport
 from kuberoom.analysis.rightsize.usage import Usage
 from kuberoom.clients.kubernetes.kubeconfig import find_target
 from kuberoom.errors import InputError
 from kuberoom.findings.inputs import NoCluster
-from kuberoom.findings.proposal import NoPatch, NothingWritten, NotInFiles, NotWritten
 from kuberoom.formats.settings import Settings, load_settings
 from kuberoom.formats.usage_csv import read_traces
 from kuberoom.formats.writing import as_read, write_files
@@ -27,18 +25,19 @@ from kuberoom.load.collector import collector_paused
 from kuberoom.load.cost import proposal_cost
 from kuberoom.load.flags import with_sizing_flags
 from kuberoom.load.inputs import Cluster, HelmOptions, PathLike, as_paths
-from kuberoom.load.manifest_edit import Manifests, check_editable, is_built, refuse_sources
+from kuberoom.load.manifest_edit import check_editable
 from kuberoom.load.manifests import Purpose
 from kuberoom.load.patch_folder import folder_contents, is_own_patch, patch_folder
 from kuberoom.load.prices import load_prices
 from kuberoom.load.prometheus import Prometheus
+from kuberoom.load.proposal_edits import proposal_edits
 from kuberoom.load.release import check_standard_input, load_release
 from kuberoom.load.usage import check_sources, load_traces, load_usage, usage_of
-from kuberoom.load.value_files import Source, ValueEdits, app_edits, chart_edits, with_values_file
+from kuberoom.load.value_files import Source, ValueEdits, with_values_file
 from kuberoom.model.cluster import Snapshot, UnknownReason
 from kuberoom.model.coverage import InputCoverage
 from kuberoom.model.progress import Progress, silent
-from kuberoom.model.report import Verdict, by_severity, worst_verdict
+from kuberoom.model.report import by_severity, worst_verdict
 
 
 def rightsize(
@@ -132,7 +131,7 @@ def rightsize(
         if write or write_values is not None:
             purpose = Purpose("rightsize", lambda: snapshot, settings.footprint)
             source = Source(paths, helm, namespace, purpose)
-            edits = _edit(source, proposal.changes, fit.verdict, write_values)
+            edits = proposal_edits(source, proposal.changes, fit.verdict, write_values)
         files, is_as_read = edits.files, as_read(edits.originals)
         unwritten = [fact.finding() for fact in edits.facts]
         all_patches = tuple(patch for change in proposal.changes for patch in change.patches)
@@ -156,7 +155,7 @@ def rightsize(
             window_seconds=measured.window,
             containers=proposal.containers,
             autoscalers=tuple(target for change in proposal.changes for target in change.targets),
-            namespaces=namespace_effects(proposal.workloads, proposal.changes, snapshot.nodes),
+            namespaces=namespace_effects(proposal, snapshot.nodes),
             nodes=node_effects(snapshot, proposal.changes),
             fit=fit.scenarios,
             patches=all_patches,
@@ -259,25 +258,3 @@ def _from_cluster(
         prometheus, cluster, snapshot.workloads, namespace, 2 * sizing.window, progress
     )
     return usage, run_backtest(traces, sizing, snapshot, progress=progress)
-
-
-def _edit(
-    source: Source, changes: Sequence[Change], fit: Verdict, values_file: PathLike | None
-) -> ValueEdits:
-    if fit == "fail":
-        return ValueEdits(facts=[NothingWritten(source.paths)])
-    if values_file is not None:
-        edits, plain = chart_edits(source, changes, Path(values_file)), []
-    else:
-        edits, built = app_edits(source, changes), list(filter(is_built, source.paths))
-        refuse_sources([] if edits.has_apps else built)
-        plain = [path for path in source.paths if path not in built]
-    manifests = Manifests(plain, source.namespace or "default", edits.files)
-    for change in (change for change in changes if change.current.key not in edits.covered):
-        if cause := why_unpatchable(change.current, change.proposed):
-            edits.facts.append(NotWritten(NoPatch(change.current.key, cause)))
-        elif missing := manifests.add(change.patches):
-            edits.facts.append(NotInFiles(str(change.current), str(missing)))
-    edits.files |= manifests.edited()
-    edits.originals = manifests.originals() | edits.originals
-    return edits

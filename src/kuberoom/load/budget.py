@@ -5,6 +5,7 @@ from math import ceil
 from kuberoom.analysis.budget.history import History, Series
 from kuberoom.analysis.budget.ledger import Ledger, Measured
 from kuberoom.analysis.budget.settings import RESOURCES
+from kuberoom.analysis.rightsize.cases import WorkloadNames
 from kuberoom.analysis.rightsize.proposal import Proposal, propose
 from kuberoom.analysis.rightsize.usage import FORMAT_VERSION, Usage
 from kuberoom.errors import InputError
@@ -15,7 +16,6 @@ from kuberoom.load.usage import check_sources
 from kuberoom.model.cluster import Snapshot
 from kuberoom.model.progress import Progress
 from kuberoom.model.resources import Resources
-from kuberoom.model.workload import WorkloadKey
 from kuberoom.quantity import MI
 
 
@@ -56,17 +56,9 @@ def ledger_of(
 
 def history_of(snapshot: Snapshot, usage: Usage | None) -> History | None:
     """The timelines that belong to exactly one workload. A file's may lack kind and namespace."""
-    named: dict[str, list[tuple[WorkloadKey, WorkloadKey]]] = {}
-    for workload in snapshot.workloads:
-        for key in filter(None, (workload.key, workload.alias)):
-            named.setdefault(key.name, []).append((key, workload.key))
-    series = {}
+    names, series = WorkloadNames(snapshot.workloads), {}
     for used in usage.workloads if usage else ():
-        owners = {
-            owner
-            for key, owner in named.get(used.workload, ())
-            if used.namespace in {"", key.namespace} and used.kind in {"", key.kind}
-        }
+        owners = {workload.key for workload in names.matching(used.key)}
         if len(owners) == 1:
             memory = tuple(mib and mib * MI for mib in used.timeline.memory_mib)
             series[owners.pop()] = Series(used.timeline.cpu, memory)

@@ -2,14 +2,16 @@
 
 from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime
+from functools import cache
 from math import ceil
+
+import numpy as np
 
 from kuberoom.analysis.budget.host import host_use, reserved
 from kuberoom.analysis.budget.settings import RESOURCES
 from kuberoom.findings import capacity
 from kuberoom.kube.build.findings import request_findings
 from kuberoom.kube.rules.pod_resources import deciding_init_containers, with_containers
-from kuberoom.kube.rules.selectors import is_eligible
 from kuberoom.model.cluster import Node
 from kuberoom.model.pod import Pod
 from kuberoom.model.report import Finding
@@ -139,28 +141,21 @@ class _Room:
 
     def __init__(self, inputs: ReviewInputs) -> None:
         self.growing = inputs.snapshot.growing_pools
-        self._nodes = inputs.ledger.pools.nodes
-        self.known = inputs.knows_pods and bool(self._nodes)
-        self.free = {
-            n.name: (n.allocatable - inputs.requested[n.name]).positive() for n in self._nodes
-        }
+        self._pools, nodes = inputs.ledger.pools, inputs.ledger.pools.nodes
+        self.known = inputs.knows_pods and bool(nodes)
+        self.free = [(n.allocatable - inputs.requested[n.name]).positive() for n in nodes]
+        self._column = cache(lambda name: np.array([free.amount(name) for free in self.free]))
 
-    def most_pods(self, workload: Workload, enough: int) -> int:
+    def most_pods(self, workload: Workload) -> int:
         """An upper bound, since rules among pods can only lower it."""
-        wanted, count = workload.pod.requests.positive().items(), 0
-        for node in self._nodes:
-            free = self.free[node.name]
-            here = min(free.amount(name) // amount for name, amount in wanted)
-            if here and is_eligible(workload.pod.constraints, node):
-                count += here
-            if count >= enough:
-                break
-        return count
+        wanted = workload.pod.requests.positive().items()
+        each = np.min([self._column(name) // amount for name, amount in wanted], axis=0)
+        return int(each[self._pools.allowed(workload.pod.constraints)].sum())
 
 
 def _ceiling(room: _Room, workload: Workload) -> Iterator[WithAmount]:
     for _, more in autoscale_load([workload]) if room.known else ():
-        if (fitting := room.most_pods(workload, more)) < more:
+        if (fitting := room.most_pods(workload)) < more:
             ceiling, room_for = workload.replicas + more, workload.replicas + fitting
             finding = capacity.CeilingBeyondNodes(
                 str(workload), ceiling, room_for, room.growing
@@ -170,7 +165,7 @@ def _ceiling(room: _Room, workload: Workload) -> Iterator[WithAmount]:
 
 def _ceilings_together(inputs: ReviewInputs, room: _Room) -> Iterator[WithAmount]:
     load = autoscale_load(inputs.workloads)
-    short = (total_requests(load) - Resources.total(room.free.values())).only(*RESOURCES).positive()
+    short = (total_requests(load) - Resources.total(room.free)).only(*RESOURCES).positive()
     if short and room.known:
         yield capacity.CeilingsTogether(len(load), short, room.growing).finding(), short
 

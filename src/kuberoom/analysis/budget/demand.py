@@ -3,13 +3,13 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property
+from itertools import compress
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from kuberoom.analysis.budget.pools import Pools
 from kuberoom.analysis.budget.settings import AUTOSCALER, CRONJOBS, RESOURCES, STEADY, SURGE
-from kuberoom.kube.rules.selectors import is_eligible
 from kuberoom.kube.rules.utilization import use_above_requests
 from kuberoom.model.resources import Resources
 from kuberoom.model.workload import Workload, WorkloadKey
@@ -157,8 +157,9 @@ class Demand:
     def _uncovered(self, daemon: Workload) -> Iterator[str]:
         """The pool of each node that is still due a pod of the DaemonSet."""
         covered = {pod.node for pod in daemon.pods if not pod.deleted}
-        for node in self.pools.nodes if daemon.replicas else ():
-            if node.name not in covered and is_eligible(daemon.pod.constraints, node):
+        allowed = self.pools.allowed(daemon.pod.constraints).tolist()
+        for node in compress(self.pools.nodes, allowed) if daemon.replicas else ():
+            if node.name not in covered:
                 yield self.pools.of_node[node.name]
 
     def _surges(self) -> Iterator[Moment]:

@@ -5,11 +5,10 @@ from itertools import zip_longest
 
 from msgspec import Struct
 
+from kuberoom.analysis.rightsize.usage import Points
 from kuberoom.model.report import Record
 from kuberoom.model.resources import Amounts
 from kuberoom.model.workload import WorkloadKey
-
-Points = tuple[int | None, ...]
 
 
 class Series(Record, frozen=True):

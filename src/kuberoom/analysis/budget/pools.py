@@ -11,6 +11,7 @@ from kuberoom.model.constraints import Constraints
 from kuberoom.model.resources import Resources
 from kuberoom.model.workload import Workload
 from kuberoom.simulator.state.nodes import NodeTable
+from kuberoom.simulator.state.pod_classes import Mask
 
 NO_POOL = ""
 
@@ -42,8 +43,12 @@ class Pools:
             return False
         return bool(self.eligible(workload.pod.constraints))
 
+    def allowed(self, constraints: Constraints) -> Mask:
+        """Which of `nodes` such a pod may run on at all."""
+        return self._table.selected(constraints) & self._table.tolerated(constraints)
+
     def _eligible(self, constraints: Constraints) -> dict[str, int]:
-        allowed = self._table.selected(constraints) & self._table.tolerated(constraints)
+        allowed = self.allowed(constraints)
         pools = (name for name, mask in self._masks.items() if (mask & allowed).any())
         return {name: len(self.members[name]) for name in pools}
 

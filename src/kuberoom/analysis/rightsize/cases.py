@@ -14,6 +14,21 @@ from kuberoom.model.workload import Workload, WorkloadKey
 Found = dict[tuple[WorkloadKey, str], ContainerUsage]
 
 
+class WorkloadNames:
+    """Finds the workloads that a series of usage may be of. A file's lacks kind or namespace."""
+
+    def __init__(self, workloads: Iterable[Workload]) -> None:
+        self._named: dict[tuple[str, str], list[tuple[str, Workload]]] = defaultdict(list)
+        for workload in workloads:
+            for kind, namespace, name in filter(None, (workload.key, workload.alias)):
+                for place in {namespace, ""}:
+                    self._named[place, name].append((kind, workload))
+
+    def matching(self, series: WorkloadKey) -> list[Workload]:
+        named = self._named.get((series.namespace, series.name), ())
+        return [workload for kind, workload in named if series.kind in {"", kind}]
+
+
 def sized_containers(workload: Workload) -> list[Container]:
     """App containers and sidecars. An init container ends too soon for its usage to be sampled."""
     return [container for container in workload.pod.containers if container.role != "init"]
@@ -23,17 +38,13 @@ def match_usage(
     workloads: Sequence[Workload], measured: Iterable[ContainerUsage]
 ) -> tuple[Found, list[ContainerUsage]]:
     """Usage by workload and container, and the usage that names no single container."""
-    named: dict[str, list[tuple[WorkloadKey, Workload]]] = defaultdict(list)
-    for workload in workloads:
-        for key in filter(None, (workload.key, workload.alias)):
-            named[key.name].append((key, workload))
+    names = WorkloadNames(workloads)
     found: Found = {}
     unmatched = []
     for usage in measured:
         places = {
             (workload.key, container.name)
-            for key, workload in named.get(usage.workload, ())
-            if usage.namespace in {"", key.namespace} and usage.kind in {"", key.kind}
+            for workload in names.matching(usage.key)
             for container in sized_containers(workload)
             if container.name == usage.container
             or (not usage.container and container.role == "app")

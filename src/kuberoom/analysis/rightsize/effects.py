@@ -1,9 +1,9 @@
 """What a proposal adds up to, for each namespace and each node."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
-from kuberoom.analysis.rightsize.proposal import Change
+from kuberoom.analysis.rightsize.proposal import Change, Proposal
 from kuberoom.analysis.rightsize.report import Effect
 from kuberoom.analysis.rightsize.settings import RESOURCES
 from kuberoom.model.cluster import Node, Snapshot
@@ -19,18 +19,16 @@ def _effect(name: str, current: Resources, change: Resources, node: Node | None 
     return Effect(name, now, proposed, difference, allocatable)
 
 
-def namespace_effects(
-    workloads: Iterable[Workload], changes: Sequence[Change], nodes: Sequence[Node]
-) -> tuple[Effect, ...]:
+def namespace_effects(proposal: Proposal, nodes: Sequence[Node]) -> tuple[Effect, ...]:
     """The steady requests of the workloads that were sized."""
-    proposed = {change.current.key: change.proposed for change in changes}
-    grouped: dict[str, list[Workload]] = defaultdict(list)
-    for workload in workloads:
-        grouped[workload.key.namespace].append(workload)
+    grouped: dict[str, list[tuple[Workload, Workload]]] = defaultdict(list)
+    for now, then in zip(proposal.workloads, proposal.applied_to(proposal.workloads), strict=True):
+        grouped[now.key.namespace].append((now, then))
     effects = []
-    for name, members in sorted(grouped.items()):
-        before = total_requests(steady_load(members, nodes))
-        after = total_requests(steady_load((proposed.get(w.key, w) for w in members), nodes))
+    for name, pairs in sorted(grouped.items()):
+        before, after = (
+            total_requests(steady_load(side, nodes)) for side in zip(*pairs, strict=True)
+        )
         effects.append(_effect(name, before, after - before))
     return tuple(effects)
 

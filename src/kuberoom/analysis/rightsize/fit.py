@@ -37,10 +37,10 @@ def check_proposal(
         return Checked(verdicts[0], {}, findings)
     if not snapshot.nodes and "nodes" not in snapshot.coverage.refused:
         return Checked("pass", {}, [FitUnchecked().finding()])
-    changed = {change.current.key: change.proposed for change in proposal.changes}
+    changed = {change.current.key for change in proposal.changes}
     workloads = tuple(w for w in proposal.workloads if release or w.key in changed)
     current = replace(release or Release(policies=snapshot.policies), workloads=workloads)
-    proposed = replace(current, workloads=tuple(changed.get(w.key, w) for w in workloads))
+    proposed = replace(current, workloads=proposal.applied_to(workloads))
     before, after = (
         judge(snapshot, r, DECIDING, jobs, progress=progress).outcomes for r in (current, proposed)
     )

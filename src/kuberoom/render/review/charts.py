@@ -6,7 +6,7 @@ from itertools import groupby
 from math import ceil, floor, log10
 from typing import NamedTuple
 
-from kuberoom.analysis.budget.history import Points
+from kuberoom.analysis.rightsize.usage import DAY, HOUR, Points
 from kuberoom.quantity import GI, MI, TI, divide_up
 from kuberoom.render.page import Bar
 from kuberoom.render.review.words import moment
@@ -14,8 +14,7 @@ from kuberoom.review.report import NodeRow, Stage, Timeline, WorkloadRow
 
 _HEADROOM = 1.08
 _LEVELS_OF_FULLNESS = (0.25, 0.5, 0.7, 0.85, 1)
-_HOUR, _DAY = 3600, 86400
-_DATE_STEPS = (60, 300, 900, 1800, _HOUR, 3 * _HOUR, 6 * _HOUR, 12 * _HOUR, _DAY)
+_DATE_STEPS = (60, 300, 900, 1800, HOUR, 3 * HOUR, 6 * HOUR, 12 * HOUR, DAY)
 # More would run into each other on a phone.
 _MOST_DATES = 4
 
@@ -95,14 +94,14 @@ def dates(timeline: Timeline) -> list[tuple[float, str]]:
     """Where to mark round times in UTC, and their labels. At least one gives the date."""
     start, span = timeline.start, timeline.step * len(timeline.used.cpu)
     least = span / _MOST_DATES
-    step = next((one for one in _DATE_STEPS if one >= least), ceil(least / _DAY) * _DAY)
-    unit = min(step, _DAY)
+    step = next((one for one in _DATE_STEPS if one >= least), ceil(least / DAY) * DAY)
+    unit = min(step, DAY)
     times = range(divide_up(start, unit) * unit, start + span, step)
 
     def label(time: int) -> str:
-        if time % _DAY == 0:
+        if time % DAY == 0:
             return moment(time, "%d %b")
-        is_only_date = time == times[0] and all(other % _DAY for other in times)
+        is_only_date = time == times[0] and all(other % DAY for other in times)
         return moment(time, "%d %b %H:%M" if is_only_date else "%H:%M")
 
     return [(part(time - start, span), label(time)) for time in times]

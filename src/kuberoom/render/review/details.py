@@ -5,8 +5,8 @@ Lists stand for objects where there may be 150,000 of them. The page's scripts r
 
 from collections.abc import Iterable
 
-from kuberoom.analysis.budget.history import Points
 from kuberoom.analysis.budget.settings import RESOURCES
+from kuberoom.analysis.rightsize.usage import Points
 from kuberoom.model.report import plural
 from kuberoom.quantity import MI, divide_up, in_column, rounded
 from kuberoom.render.page import printable

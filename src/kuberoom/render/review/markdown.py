@@ -10,7 +10,7 @@ from kuberoom.render.page import Bar, Block, Cell, Code, Column, Figure, Table, 
 from kuberoom.render.pages.budget import amount_cells, amount_columns, budget_blocks, lines_table
 from kuberoom.render.pages.cost import cost_blocks
 from kuberoom.render.review import comparison, page, verdict, words
-from kuberoom.render.review.patches import drop_in
+from kuberoom.render.review.patches import commands, drop_in
 from kuberoom.render.review.points import points
 from kuberoom.render.review.sections import sections
 from kuberoom.review.report import Owner, ReviewReport
@@ -159,7 +159,7 @@ def _owner(owner: Owner, context: str) -> Iterator[Part]:
     for action in owner.proposals:
         yield Text(f"Wave {action.wave}: {action.key}", "strong")
         yield _bullets([*map(words.edit_text, action.edits), *action.notes])
-        apply, undo = (words.commands(action, context, rollback=back) for back in (False, True))
+        apply, undo = (commands(action, context, rollback=back) for back in (False, True))
         # One fence would let a careless paste undo the change at once.
         yield from (Code(apply, "sh"), "Rollback:", Code(undo, "sh")) if apply else ("By hand.",)
 

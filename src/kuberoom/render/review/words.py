@@ -1,20 +1,17 @@
 """Wording that the summary, the Markdown and the HTML page share."""
 
-import json
-import shlex
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 from typing import TypeVar
 
 from kuberoom.analysis.budget.ledger import known
-from kuberoom.analysis.rightsize.report import Patch
 from kuberoom.model.report import Finding, plural, some
 from kuberoom.model.resources import Resources
 from kuberoom.model.settings import format_duration
 from kuberoom.quantity import rounded_pair
 from kuberoom.review import waterfall
-from kuberoom.review.report import Action, Edit, ReviewFinding, ReviewReport, Topic, WorkloadRow
+from kuberoom.review.report import Edit, ReviewFinding, ReviewReport, Topic, WorkloadRow
 
 Listed = TypeVar("Listed", bound=Finding)
 
@@ -69,7 +66,6 @@ FINDING_TITLES = {
     "no-node-suits": "No node suits these pods",
     "no-ceiling": "An autoscaler has no ceiling",
 }
-_IMMUTABLE = {"Job", "Pod"}
 _LINES = {
     "steady": "Pods at rest",
     "host": "System, outside pods",
@@ -181,19 +177,3 @@ def facts(report: ReviewReport) -> list[tuple[str, str]]:
 def edit_text(edit: Edit) -> str:
     where = f"{edit.container}: " if edit.container else ""
     return f"{where}{edit.field} from {edit.current or 'none'} to {edit.proposed}. {edit.reason}"
-
-
-def commands(action: Action, context: str, *, rollback: bool = False) -> str:
-    """For a POSIX shell. They name the context, so that they cannot go to another cluster."""
-
-    def command(patch: Patch) -> str:
-        body = patch.rollback if rollback else patch.patch
-        body = body if patch.type == "json" else {"spec": body["spec"]}
-        words = ["kubectl", *([f"--context={context}"] if context else []), "patch"]
-        words += [f"{patch.kind.lower()}/{patch.name}", f"--namespace={patch.namespace}"]
-        words += [f"--type={patch.type}", "-p", json.dumps(body, separators=(",", ":"))]
-        return shlex.join(words)
-
-    if action.kind in _IMMUTABLE and action.patches:
-        return f"# A {action.kind} cannot be patched in place. Patch its manifest instead."
-    return "\n".join(map(command, action.patches))
