@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from fractions import Fraction
+from functools import lru_cache
 from math import isqrt
 
 from msgspec import Struct
@@ -125,6 +126,7 @@ class _Inputs(Struct, frozen=True):
     floor: int
 
 
+@lru_cache(maxsize=64)
 def _exact(number: float) -> Fraction:
     """1.15 as it is written, so that 1.15 x 100 does not round up to 116."""
     return Fraction(str(number))
