@@ -8,8 +8,7 @@ from typing import Literal
 from msgspec import Struct
 
 from kuberoom.model.report import AcceptedFinding, Derivation, Finding, plural
-from kuberoom.model.resources import Amounts
-from kuberoom.quantity import MAIN, describe
+from kuberoom.quantity import describe
 
 Tone = Literal["plain", "strong", "dim", "good", "warn", "bad"]
 
@@ -121,24 +120,6 @@ class Page(Struct, frozen=True):
         """Those that go before the blocks, and those that go after."""
         first = [f for f in findings if f.severity == "error" or f == self.cause]
         return first, [f for f in findings if f.severity != "error" and f != self.cause]
-
-
-def figure_columns(*titles: str) -> list[Column]:
-    return [Column(title, right=True) for title in titles]
-
-
-def verdict_cell(verdict: str) -> Text:
-    return Text(verdict, VERDICT_TONES[verdict])
-
-
-def fullness(requested: Amounts, allocatable: Amounts) -> float:
-    """Of CPU or of memory, whichever is fuller."""
-    return max(Bar(requested[name], allocatable[name]).share or 0 for name in MAIN)
-
-
-def not_checked_blocks(unchecked: Sequence[str]) -> Iterator[Text]:
-    if unchecked:
-        yield Text(f"Not in the input, so not checked: {'; '.join(unchecked)}.", "dim")
 
 
 def accepted_blocks(accepted: Iterable[AcceptedFinding]) -> Iterator[Text]:

@@ -10,18 +10,9 @@ from kuberoom.analysis.budget.report import PEAKS, BudgetReport, Line, Sheet, To
 from kuberoom.analysis.budget.settings import RESOURCES
 from kuberoom.model.report import some
 from kuberoom.model.resources import Amounts
+from kuberoom.render.cells import verdict_cell
 from kuberoom.render.data import flattened
-from kuberoom.render.page import (
-    Block,
-    Cell,
-    Column,
-    Figure,
-    Page,
-    Table,
-    Text,
-    Tone,
-    verdict_cell,
-)
+from kuberoom.render.page import Block, Cell, Column, Figure, Page, Table, Text, Tone
 
 Budget = BudgetReport | Sheet
 

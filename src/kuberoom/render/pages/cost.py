@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from kuberoom.analysis.cost.report import Cost, RequestCost, Saving, Share, Split
 from kuberoom.analysis.nodes.view import NO_GROUP
 from kuberoom.model.report import plural, some
-from kuberoom.render.page import Block, Cell, Column, Table, Text, figure_columns
+from kuberoom.render.cells import figure_columns
+from kuberoom.render.page import Block, Cell, Column, Table, Text
 
 _PARTS = {
     "used": "used",

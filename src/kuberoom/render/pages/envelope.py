@@ -4,18 +4,9 @@ from kuberoom.analysis.envelope.waterfall import EnvelopeReport
 from kuberoom.model.report import some
 from kuberoom.model.resources import Amounts
 from kuberoom.quantity import describe
+from kuberoom.render.cells import figure_columns
 from kuberoom.render.data import flattened
-from kuberoom.render.page import (
-    Block,
-    Cell,
-    Column,
-    Figure,
-    Page,
-    Table,
-    Text,
-    Tone,
-    figure_columns,
-)
+from kuberoom.render.page import Block, Cell, Column, Figure, Page, Table, Text, Tone
 
 
 def envelope_page(report: EnvelopeReport) -> Page:

@@ -9,20 +9,8 @@ from kuberoom.findings.pools import after_growing
 from kuberoom.model.report import Finding, plural, some
 from kuberoom.model.scenarios import DECIDING
 from kuberoom.quantity import MAIN, describe
-from kuberoom.render.page import (
-    Bar,
-    Block,
-    Cell,
-    Column,
-    Figure,
-    Page,
-    Table,
-    Text,
-    figure_columns,
-    fullness,
-    not_checked_blocks,
-    verdict_cell,
-)
+from kuberoom.render.cells import figure_columns, fullness, not_checked_blocks, verdict_cell
+from kuberoom.render.page import Bar, Block, Cell, Column, Figure, Page, Table, Text
 
 _NODES_SHOWN = 12
 _SUMMARY_WIDTH = 58

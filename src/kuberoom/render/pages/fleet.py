@@ -5,7 +5,8 @@ from collections.abc import Iterator, Mapping
 
 from kuberoom.model.fleet import FleetReport
 from kuberoom.model.report import plural
-from kuberoom.render.page import Cell, Column, Page, Table, verdict_cell
+from kuberoom.render.cells import verdict_cell
+from kuberoom.render.page import Cell, Column, Page, Table
 
 
 def fleet_page(report: FleetReport, pages: Mapping[str, Page]) -> Page:

@@ -10,9 +10,10 @@ from kuberoom.model.changes import Shift
 from kuberoom.model.report import plural, some
 from kuberoom.model.resources import Amounts
 from kuberoom.quantity import MAIN, describe_amount, exact_difference
+from kuberoom.render.cells import figure_columns
 from kuberoom.render.data import flattened
 from kuberoom.render.labels import label_cells, label_columns, label_fields
-from kuberoom.render.page import Bar, Block, Cell, Column, Figure, Page, Table, Text, figure_columns
+from kuberoom.render.page import Bar, Block, Cell, Column, Figure, Page, Table, Text
 from kuberoom.render.pages.cost import cost_blocks, request_cost_blocks, with_cost_columns
 from kuberoom.render.pages.footprint_gate import (
     changes_blocks,

@@ -11,7 +11,8 @@ from kuberoom.findings.footprint import change_ends, distance
 from kuberoom.model.report import some
 from kuberoom.model.resources import Amounts
 from kuberoom.quantity import exact_amount, format_quantity, in_order
-from kuberoom.render.page import Bar, Block, Cell, Code, Column, Figure, Table, Text, figure_columns
+from kuberoom.render.cells import figure_columns
+from kuberoom.render.page import Bar, Block, Cell, Code, Column, Figure, Table, Text
 
 _QUOTAS_SHOWN = 3
 

@@ -5,8 +5,9 @@ from collections.abc import Iterator, Mapping
 from kuberoom.analysis.footprint.groups import GroupFootprint, QuotaTerm
 from kuberoom.kube.rules.quota import term_resource
 from kuberoom.quantity import MAIN, format_quantity, in_order
+from kuberoom.render.cells import figure_columns
 from kuberoom.render.data import flattened
-from kuberoom.render.page import Cell, Column, Figure, Table, Text, figure_columns
+from kuberoom.render.page import Cell, Column, Figure, Table, Text
 
 
 def group_tables(by: str, groups: Mapping[str, GroupFootprint]) -> Iterator[Table]:

@@ -6,9 +6,10 @@ from kuberoom.analysis.nodes.report import GroupRoom, NodeRoom, NodesReport, Tot
 from kuberoom.model.report import plural, some
 from kuberoom.model.resources import Amounts
 from kuberoom.quantity import MAIN, describe, in_order
+from kuberoom.render.cells import fullness
 from kuberoom.render.data import flattened
 from kuberoom.render.labels import label_cells, label_columns, label_fields
-from kuberoom.render.page import Bar, Block, Cell, Column, Figure, Page, Table, Text, fullness
+from kuberoom.render.page import Bar, Block, Cell, Column, Figure, Page, Table, Text
 from kuberoom.render.pages.cost import cost_blocks, with_cost_columns
 from kuberoom.render.pages.node_pods import pod_records, pods_table
 

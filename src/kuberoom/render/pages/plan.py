@@ -8,18 +8,9 @@ from kuberoom.findings.plan import NoPoolSuits
 from kuberoom.model.prices import monthly
 from kuberoom.model.report import plural, some
 from kuberoom.quantity import MAIN, both
+from kuberoom.render.cells import figure_columns, verdict_cell
 from kuberoom.render.data import flattened
-from kuberoom.render.page import (
-    Block,
-    Cell,
-    Column,
-    Figure,
-    Page,
-    Table,
-    Text,
-    figure_columns,
-    verdict_cell,
-)
+from kuberoom.render.page import Block, Cell, Column, Figure, Page, Table, Text
 from kuberoom.render.pages.cost import in_full
 
 

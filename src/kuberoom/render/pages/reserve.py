@@ -8,19 +8,9 @@ from kuberoom.analysis.reserve.verify import VerifyReport
 from kuberoom.formats.kubelet.forms import FORMS
 from kuberoom.model.report import plural, some
 from kuberoom.quantity import MAIN, describe, format_amount, in_small_units
+from kuberoom.render.cells import figure_columns, verdict_cell
 from kuberoom.render.data import flattened
-from kuberoom.render.page import (
-    Block,
-    Cell,
-    Code,
-    Column,
-    Figure,
-    Page,
-    Table,
-    Text,
-    figure_columns,
-    verdict_cell,
-)
+from kuberoom.render.page import Block, Cell, Code, Column, Figure, Page, Table, Text
 
 _STATISTICS = ("p50", "p95", "max")
 

@@ -8,19 +8,10 @@ from kuberoom.model.report import plural
 from kuberoom.model.resources import Amounts
 from kuberoom.model.settings import format_duration
 from kuberoom.quantity import MI, both, in_small_units, round_up, signed
+from kuberoom.render.cells import figure_columns, verdict_cell
 from kuberoom.render.data import flattened
 from kuberoom.render.labels import label_cells, label_columns, label_fields
-from kuberoom.render.page import (
-    Block,
-    Cell,
-    Column,
-    Figure,
-    Page,
-    Table,
-    Text,
-    figure_columns,
-    verdict_cell,
-)
+from kuberoom.render.page import Block, Cell, Column, Figure, Page, Table, Text
 from kuberoom.render.pages.cost import cost_blocks, request_cost_blocks
 
 _CAUSES = {

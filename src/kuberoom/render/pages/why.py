@@ -6,16 +6,8 @@ from msgspec.structs import replace
 
 from kuberoom.analysis.why.report import WaitingPod, WhyReport
 from kuberoom.model.report import plural, some
-from kuberoom.render.page import (
-    Block,
-    Cell,
-    Column,
-    Fields,
-    Page,
-    Table,
-    not_checked_blocks,
-    verdict_cell,
-)
+from kuberoom.render.cells import not_checked_blocks, verdict_cell
+from kuberoom.render.page import Block, Cell, Column, Fields, Page, Table
 
 
 def why_page(report: WhyReport) -> Page:
