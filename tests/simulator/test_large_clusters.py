@@ -135,6 +135,12 @@ def test_the_running_count_of_a_large_selection_follows_every_fork(seed):
             state = chance.choice(states)
             expected = [sum(state.pods_on(n).values()) for n in range(len(state.alive))]
             assert state.per_node(everyone).tolist() == expected
+            zones, left_out = state.table.domains(ZONE), chance.choice([0, 0, 0, 1])
+            by_zone = [0] * zones.size
+            for at, pods_there in enumerate(expected):
+                by_zone[zones.codes[at]] += pods_there * (at != left_out)
+            among = ~state.table.mask([left_out])
+            assert state.per_domain(everyone, zones, among).tolist() == by_zone
 
 
 def random_selector(chance, keys, values):

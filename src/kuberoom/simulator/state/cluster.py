@@ -17,8 +17,9 @@ from kuberoom.model.pod import PodShape
 from kuberoom.model.resources import Resources
 from kuberoom.quantity import MI
 from kuberoom.simulator.state.growth import Growth
+from kuberoom.simulator.state.layers import Changes, Layer
 from kuberoom.simulator.state.nodes import Domains, Ints, NodeTable
-from kuberoom.simulator.state.pod_classes import Mask, PodClass, PodGroup, Spots, stays_on_its_node
+from kuberoom.simulator.state.pod_classes import Mask, PodClass, PodGroup, Spots
 from kuberoom.simulator.state.quotas import QuotaUsage
 from kuberoom.simulator.state.selector_index import Selection, SelectorIndex
 
@@ -65,31 +66,6 @@ def shared_resources(machines: Iterable[Machine], table: NodeTable) -> tuple[Sha
     return tuple(shared)
 
 
-class _Layer:
-    """The classes whose pods changed since a fork. A fork shares all earlier layers."""
-
-    def __init__(self, spots: dict[PodClass, dict[int, int]]) -> None:
-        self.spots = spots
-        # The pods of large selections on each node, in this layer and those below. Never changed
-        # in place, so that layers can share them.
-        self.totals: dict[Selection, Ints] = {}
-        self.movable: dict[int, list[PodGroup]] = {}
-        self._by_node: dict[int, dict[PodClass, None]] | None = None
-
-    def seen_on(self, node: int) -> Iterable[PodClass]:
-        """Indexed when first needed. It may include classes that have since left the node."""
-        if self._by_node is None:
-            self._by_node = {}
-            for pod_class, spots in self.spots.items():
-                self.arrived(pod_class, spots)
-        return self._by_node.get(node, ())
-
-    def arrived(self, pod_class: PodClass, nodes: Iterable[int]) -> None:
-        if self._by_node is not None:
-            for node in nodes:
-                self._by_node.setdefault(node, {})[pod_class] = None
-
-
 class ClusterState:
     """A fork shares what it has not changed, so its parent must not change while it is in use.
 
@@ -122,7 +98,7 @@ class ClusterState:
         self.needs = cache(lambda pod_class: needs(pod_class.requests, pod_class.shape))
         self.free = _free_when_empty(table)
         self.padded: Ints = np.zeros((2, len(table.nodes)), np.int64)
-        self._layers: tuple[_Layer, ...] = (_Layer({}), _Layer(placed))
+        self._layer = Layer({}, Layer(placed))
         self._charge_all(placed)
 
     def _charge_all(self, placed: Mapping[PodClass, Spots]) -> None:
@@ -141,15 +117,13 @@ class ClusterState:
         fork.free, fork.padded = self.free.copy(), self.padded.copy()
         fork.quotas = self.quotas.fork()
         fork.pending, fork.evictions = list(self.pending), list(self.evictions)
-        fork._layers = (_Layer({}), *self._layers[not self._layers[0].spots :])
+        fork._layer = Layer({}, self._layer)
         return fork
 
     def merged(self) -> ClusterState:
         """A fork with its earlier changes in one layer, so that forks of forks stay quick."""
-        fork, spots = self.fork(), dict[PodClass, dict[int, int]]()
-        for layer in reversed(self._layers[:-1]):
-            spots |= layer.spots
-        fork._layers = (_Layer({}), _Layer(spots), self._layers[-1])
+        fork = self.fork()
+        fork._layer = Layer({}, self._layer.merged())
         return fork
 
     def add_nodes(self, nodes: Sequence[Node]) -> Mask:
@@ -269,24 +243,10 @@ class ClusterState:
             return
         changes = [(node, sign * pods) for node, pods in spots.items()]
         self._charge(pod_class, changes)
-        layer = self._layers[0]
-        for selection in self.index.in_large.get(pod_class, ()):
-            if selection in layer.totals:
-                totals = layer.totals[selection] = self._resized(layer.totals[selection]).copy()
-                for node, pods in changes:
-                    totals[node] += pods
-        if (own := layer.spots.get(pod_class)) is None:
-            own = layer.spots[pod_class] = dict(self.spots(pod_class))
-        layer.arrived(pod_class, spots)
-        layer.movable.clear()
-        for node, pods in changes:
-            if left := own.get(node, 0) + pods:
-                own[node] = left
-            else:
-                own.pop(node, None)
+        self._layer.change(pod_class, changes, self.index.in_large.get(pod_class, ()))
         self.worth_retrying = True
 
-    def _charge(self, pod_class: PodClass, changes: Sequence[tuple[int, int]]) -> None:
+    def _charge(self, pod_class: PodClass, changes: Changes) -> None:
         requests, padding = self.needs(pod_class)
         if len(changes) > _FEW_NODES:
             nodes, counts = (np.array(column) for column in zip(*changes, strict=True))
@@ -306,37 +266,21 @@ class ClusterState:
         self.add(pod_class, self.spots(pod_class) if spots is None else spots, -1)
 
     def pods_on(self, node: int) -> dict[PodClass, int]:
-        found = {}
-        for layer in reversed(self._layers):
-            for pod_class in layer.seen_on(node):
-                if pods := self.spots(pod_class).get(node):
-                    found[pod_class] = pods
-        return found
+        return self._layer.pods_on(node)
 
     def movable(self, node: int) -> Sequence[PodGroup]:
         """The node's pods that neither go down with it nor are leaving anyway.
 
         Forks in which no pod has moved share the answer, since each scenario asks it of each node.
         """
-        layer = next((layer for layer in self._layers if layer.spots), self._layers[0])
-        if node not in layer.movable:
-            name = self.table.nodes[node].name
-            layer.movable[node] = [
-                PodGroup(pod_class, pods)
-                for pod_class, pods in self.pods_on(node).items()
-                if not (pod_class.terminating or stays_on_its_node(pod_class, name))
-            ]
-        return layer.movable[node]
+        return self._layer.movable(node, self.table.nodes[node].name)
 
     def changed_classes(self) -> set[PodClass]:
         """Those that have gained or lost pods since the state was made from its input."""
-        return {pod_class for layer in self._layers[:-1] for pod_class in layer.spots}
+        return self._layer.changed_classes()
 
     def spots(self, pod_class: PodClass) -> Spots:
-        for layer in self._layers:
-            if pod_class in layer.spots:
-                return layer.spots[pod_class]
-        return {}
+        return self._layer.spots(pod_class)
 
     def count(self, pod_class: PodClass) -> int:
         return sum(self.spots(pod_class).values())
@@ -344,7 +288,7 @@ class ClusterState:
     def per_node(self, pod_classes: Iterable[PodClass]) -> Ints:
         """The classes' pods on each node that is alive."""
         if isinstance(pod_classes, Selection) and pod_classes.is_large:
-            return self._totals(pod_classes) * self.alive
+            return self._layer.per_node(pod_classes, self.alive)
         counts = np.zeros(len(self.alive), np.int64)
         for spots in map(self.spots, pod_classes):
             counts[list(spots)] += np.fromiter(spots.values(), np.int64)
@@ -353,7 +297,7 @@ class ClusterState:
     def per_domain(self, selection: Selection, domains: Domains, among: Mask) -> Ints:
         """The selection's pods on these nodes, by the code of their domain."""
         if selection.is_large:
-            return domains.totals(self._totals(selection) * among)
+            return self._layer.per_domain(selection, domains, among)
         counts = np.zeros(domains.size, np.int64)
         for code, pods in self.occupied(selection, domains, among).items():
             counts[code] = pods
@@ -372,25 +316,6 @@ class ClusterState:
         """How many of the classes' pods are on nodes that have not failed."""
         reachable, found = self.reachable.data, map(self.spots, pod_classes)
         return sum(pods for spots in found for node, pods in spots.items() if reachable[node])
-
-    def _totals(self, selection: Selection, depth: int = 0) -> Ints:
-        """As of this layer. Each keeps its answer, so that a fork counts only what it changed."""
-        layer, *below = self._layers[depth:]
-        if selection not in layer.totals:
-            totals = np.zeros(len(self.alive), np.int64)
-            totals += self._totals(selection, depth + 1) if below else 0
-            for one in selection.among(layer.spots):
-                before = next((lower.spots[one] for lower in below if one in lower.spots), {})
-                for sign, spots in (1, layer.spots[one]), (-1, before):
-                    for node, pods in spots.items():
-                        totals[node] += sign * pods
-            layer.totals[selection] = totals
-        return self._resized(layer.totals[selection])
-
-    def _resized(self, totals: Ints) -> Ints:
-        """Forks that share a layer may have added different nodes, where it has no pods."""
-        missing = len(self.alive) - len(totals)
-        return np.pad(totals, (0, missing)) if missing > 0 else totals[: len(self.alive)]
 
     def fits(self, pod_class: PodClass) -> Mask:
         """A request of zero passes even on a node that is overcommitted."""
