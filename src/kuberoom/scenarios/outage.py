@@ -56,13 +56,18 @@ def _whole_zones(simulation: Simulation, target: Target, nodes: Sequence[int]) -
 
 
 def _problems(zones: LoseZones, run: Run) -> Iterator[Problem]:
-    listed = problem_after(run.start, [zones, FailNodes(run.nodes)])
+    listed = cache(lambda: problem_after(run.start, [zones, FailNodes(run.nodes)]))
     if not run.stopped or run.held:
+        deleted = problem_after(run.start, [zones, RemoveNodes(run.nodes)])
         # Those that moved first met their affinity while the dead nodes' pods still counted.
-        early = {g.pod_class for g in listed.groups if g.pod_class.shape.constraints.affinity}
-        yield problem_after(run.start, [zones, RemoveNodes(run.nodes)])._replace(vague=early)
+        early = _with_affinity(deleted) and _with_affinity(listed())
+        yield deleted._replace(vague=early)
     if run.stopped:
-        yield listed
+        yield listed()
+
+
+def _with_affinity(problem: Problem) -> set[PodClass]:
+    return {g.pod_class for g in problem.groups if g.pod_class.shape.constraints.affinity}
 
 
 def _described(target: Target, result: Result) -> Outcome:

@@ -165,8 +165,9 @@ class _Judge:
     def _refute(self, trial: Trial, run: Run) -> Proof:
         if obstacles := trial.obstacles(run):
             return Proof(obstacles)
-        problems = list(trial.problems(run))
-        for problem in problems:
+        problems = []
+        for problem in trial.problems(run):
+            problems.append(problem)
             if (proof := refute(problem, thorough=False)).obstacles:
                 return proof
         for problem in problems if self._solves_left > 0 else ():
