@@ -7,7 +7,7 @@ import pytest
 from msgspec.structs import replace
 
 from kuberoom.kube.rules.selectors import matches
-from kuberoom.model.constraints import PodTerm, Requirement
+from kuberoom.model.constraints import Constraints, PodTerm, Requirement
 from kuberoom.scenarios.targets import problem_after
 from kuberoom.simulator.events import Cordon, FailNodes
 from kuberoom.simulator.proof.bounds import bound_obstacles
@@ -18,7 +18,7 @@ from kuberoom.simulator.scheduler.shortlist import Shortlists
 from kuberoom.simulator.state.selector_index import SelectorIndex
 from tests.scenarios.scenes import away_from, running, spread
 from tests.simulator.scenes import simulate
-from tests.support.objects import ZONE, deployment, node, pod_spec
+from tests.support.objects import HOSTNAME, ZONE, deployment, node, pod_spec
 
 TAINT = {"key": "batch", "effect": "NoSchedule"}
 
@@ -144,7 +144,7 @@ def test_the_running_count_of_a_large_selection_follows_every_fork(seed):
 
 
 def random_selector(chance, keys, values):
-    operators = ["In", "In", "NotIn", "Exists", "DoesNotExist"]
+    operators = ["In", "NotIn", "NotIn", "Exists", "DoesNotExist"]
     return tuple(
         Requirement(chance.choice(keys), chance.choice(operators), tuple(chance.sample(values, 2)))
         for _ in range(chance.randrange(3))
@@ -159,24 +159,41 @@ def test_the_index_selects_what_trying_every_class_would(seed):
     def labels():
         return {key: chance.choice(values) for key in chance.sample(keys, 2)}
 
-    model = simulate(node("n"), deployment("w", pod_spec("1")))[1].setup.members[0].current
-    namespaces = {f"ns{n}": labels() for n in range(40)}
-    classes = [
-        replace(model, namespace=chance.choice(list(namespaces)), labels=labels())
-        for _ in range(120)
-    ]
-    index = SelectorIndex(classes, namespaces)
+    state = simulate(node("n"), deployment("w", pod_spec("1")))[1].setup.state
+    model, namespaces = state.index.pod_classes[0], {f"ns{n}": labels() for n in range(40)}
 
+    def random_class():
+        terms = []
+        for _ in range(chance.randrange(3)):
+            named = tuple(chance.sample(list(namespaces), chance.randrange(3)))
+            across = chance.choice([None, (), (), random_selector(chance, keys, values)])
+            terms.append(PodTerm(HOSTNAME, random_selector(chance, keys, values), named, across))
+        shape = replace(model.shape, constraints=Constraints(anti_affinity=tuple(terms)))
+        namespace = chance.choice(list(namespaces))
+        return replace(model, namespace=namespace, labels=labels(), shape=shape)
+
+    def selected(term, owner):
+        across = term.namespace_selector
+        searched = {*term.namespaces, *(n for n in namespaces if matches(across, namespaces[n]))}
+        searched = searched if term.namespaces or across is not None else {owner.namespace}
+        return [c for c in classes if c.namespace in searched and matches(term.selector, c.labels)]
+
+    classes = [random_class() for _ in range(120)]
+    state = state.fork()
+    index = state.index = SelectorIndex(classes, namespaces)
+    for one in classes:
+        state.add(one, {0: 1})
+    apart = {one: set() for one in classes}
     for owner in classes:
-        named = tuple(chance.sample(list(namespaces), chance.randrange(3)))
-        across = chance.choice([None, random_selector(chance, keys, values)])
-        term = PodTerm(ZONE, random_selector(chance, keys, values), named, across)
-        searched = {*named, *(n for n, own in namespaces.items() if matches(across, own))}
-        searched = searched if named or across is not None else {owner.namespace}
-        expected = [
-            c for c in classes if c.namespace in searched and matches(term.selector, c.labels)
-        ]
-        assert list(index.selected_by(term, owner)) == expected
+        for term in owner.shape.constraints.anti_affinity:
+            found, expected = index.selected_by(term, owner), selected(term, owner)
+            assert list(found) == expected
+            assert state.per_domain(found, state.table.hosts, state.alive)[0] == len(expected)
+            apart[owner].update(expected)
+            for other in expected:
+                apart[other].add(owner)
+    for one in classes:
+        assert {c for _, peers in index.anti_affinity_peers(one) for c in peers} == apart[one]
 
 
 def sharing_a_spread(spots, skew):

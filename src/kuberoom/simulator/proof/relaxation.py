@@ -19,7 +19,7 @@ from kuberoom.simulator.scheduler.filters import (
 from kuberoom.simulator.state.cluster import ClusterState
 from kuberoom.simulator.state.nodes import Ints
 from kuberoom.simulator.state.pod_classes import Mask, PodClass, PodGroup
-from kuberoom.simulator.state.selector_index import Selection
+from kuberoom.simulator.state.selection import Selection
 
 
 class Problem(NamedTuple):

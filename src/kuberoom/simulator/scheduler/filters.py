@@ -13,7 +13,7 @@ from kuberoom.model.constraints import Spread
 from kuberoom.simulator.state.cluster import ClusterState, SharedResource
 from kuberoom.simulator.state.nodes import Domains
 from kuberoom.simulator.state.pod_classes import Mask, PodClass
-from kuberoom.simulator.state.selector_index import Selection
+from kuberoom.simulator.state.selection import Selection
 
 
 class PodAntiAffinity:

@@ -10,7 +10,7 @@ from kuberoom.simulator.scheduler.filters import TopologySpread
 from kuberoom.simulator.state.cluster import ClusterState
 from kuberoom.simulator.state.nodes import Domains, Floats, Ints
 from kuberoom.simulator.state.pod_classes import PodClass
-from kuberoom.simulator.state.selector_index import Selection
+from kuberoom.simulator.state.selection import Selection
 
 # The scheduler scores only a sample of the nodes above this many.
 SCORED_IN_FULL = 100
@@ -90,7 +90,7 @@ class Scorer(NodeScorer):
         for term in constraints.preferred_pods:
             liked = state.index.selected_by(term, pod_class)
             self._company += self._tallies({term.topology_key: term.weight}, liked, pod_class)
-        for key, weight, affinity_peers in state.index.affinity_peers(pod_class):
+        for (key, weight), affinity_peers in state.index.affinity_peers(pod_class):
             self._company += self._tallies({key: weight}, affinity_peers, pod_class)
         soft = (
             TopologySpread(state, pod_class, spread)
@@ -142,7 +142,7 @@ def is_drawn_to_pods(state: ClusterState, pod_class: PodClass) -> bool:
     """Whether affinity scores a node higher for the pods near it. All other rules only spread."""
     terms, peers = pod_class.shape.constraints.preferred_pods, state.index.affinity_peers(pod_class)
     return bool(terms or peers) and (
-        any(term.weight > 0 for term in terms) or any(weight > 0 for _, weight, _ in peers)
+        any(term.weight > 0 for term in terms) or any(weight > 0 for (_, weight), _ in peers)
     )
 
 

@@ -21,7 +21,8 @@ from kuberoom.simulator.state.layers import Changes, Layer
 from kuberoom.simulator.state.nodes import Domains, Ints, NodeTable
 from kuberoom.simulator.state.pod_classes import Mask, PodClass, PodGroup, Spots
 from kuberoom.simulator.state.quotas import QuotaUsage
-from kuberoom.simulator.state.selector_index import Selection, SelectorIndex
+from kuberoom.simulator.state.selection import AllBut, Selection
+from kuberoom.simulator.state.selector_index import SelectorIndex
 
 # For scoring only, the scheduler takes a container that states no request to want this much.
 _UNSTATED = {"cpu": 100, "memory": 200 * MI}
@@ -287,6 +288,8 @@ class ClusterState:
 
     def per_node(self, pod_classes: Iterable[PodClass]) -> Ints:
         """The classes' pods on each node that is alive."""
+        if isinstance(pod_classes, AllBut):
+            return self.per_node(pod_classes.whole) - self.per_node(pod_classes.part)
         if isinstance(pod_classes, Selection) and pod_classes.is_large:
             return self._layer.per_node(pod_classes, self.alive)
         counts = np.zeros(len(self.alive), np.int64)
@@ -296,6 +299,9 @@ class ClusterState:
 
     def per_domain(self, selection: Selection, domains: Domains, among: Mask) -> Ints:
         """The selection's pods on these nodes, by the code of their domain."""
+        if isinstance(selection, AllBut):
+            whole = self.per_domain(selection.whole, domains, among)
+            return whole - self.per_domain(selection.part, domains, among)
         if selection.is_large:
             return self._layer.per_domain(selection, domains, among)
         counts = np.zeros(domains.size, np.int64)

@@ -9,7 +9,7 @@ import numpy as np
 
 from kuberoom.simulator.state.nodes import Domains, Ints
 from kuberoom.simulator.state.pod_classes import Mask, PodClass, PodGroup, Spots, stays_on_its_node
-from kuberoom.simulator.state.selector_index import Selection
+from kuberoom.simulator.state.selection import Selection
 
 Changes = Sequence[tuple[int, int]]
 """Nodes, and the pods that each gains, or with a negative count loses."""

@@ -1,14 +1,18 @@
 """Which pod classes select which: by affinity, spread, host port, claim or disruption budget."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache, cached_property
 from itertools import chain
+from typing import TypeVar
+
+from msgspec.structs import replace
 
 from kuberoom.kube.rules.constraints import ANY_ADDRESS
 from kuberoom.kube.rules.selectors import matches
 from kuberoom.model.constraints import (
     NAMESPACE_NAME,
+    Constraints,
     HostPort,
     Labels,
     PodTerm,
@@ -17,37 +21,12 @@ from kuberoom.model.constraints import (
     Spread,
 )
 from kuberoom.simulator.state.pod_classes import PodClass
+from kuberoom.simulator.state.selection import MANY_CLASSES, AllBut, Selection
 
 # The scheduler's hardPodAffinityWeight.
 _REQUIRED_AFFINITY_WEIGHT = 1
-# Beyond these, a running count of a selection's pods is quicker than adding them up.
-_MANY_CLASSES, _MANY_REPLICAS = 32, 200
 
-
-class Selection:
-    """The classes that a rule counts. An index has one object for each, which many rules share."""
-
-    __slots__ = ("_classes", "is_large", "lowest_priority")
-
-    def __init__(self, pod_classes: Iterable[PodClass] = ()) -> None:
-        self._classes = dict.fromkeys(pod_classes)
-        replicas = max((c.workload.replicas for c in self._classes), default=0)
-        self.is_large = len(self._classes) > _MANY_CLASSES or replicas > _MANY_REPLICAS
-        self.lowest_priority = min((c.shape.priority for c in self._classes), default=2**31)
-
-    def __contains__(self, pod_class: object) -> bool:
-        return pod_class in self._classes
-
-    def __iter__(self) -> Iterator[PodClass]:
-        return iter(self._classes)
-
-    def __len__(self) -> int:
-        return len(self._classes)
-
-    def among(self, others: Collection[PodClass]) -> list[PodClass]:
-        """Those that are in both, in no fixed order."""
-        fewer, more = sorted((self._classes, others), key=len)
-        return [pod_class for pod_class in fewer if pod_class in more]
+_Label = TypeVar("_Label")
 
 
 class SelectorIndex:
@@ -61,6 +40,7 @@ class SelectorIndex:
         # For each class, the large selections so far that have it.
         self.in_large: dict[PodClass, list[Selection]] = {}
         self._selection = cache(self._new_selection)
+        self._without = cache(self._all_but)
         self._namespaces = cache(self._selected_namespaces)
         self._matching = cache(self._match)
         self._by_value = cache(self._index_values)
@@ -105,13 +85,19 @@ class SelectorIndex:
         Those of one key are joined, but for long ones, since each class would need its own copy.
         """
         joined = []
-        for key, found in self._repulsions.get(pod_class, {}).items():
-            if small := [peers for peers in found if len(peers) <= _MANY_CLASSES]:
-                joined.append((key, self._selection(tuple(dict.fromkeys(chain(*small))))))
-            joined += [(key, peers) for peers in found if len(peers) > _MANY_CLASSES]
+        by_key: dict[str, dict[Selection, None]] = defaultdict(dict)
+        for term in pod_class.shape.constraints.anti_affinity:
+            by_key[term.topology_key][self.selected_by(term, pod_class)] = None
+        for key, stating in self._repulsions.get(pod_class, ()):
+            by_key[key][stating] = None
+        for key, found in by_key.items():
+            long = [one for one in found if isinstance(one, AllBut) or len(one) > MANY_CLASSES]
+            if short := [one for one in found if one not in long]:
+                joined.append((key, self._selection(tuple(dict.fromkeys(chain(*short))))))
+            joined += [(key, one) for one in long]
         return tuple(joined)
 
-    def affinity_peers(self, pod_class: PodClass) -> Sequence[tuple[str, int, Selection]]:
+    def affinity_peers(self, pod_class: PodClass) -> Sequence[tuple[tuple[str, int], Selection]]:
         """The classes whose affinity draws it near or puts it off, by topology key and weight."""
         return self._attractions.get(pod_class, ())
 
@@ -129,11 +115,22 @@ class SelectorIndex:
             self.in_large.setdefault(pod_class, []).append(selection)
         return selection
 
+    def _all_but(self, whole: Selection, part: Selection) -> Selection:
+        if not part:
+            return whole
+        if len(whole) > MANY_CLASSES:
+            return AllBut(whole, part)
+        return self._selection(tuple(one for one in whole if one not in part))
+
     def _not_terminating(self, selection: Selection) -> Selection:
+        if isinstance(selection, AllBut):
+            return self._without(self._staying(selection.whole), self._staying(selection.part))
         return self._selection(tuple(one for one in selection if not one.terminating))
 
     def _in_all(self, *selections: Selection) -> Selection:
         smallest = min(selections, key=len)
+        if len(selections) == 1:
+            return smallest
         return self._selection(tuple(c for c in smallest if all(c in s for s in selections)))
 
     def _selected_namespaces(
@@ -151,6 +148,14 @@ class SelectorIndex:
         return {**self._namespace_labels.get(namespace, {}), NAMESPACE_NAME: namespace}
 
     def _match(self, namespaces: frozenset[str], selector: Selector | None) -> Selection:
+        if selector and (excluding := [r for r in selector if r.operator == "NotIn"]):
+            # Each workload may leave out other values, so the rest is worked out once for all.
+            rest = tuple(r for r in selector if r.operator != "NotIn")
+            parts = (
+                self._matching(namespaces, (*rest, replace(r, operator="In"))) for r in excluding
+            )
+            part = self._selection(tuple(dict.fromkeys(chain(*parts))))
+            return self._without(self._matching(namespaces, rest), part)
         found = (self.pod_classes[at] for at in self._candidates(namespaces, selector))
         return self._selection(
             tuple(c for c in found if c.namespace in namespaces and matches(selector, c.labels))
@@ -168,7 +173,7 @@ class SelectorIndex:
                 options.append([by_value.get(value, []) for value in requirement.values])
             elif requirement.operator == "Exists":
                 options.append([by_value.get(None, [])])
-        if not options or len(namespaces) <= _MANY_CLASSES:
+        if not options or len(namespaces) <= MANY_CLASSES:
             options.append([self._by_namespace.get(name, []) for name in namespaces])
         return sorted({*chain(*min(options, key=lambda lists: sum(map(len, lists))))})
 
@@ -233,33 +238,51 @@ class SelectorIndex:
         return index
 
     @cached_property
-    def _repulsions(self) -> dict[PodClass, dict[str, dict[Selection, None]]]:
-        holders: dict[tuple[str, Selection], list[PodClass]] = defaultdict(list)
-        for pod_class in self.pod_classes:
-            for term in pod_class.shape.constraints.anti_affinity:
-                holders[term.topology_key, self.selected_by(term, pod_class)].append(pod_class)
-        index: dict[PodClass, dict[str, dict[Selection, None]]] = defaultdict(dict)
-        for (key, selected), found in holders.items():
-            stating = self._selection(tuple(found))
-            for side, peers in (stating, selected), (selected, stating):
-                for pod_class in side:
-                    index[pod_class].setdefault(key, {})[peers] = None
-        return index
+    def _repulsions(self) -> dict[PodClass, list[tuple[str, Selection]]]:
+        return self._selecting(lambda rules: [(t.topology_key, t) for t in rules.anti_affinity])
 
     @cached_property
-    def _attractions(self) -> dict[PodClass, list[tuple[str, int, Selection]]]:
-        holders: dict[tuple[str, int, Selection], list[PodClass]] = defaultdict(list)
+    def _attractions(self) -> dict[PodClass, list[tuple[tuple[str, int], Selection]]]:
+        return self._selecting(
+            lambda rules: [
+                *(((t.topology_key, _REQUIRED_AFFINITY_WEIGHT), t) for t in rules.affinity),
+                *(((t.topology_key, t.weight), t) for t in rules.preferred_pods),
+            ]
+        )
+
+    def _selecting(
+        self, terms_of: Callable[[Constraints], list[tuple[_Label, PodTerm]]]
+    ) -> dict[PodClass, list[tuple[_Label, Selection]]]:
+        """For each class, those whose terms select it, with the terms' label.
+
+        Terms that differ only in the part that they leave out make one family. It has no two terms
+        of one class, so leaving that class out for one term cannot hide another.
+        """
+        families: dict[tuple[_Label, int, Selection], dict[Selection, list[PodClass]]] = {}
+        nothing = self._selection(())
         for pod_class in self.pod_classes:
-            constraints = pod_class.shape.constraints
-            weighted = [(term, _REQUIRED_AFFINITY_WEIGHT) for term in constraints.affinity]
-            for term, weight in weighted + [(t, t.weight) for t in constraints.preferred_pods]:
-                selected = self.selected_by(term, pod_class)
-                holders[term.topology_key, weight, selected].append(pod_class)
+            for number, (label, term) in enumerate(terms_of(pod_class.shape.constraints)):
+                found = self.selected_by(term, pod_class)
+                whole, part = (
+                    (found.whole, found.part) if isinstance(found, AllBut) else (found, nothing)
+                )
+                by_part = families.setdefault((label, number, whole), {})
+                by_part.setdefault(part, []).append(pod_class)
         index = defaultdict(list)
-        for (key, weight, selected), found in holders.items():
-            stating = self._selection(tuple(found))
-            for pod_class in selected:
-                index[pod_class].append((key, weight, stating))
+        for (label, _, whole), by_part in families.items():
+            everyone = self._selection(tuple(chain(*by_part.values())))
+            sparing: dict[PodClass, tuple[Selection, ...]] = {}
+            for part in by_part:
+                sparing |= {one: (*sparing.get(one, ()), part) for one in part}
+            stating = {
+                parts: self._without(
+                    everyone, self._selection(tuple(chain(*map(by_part.__getitem__, parts))))
+                )
+                for parts in {(), *sparing.values()}
+            }
+            for pod_class in whole:
+                if others := stating[sparing.get(pod_class, ())]:
+                    index[pod_class].append((label, others))
         return index
 
 
