@@ -32,7 +32,6 @@ _PIECE = re.compile(r"(?s).{1,65536}[^\r\n]*(?:\r\n?|\n)?")
 _MISSING = frozenset({"", "-", "na", "n/a", "#n/a", "nan", "null", "none"})
 _SPACERS = re.compile("[ '\u00a0\u2009\u202f\u2019]")
 _PLAIN = re.compile(r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
-_DIGITS_AND_POINTS = re.compile("[0-9.]*")
 _GROUPED = {
     mark: re.compile(rf"[-+]?[1-9][0-9]{{0,2}}(?:\{mark}[0-9]{{2,3}})*\{mark}[0-9]{{3}}")
     for mark in ".,"
@@ -120,7 +119,8 @@ class Sheet:
     def _decimal_mark(self, column: str, whole: bool) -> str:
         """One mark serves a whole column, so any cell that allows only one reading decides."""
         ambiguous = None
-        marked = (b for b in self.columns[column].batches() if re.search("[.,]", "".join(b)))
+        batches = self.columns[column].batches()
+        marked = (cells for cells in batches if "." in (text := "".join(cells)) or "," in text)
         for cell in chain.from_iterable(map(dict.fromkeys, marked)):
             if "," not in cell and "." not in cell:
                 continue
@@ -153,7 +153,7 @@ def _evident_decimal_mark(cell: str) -> str | None:
 
 def _plain_numbers(cells: list[str], decimal: str) -> list[float] | None:
     """What `_number` gives for each, in a tenth of the time, if a program wrote them all."""
-    if decimal == "." and _DIGITS_AND_POINTS.fullmatch("".join(cells)):
+    if decimal == "." and not "".join(cells).encode().translate(None, b"0123456789."):
         with contextlib.suppress(ValueError):
             values = list(map(float, cells))
             return None if math.inf in values else values
