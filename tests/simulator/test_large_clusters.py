@@ -214,6 +214,16 @@ def test_a_failed_zone_bounds_a_spread_rule_that_workloads_share(skew, is_refute
     assert bool(bound_obstacles(problem.state, relax(problem))) == is_refuted
 
 
+@pytest.mark.parametrize(("skew", "answer"), [(19, "none"), (20, "exists")])
+def test_the_solver_holds_all_workloads_to_the_rule_that_they_share(skew, answer):
+    """Zone a counts none, so b and c take `skew` pods each. Forty workloads have one to move."""
+    problem = problem_after(sharing_a_spread(["a"] * 40, skew), [FailNodes([0])])
+    demands = relax(problem)
+
+    assert not bound_obstacles(problem.state, demands)
+    assert solve(problem.state, demands) == answer
+
+
 def test_what_that_bound_refutes_has_no_placement():
     chance, refuted = random.Random(0), 0
     for _ in range(30):

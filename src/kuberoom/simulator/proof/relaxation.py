@@ -3,7 +3,7 @@
 Whatever has no solution here has none in reality, which is what makes a `fail` a proof.
 """
 
-from collections.abc import Callable, Sequence, Set
+from collections.abc import Callable, Hashable, Sequence, Set
 from functools import cache
 from typing import NamedTuple
 
@@ -13,6 +13,7 @@ from kuberoom.simulator.scheduler.filters import (
     PodAffinity,
     PodAntiAffinity,
     Rule,
+    SharedMachine,
     TopologySpread,
     rules_for,
 )
@@ -67,7 +68,27 @@ def relax(problem: Problem) -> list[Demand]:
     def peers(others: Selection) -> _Peers:
         return _Peers(others.among(moving), others.among(vague))
 
-    return [_demand(problem, group, peers) for group in groups]
+    # Rules and masks are as long as the list of nodes, so the groups share those that are equal.
+    rules, masks = dict[Hashable, Rule](), dict[bytes, Mask]()
+    demands = []
+    for group in groups:
+        found = rules_for(problem.state, group.pod_class) if group.allowed is None else ()
+        own = [rules.setdefault(_traits(rule), rule) for rule in found]
+        demand = _demand(problem, group, own, peers)
+        nodes = demand.eligible.tobytes()
+        eligible = masks.setdefault(nodes, np.frombuffer(nodes, np.bool_))
+        demands.append(demand._replace(eligible=eligible))
+    return demands
+
+
+def _traits(rule: Rule) -> Hashable:
+    """Equal for rules that say the same in one state. Only large selections are often shared."""
+    if not rule.others.is_large or isinstance(rule, SharedMachine):
+        return rule
+    common = rule.reason, rule.others, rule.includes_self
+    if isinstance(rule, TopologySpread):
+        return *common, rule.max_skew, rule.too_few_domains, rule.counted.tobytes()
+    return (*common, *map(id, rule.all_domains)) if isinstance(rule, PodAffinity) else common
 
 
 def _joined(groups: Sequence[PodGroup]) -> list[PodGroup]:
@@ -83,14 +104,16 @@ def _joined(groups: Sequence[PodGroup]) -> list[PodGroup]:
     return list(joined.values())
 
 
-def _demand(problem: Problem, group: PodGroup, peers: Callable[[Selection], _Peers]) -> Demand:
+def _demand(
+    problem: Problem, group: PodGroup, stated: Sequence[Rule], peers: Callable[[Selection], _Peers]
+) -> Demand:
     state, pod_class = problem.state, group.pod_class
     if group.allowed is not None:
         return Demand(group, group.allowed & state.reachable, [])
     eligible = state.reachable & (state.eligible(pod_class) if group.each is None else group.each)
     eligible = eligible & state.table.admitting(pod_class)
     rules, helped = list[Rule](), list[Rule]()
-    for rule in rules_for(state, pod_class):
+    for rule in stated:
         # More pods can only tighten `PodAntiAffinity`, but may be what other rules wait for.
         if isinstance(rule, PodAffinity | TopologySpread):
             eligible = eligible & rule.labelled

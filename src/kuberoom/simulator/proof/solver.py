@@ -125,14 +125,14 @@ class _Model:
         self, pod_class: PodClass, rule: PodAffinity | TopologySpread
     ) -> list[PodClass]:
         """The class, and those that the rule counts and binds too, such as other ordinals."""
-        twins = {
-            twin: other
+        twins = [
+            (twin, other)
             for other in (rule.others if rule.includes_self else ())
             for twin in (self._rules.get(other, ()) if other is not pod_class else ())
             if _are_alike(rule, twin)
-        }
-        self._covered.update(twins)
-        return [pod_class, *dict.fromkeys(twins.values())]
+        ]
+        self._covered.update(twin for twin, _ in twins)
+        return [pod_class, *dict.fromkeys(other for _, other in twins)]
 
     def _keep_near(self, pod_class: PodClass, rule: PodAffinity) -> None:
         """Pods under one rule cannot all wait for each other: in each domain, one came first."""

@@ -1,8 +1,9 @@
 """Which pod classes select which: by affinity, spread, host port, claim or disruption budget."""
 
+import weakref
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from itertools import chain
 from typing import TypeVar
 
@@ -39,16 +40,18 @@ class SelectorIndex:
         self._namespace_labels = namespace_labels
         # For each class, the large selections so far that have it.
         self.in_large: dict[PodClass, list[Selection]] = {}
-        self._selection = cache(self._new_selection)
-        self._without = cache(self._all_but)
-        self._namespaces = cache(self._selected_namespaces)
-        self._matching = cache(self._match)
-        self._by_value = cache(self._index_values)
-        self._staying = cache(self._not_terminating)
-        self._common = cache(self._in_all)
-        self.port_users = cache(self._port_users)
-        self.spread_peers = cache(self._spread_peers)
-        self.anti_affinity_peers = cache(self._anti_affinity_peers)
+        # Caches that held the index would keep all its classes until the collector runs.
+        own = weakref.proxy(self)
+        self._selection = cache(partial(SelectorIndex._new_selection, own))
+        self._without = cache(partial(SelectorIndex._all_but, own))
+        self._namespaces = cache(partial(SelectorIndex._selected_namespaces, own))
+        self._matching = cache(partial(SelectorIndex._match, own))
+        self._by_value = cache(partial(SelectorIndex._index_values, own))
+        self._staying = cache(partial(SelectorIndex._not_terminating, own))
+        self._common = cache(partial(SelectorIndex._in_all, own))
+        self.port_users = cache(partial(SelectorIndex._port_users, own))
+        self.spread_peers = cache(partial(SelectorIndex._spread_peers, own))
+        self.anti_affinity_peers = cache(partial(SelectorIndex._anti_affinity_peers, own))
 
     def selected_by(self, term: PodTerm, owner: PodClass) -> Selection:
         names = term.namespaces
