@@ -88,3 +88,15 @@ def test_the_readme_lists_every_page():
     listed = set(re.findall(r"\(docs/([\w/-]+\.md)", pages()[ROOT / "README.md"]))
 
     assert listed == {path.relative_to(DOCS).as_posix() for path in DOCS.rglob("*.md")}
+
+
+FOR_CONTRIBUTORS = [ROOT / "CONTRIBUTING.md", DOCS / "background" / "architecture.md"]
+
+
+@pytest.mark.parametrize("page", FOR_CONTRIBUTORS, ids=lambda page: page.name)
+def test_the_paths_that_a_contributor_is_sent_to_exist(page):
+    paths = re.findall(r"`([a-z][\w.-]*/[\w./-]*)`", prose(pages()[page]))
+    roots = ROOT, ROOT / "src", ROOT / "src" / "kuberoom"
+
+    assert paths
+    assert [path for path in paths if not any((root / path).exists() for root in roots)] == []
