@@ -37,7 +37,8 @@ def bench(cache, capsys):
         ("rightsize", 1, ["prometheus", "promtool"]),
         ("help", 1, []),
         ("tenfold", 10, []),
-        ("largest", 7, []),
+        # The other questions on the largest cluster are those of the tenfold rows.
+        ("largest-review", 1, []),
         pytest.param("live", 2, ["kubectl"], marks=pytest.mark.cluster),
     ],
 )
