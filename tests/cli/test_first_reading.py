@@ -177,7 +177,8 @@ def test_a_review_says_early_why_peaks_must_take_turns_though_the_totals_have_ro
     above_the_table = prose(run.out.partition("\nLINE ")[0])
 
     assert "the cluster's totals leave room, but pool general would be" in above_the_table
-    assert "Every pod has a node. The pods request" in above_the_table
+    # 52.85 of 70.8 cores is 74.6%, which kubectl and `nodes` round down.
+    assert "Every pod has a node. The pods request 74% of the CPU" in above_the_table
     assert re.search(r"\d of the 9 nodes cannot be drained\.", above_the_table)
 
 

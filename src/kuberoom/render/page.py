@@ -37,10 +37,10 @@ class Bar(Struct, frozen=True):
     @property
     def percent(self) -> str:
         """Never 100% while something is left, nor when there is too much."""
-        if self.share is None:
+        if self.used is None or not self.total:
             return "-"
-        whole = int(self.share * 100)
-        return f"{max(whole, 101) if self.share > 1 else whole}%"
+        whole = 100 * self.used // self.total
+        return f"{max(whole, 101) if self.used > self.total else whole}%"
 
 
 class Figure(Struct, frozen=True):

@@ -8,6 +8,7 @@ from kuberoom.findings.pools import more_nodes
 from kuberoom.findings.review import too_large
 from kuberoom.model.report import plural, some
 from kuberoom.quantity import rounded_pair
+from kuberoom.render.page import Bar
 from kuberoom.render.pages.cost import in_full
 from kuberoom.render.review.trend import first_to_run_out, outlook_of
 from kuberoom.render.review.words import short_names
@@ -88,10 +89,8 @@ def _at_rest(report: ReviewReport) -> str:
     if not (steady and steady.complete and whole.cpu and whole.memory):
         return "Every pod has a node."
     asked = known(steady.current)
-    return (
-        f"Every pod has a node. The pods request {asked.cpu / whole.cpu:.0%} of the "
-        f"CPU and {asked.memory / whole.memory:.0%} of the memory."
-    )
+    cpu, memory = Bar(asked.cpu, whole.cpu).percent, Bar(asked.memory, whole.memory).percent
+    return f"Every pod has a node. The pods request {cpu} of the CPU and {memory} of the memory."
 
 
 def _stuck(one: StuckPods) -> str:
