@@ -87,7 +87,6 @@ class Answer(Record, frozen=True):
     remedies: dict[str, str]
     today: Position
     proposed: Position | None
-    not_tried: tuple[str, ...] = ()
 
     @property
     def final(self) -> Position:
