@@ -71,7 +71,11 @@ def admit_installed(
             return _pod_of(key, whole_controller(connection, key))
 
         found = dict(
-            zip(workloads, concurrently(next_pod, workloads, "templates", progress), strict=True)
+            zip(
+                workloads,
+                concurrently(next_pod, workloads, "Reading templates", progress),
+                strict=True,
+            )
         )
         pods = {workload: pod for workload, pod in found.items() if pod}
         notes = [facts.NoTemplate(workload.key) for workload in workloads if workload not in pods]
@@ -144,7 +148,9 @@ def _answers(
     def ask(workload: Workload) -> Answer:
         return dry_run(connection, workload.key.namespace, pods[workload])
 
-    return dict(zip(pods, concurrently(ask, list(pods), "dry runs", progress), strict=True))
+    return dict(
+        zip(pods, concurrently(ask, list(pods), "Asking for dry runs", progress), strict=True)
+    )
 
 
 def _with_answers(

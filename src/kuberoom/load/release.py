@@ -75,7 +75,7 @@ def read_profiles(
             return error
 
     with collector_paused():
-        results = concurrently(render, list(files.values()), "profiles", purpose.progress)
+        results = concurrently(render, list(files.values()), "Rendering profiles", purpose.progress)
     catalogs = {}
     for name, result in zip(files, results, strict=True):
         if isinstance(result, InputError):

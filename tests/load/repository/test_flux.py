@@ -211,7 +211,7 @@ def test_every_command_follows_a_repository_with_progress_and_changes_nothing_in
     assert run.json["envelope"]["cpu"] == 4000 - 1000
     seen = []
     library.compute_footprint(folder, progress=lambda *step: seen.append(step))
-    assert ("apps", 2, 2) in seen
+    assert ("Rendering apps", 2, 2) in seen
     assert sorted(Path("repo").rglob("*")) == before
     shutil.rmtree("repo/charts")
     assert kuberoom("fit", folder, "--node", "cpu=1,memory=1Gi").code == 3

@@ -48,7 +48,7 @@ def from_kubelets(
     answers = concurrently(ask, trial)
     served = {endpoint for (_, endpoint), answer in zip(trial, answers, strict=True) if answer}
     rest = [question for question in questions if question[1] in served and question not in trial]
-    return list(filter(None, answers + concurrently(ask, rest, "kubelets", progress)))
+    return list(filter(None, answers + concurrently(ask, rest, "Asking kubelets", progress)))
 
 
 def _ask(connection: Connection, name: str, endpoint: str) -> schema.ApiObject | None:

@@ -38,10 +38,10 @@ def current_use(
         except _UNUSABLE:
             return []
 
-    answers = concurrently(ask, nodes[:_TRIAL], "kubelets", progress)
+    answers = concurrently(ask, nodes[:_TRIAL], "Asking kubelets", progress)
     if not any(answers):
         return CurrentUse(None, {})
-    answers += concurrently(ask, nodes[_TRIAL:], "kubelets", progress)
+    answers += concurrently(ask, nodes[_TRIAL:], "Asking kubelets", progress)
     return CurrentUse("kubelets", {key: used for answer in answers for key, used in answer})
 
 

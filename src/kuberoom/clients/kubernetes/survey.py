@@ -46,7 +46,7 @@ def survey(
             listed.objects.extend(_autoscaler_status(connection))
         return listed
 
-    lists = concurrently_with_progress(read, scope.resources, "kinds", progress)
+    lists = concurrently_with_progress(read, scope.resources, "Listing kinds", progress)
     missing = tuple(sorted((entry for _, entry in lists if entry), key=lambda e: e.resource))
     if sum(entry.cause == "not-served" for entry in missing) == len(_ALWAYS_SERVED):
         raise ClusterError(f"{connection}: 404 for nodes and for pods; is it an API server?")

@@ -147,7 +147,9 @@ def _render_all(
     def counted(label: str, finished: int, _: int | None) -> None:
         progress(label, len(done) + finished, len(done) + len(apps))
 
-    works = concurrently(lambda app: _render(app, index, own, app.item), apps, "apps", counted)
+    works = concurrently(
+        lambda app: _render(app, index, own, app.item), apps, "Rendering apps", counted
+    )
     done.update((app.definition, work) for app, work in zip(apps, works, strict=True))
 
 
