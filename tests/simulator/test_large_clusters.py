@@ -11,7 +11,7 @@ from kuberoom.model.constraints import Constraints, PodTerm, Requirement
 from kuberoom.scenarios.targets import problem_after
 from kuberoom.simulator.events import Cordon, FailNodes
 from kuberoom.simulator.proof.bounds import bound_obstacles
-from kuberoom.simulator.proof.relaxation import relax
+from kuberoom.simulator.proof.relaxation import Problem, relax
 from kuberoom.simulator.proof.solver import solve
 from kuberoom.simulator.scheduler import scheduler
 from kuberoom.simulator.scheduler.shortlist import Shortlists
@@ -236,3 +236,20 @@ def test_what_that_bound_refutes_has_no_placement():
             assert solve(problem.state, demands) == "none"
             assert scheduler.pack(problem.state.fork(), problem.groups)
     assert 5 < refuted < 30
+
+
+def test_only_the_last_pod_is_held_to_the_skew_that_all_others_leave():
+    """In turn: early goes to a, then free's three, which have no rule, and then last goes to b."""
+    selector = {"matchExpressions": [{"key": "app", "operator": "Exists"}]}
+    rule = spread("", ZONE, nodeAffinityPolicy="Ignore")[0] | {"labelSelector": selector}
+
+    def in_zone(name, zone, replicas, *rules):
+        spec = pod_spec("100m", nodeSelector={ZONE: zone}, topologySpreadConstraints=rules)
+        return deployment(name, spec, replicas=replicas)
+
+    nodes = [node(name, labels={ZONE: name}) for name in "ab"]
+    pods = in_zone("early", "a", 1, rule), in_zone("free", "a", 3), in_zone("last", "b", 1, rule)
+    setup = simulate(*nodes, *pods)[1].setup
+    last = next(g.pod_class for g in setup.missing if g.pod_class.workload.key.name == "last")
+
+    assert solve(setup.state, relax(Problem(setup.state, setup.missing, last=last))) == "exists"

@@ -157,7 +157,8 @@ class _Model:
         for domain in rule.competing.tolist():
             added = _weighted(peers.get(domain, []), -1)
             self._at_most([(least, 1), *added], int(rule.counts[domain]))
-        alike = self._bound_alike(pod_class, rule)
+        # Only the last pod is sure to see all peers. Those of a class alike may come before them.
+        alike = [pod_class] if is_last else self._bound_alike(pod_class, rule)
         total = sum(map(self._totals.__getitem__, alike))
         for domain, columns in self._by_domain(alike, rule.domains).items():
             used, before = self._any_of(columns, total), int(rule.counts[domain])
