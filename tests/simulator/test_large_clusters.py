@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from kuberoom.kube.rules.selectors import matches
 from kuberoom.model.constraints import Constraints, PodTerm, Requirement
+from kuberoom.model.policies import Policies
 from kuberoom.scenarios.targets import problem_after
 from kuberoom.simulator.events import Cordon, FailNodes
 from kuberoom.simulator.proof.bounds import bound_obstacles
@@ -180,7 +181,7 @@ def test_the_index_selects_what_trying_every_class_would(seed):
 
     classes = [random_class() for _ in range(120)]
     state = state.fork()
-    index = state.index = SelectorIndex(classes, namespaces)
+    index = state.index = SelectorIndex(classes, Policies(namespace_labels=namespaces))
     for one in classes:
         state.add(one, {0: 1})
     apart = {one: set() for one in classes}

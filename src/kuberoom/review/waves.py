@@ -1,6 +1,5 @@
 """A safe order: changes in waves, each judged by `fit` on what the earlier ones leave."""
 
-import gc
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -58,14 +57,7 @@ def safe_order(
     order.cap()
     if reservations:
         order.reserve(reservations)
-    if order.waves:
-        _free_simulations()
     return tuple(order.waves)
-
-
-def _free_simulations() -> None:
-    """Each is as large as the cluster and refers to itself, and the collector may be paused."""
-    gc.collect(0)
 
 
 def _direction(change: Change) -> WaveName:
@@ -162,7 +154,6 @@ class _Order:
         self._add("reservations", _Trial((), outcomes, after), NOTHING, notes, reservations)
 
     def _released(self, workloads: Sequence[Workload], scenarios: Sequence[str]) -> _Trial:
-        _free_simulations()
         snapshot, inputs = self._snapshot, self._inputs
         release = Release(tuple(workloads), policies=snapshot.policies)
         setup, outcomes, _ = judge(

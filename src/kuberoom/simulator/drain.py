@@ -90,7 +90,7 @@ class Drain(NamedTuple):
             return to_evict(run.state, run.nodes)
         groups = [group for node in run.nodes for group in run.state.movable(node)]
         moving = [group for group in groups if is_replaced(group.pod_class)]
-        sure, budgets = self.sure.among(run.order.number, moving, len(run.nodes)), self.budgets
+        sure, budgets = self.sure.among(run.start, moving, len(run.nodes)), self.budgets
         others = {group.pod_class for group in groups}
         others -= {one for one in others & sure if budgets.grants_in_turn(run.start, one)}
         if not others:

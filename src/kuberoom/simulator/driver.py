@@ -50,7 +50,7 @@ class Simulation:
 
     def __init__(self, setup: Setup, *, prove: bool = True) -> None:
         self.setup, self.prove = setup, prove
-        self._steady = setup.steady_states
+        self._steady, self.sure = setup.steady_states, SurePods()
 
     def steady(self, order: int) -> ClusterState:
         """The cluster once the release's pods have been scheduled in this order."""
@@ -58,10 +58,6 @@ class Simulation:
             run = Run(self.setup.cleared, Order(order))
             self._steady[order] = run.apply([CreatePods(self.setup.missing)]).settle().state
         return self._steady[order]
-
-    @cached_property
-    def sure(self) -> SurePods:
-        return SurePods(self.steady)
 
     @cached_property
     def outgoing(self) -> list[PodGroup]:

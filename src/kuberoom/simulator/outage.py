@@ -24,7 +24,7 @@ class Outage(NamedTuple):
         in_lost_zones = (node for node in added if zone_name(listed[node]) in state.lost_zones)
         nodes = run.nodes = sorted({*(n for n in self.nodes if n < len(listed)), *in_lost_zones})
         moving = [group for node in nodes for group in displaced(state, node)]
-        sure = self.sure.among(run.order.number, moving, len(nodes))
+        sure = self.sure.among(run.start, moving, len(nodes))
         if sure.issuperset(group.pod_class for group in moving):
             return
         skip = _Skip(sure)

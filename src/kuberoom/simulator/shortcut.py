@@ -1,6 +1,6 @@
 """Skipping the pods that cannot fail to find a node, so that trying each of many nodes is quick."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -41,12 +41,11 @@ class SurePods:
     them: their rules do not count it, and it cannot take the last room in one of their domains.
     """
 
-    def __init__(self, steady: Callable[[int], ClusterState]) -> None:
-        self._steady = steady
+    def __init__(self) -> None:
         self._choices = cache(_count_choices)
 
-    def among(self, order: int, moving: Sequence[PodGroup], nodes: int) -> set[PodClass]:
-        state = self._steady(order)
+    def among(self, state: ClusterState, moving: Sequence[PodGroup], nodes: int) -> set[PodClass]:
+        """These pods leave so many nodes of a state that no longer changes."""
         groups = [*moving, *state.pending]
         needed, choices = sum(group.pods for group in groups) + nodes, {}
         for group in groups:

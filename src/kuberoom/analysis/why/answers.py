@@ -35,7 +35,6 @@ from kuberoom.simulator.state.cluster import ClusterState
 from kuberoom.simulator.state.growth import Growth
 from kuberoom.simulator.state.pod_classes import PodClass, PodGroup
 from kuberoom.simulator.state.quotas import QuotaUsage
-from kuberoom.simulator.state.selector_index import SelectorIndex
 from kuberoom.simulator.state.setup import Member, Setup
 
 # Fixes are searched for so many kinds of pod, since each takes several runs.
@@ -58,9 +57,7 @@ class Answers:
         classes = [group.pod_class for group in (*self._queue, *self._uncreated.values())]
         self._queue += [group for m, group in self._uncreated.items() if self._is_on_its_way(m)]
         start = setup.state.fork()
-        start.index = SelectorIndex(
-            [*start.index.pod_classes, *classes], setup.policies.namespace_labels
-        )
+        start.index = start.index.including(classes)
         start.quotas, start.growth = self._quotas.fork(), Growth()
         for group in self._queue:
             start.enqueue(group)

@@ -24,7 +24,6 @@ from kuberoom.simulator.scheduler.scheduler import place
 from kuberoom.simulator.state.cluster import ClusterState
 from kuberoom.simulator.state.growth import Growth
 from kuberoom.simulator.state.pod_classes import PodClass, PodGroup
-from kuberoom.simulator.state.selector_index import SelectorIndex
 
 _MOST_STEPS = 4
 # The resources of which a pod can do with less, and the unit that advice is rounded down to.
@@ -57,8 +56,7 @@ class FixSearch(NamedTuple):
         """Indexing is slow, and matters only to a pod that others select or that selects them."""
         state = self.state.fork()
         if any(rules_for(state, old)):
-            labels = state.table.policies.namespace_labels
-            state.index = SelectorIndex([*state.index.pod_classes, new], labels)
+            state.index = state.index.including([new])
         return state
 
     def _uncordon(self, group: PodGroup) -> Fix | None:

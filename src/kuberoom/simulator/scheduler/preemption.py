@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kuberoom.kube.rules.selectors import matches
+from kuberoom.model.policies import DisruptionBudget
 from kuberoom.simulator.order import Order
 from kuberoom.simulator.scheduler.filters import Rule, SharedMachine, rules_for
 from kuberoom.simulator.state.cluster import ClusterState, Eviction
@@ -56,8 +56,7 @@ class Preemptor:
         large_enough = (state.table.allocatable >= self._demand[:, None]).all(axis=0)
         self._nodes = large_enough & state.reachable & state.table.admitting(pod_class)
         self._known: dict[int, _Candidate | None] = {}
-        self._budgets = cache(self._budgets_of)
-        self._starts = cache(self._starts_of)
+        self._starts = cache(_starts)
 
     def make_room(self, among: Mask | None) -> int | None:
         """Evict the victims on the best node and return it, or None if no eviction helps."""
@@ -133,30 +132,26 @@ class Preemptor:
             starts = self._starts(pod_class).get(name, [])[:count]
             residents += [_Resident(pod_class, s) for s in starts + [_NOW] * (count - len(starts))]
         self._order.random.shuffle(residents)
-        spent, marked = Counter[int](), []
+        spent, marked = Counter[DisruptionBudget](), []
         for resident in sorted(residents, key=_importance):
             violates = False
-            for number in self._budgets(resident.pod_class):
-                spent[number] += 1
-                budget = self._state.table.policies.disruption_budgets[number]
-                violates |= spent[number] > self._allowed(budget)
+            for budget in self._budgets(resident.pod_class):
+                spent[budget] += 1
+                violates |= spent[budget] > self._allowed(budget)
             marked.append((resident, violates))
         return sorted(marked, key=lambda pair: not pair[1])
 
-    def _budgets_of(self, pod_class: PodClass) -> list[int]:
+    def _budgets(self, pod_class: PodClass) -> list[DisruptionBudget]:
         """In preemption, unlike eviction, an empty selector matches no pod."""
-        return [
-            number
-            for number, budget in enumerate(self._state.table.policies.disruption_budgets)
-            if budget.namespace == pod_class.namespace
-            and matches(budget.selector or None, pod_class.labels)
-        ]
+        return [budget for budget in self._state.index.budgets_of(pod_class) if budget.selector]
 
-    def _starts_of(self, pod_class: PodClass) -> dict[str, list[str]]:
-        starts: dict[str, list[str]] = {}
-        for pod in sorted(pod_class.pods, key=lambda pod: pod.started or _NOW):
-            starts.setdefault(pod.node, []).append(pod.started or _NOW)
-        return starts
+
+def _starts(pod_class: PodClass) -> dict[str, list[str]]:
+    """When the listed pods on each node started, the oldest first."""
+    starts: dict[str, list[str]] = {}
+    for pod in sorted(pod_class.pods, key=lambda pod: pod.started or _NOW):
+        starts.setdefault(pod.node, []).append(pod.started or _NOW)
+    return starts
 
 
 def _importance(resident: _Resident) -> tuple[int, str]:

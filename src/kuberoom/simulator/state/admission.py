@@ -32,6 +32,7 @@ from kuberoom.model.mutation import UNCHANGED, Mutation
 from kuberoom.model.pod import PodShape
 from kuberoom.model.policies import Policies
 from kuberoom.model.workload import Workload
+from kuberoom.simulator.state.caching import cached_method
 
 Case = Literal["best", "worst"]
 """Where the input leaves admission open, the reading that helps the pods or hinders them."""
@@ -56,7 +57,7 @@ class Admission:
         self.notes: list[Fact] = []
         self.doubts: dict[Case, dict[Fact, None]] = {"best": {}, "worst": {}}
         self._selector = cache(self._plugins.node_selector)
-        self._of_neighbours = cache(self._neighbours_mutations)
+        self._of_neighbours = cached_method(self._neighbours_mutations)
 
     def admitted(self, pairs: Iterable[Pair], *, is_release: bool) -> Iterator[Pair]:
         """The installed workload is changed alike, so that the two can still be compared."""

@@ -1,7 +1,7 @@
 """The status of each PodDisruptionBudget as pods come and go, and whose eviction it refuses."""
 
 from collections.abc import Iterator, Sequence
-from functools import cache, cached_property
+from functools import cached_property
 from http import HTTPStatus
 from typing import NamedTuple
 
@@ -12,6 +12,7 @@ from kuberoom.kube.rules.selectors import matches
 from kuberoom.model.pod import Pod
 from kuberoom.model.policies import BudgetStatus, DisruptionBudget
 from kuberoom.model.workload import Workload
+from kuberoom.simulator.state.caching import cached_method
 from kuberoom.simulator.state.cluster import ClusterState
 from kuberoom.simulator.state.pod_classes import PodClass
 from kuberoom.simulator.state.setup import Setup
@@ -40,14 +41,14 @@ class Budgets:
 
     def __init__(self, setup: Setup) -> None:
         self._setup = setup
-        self._elsewhere = cache(self._out_of_view)
-        self._listed = cache(self._as_listed)
+        self._elsewhere = cached_method(self._out_of_view)
+        self._listed = cached_method(self._as_listed)
         # For a state that no longer changes, such as the one that a run starts from.
-        self.grants_in_turn = cache(self._grants_in_turn)
-        self._at_rest = cache(self.status)
+        self.grants_in_turn = cached_method(self._grants_in_turn)
+        self._at_rest = cached_method(self.status)
 
     def of(self, pod_class: PodClass) -> Sequence[DisruptionBudget]:
-        return self._by_class.get(pod_class, ())
+        return () if pod_class.terminating else self._setup.state.index.budgets_of(pod_class)
 
     def status(self, state: ClusterState, budget: DisruptionBudget) -> BudgetStatus:
         """Worked out from the spec. Only the cluster knows the scale of an owner not in view."""
@@ -78,14 +79,6 @@ class Budgets:
         if len(budgets) != 1:
             return not budgets
         return self._at_rest(state, budgets[0]).allowed > 0 and all(p.ready for p in pod_class.pods)
-
-    @cached_property
-    def _by_class(self) -> dict[PodClass, list[DisruptionBudget]]:
-        found: dict[PodClass, list[DisruptionBudget]] = {}
-        for budget in self._setup.policies.disruption_budgets:
-            for pod_class in _covered(self._setup.state, budget):
-                found.setdefault(pod_class, []).append(budget)
-        return found
 
     @cached_property
     def _on_other_nodes(self) -> dict[str, list[tuple[Workload, Pod]]]:

@@ -1,12 +1,12 @@
 """The nodes that autoscalers may add to one cluster, and the pods that come with each."""
 
 from collections.abc import Sequence
-from functools import cache, lru_cache
 
 from kuberoom.kube.rules.new_nodes import counted, is_member, new_node, runs_on
 from kuberoom.model.cluster import Node, NodeGroup
 from kuberoom.model.resources import Resources
 from kuberoom.model.workload import Workload
+from kuberoom.simulator.state.caching import cached_method
 from kuberoom.simulator.state.nodes import NodeTable
 from kuberoom.simulator.state.pod_classes import PodClass
 
@@ -28,10 +28,10 @@ class Growth:
         self._numbered = sum("+" in node.name for node in nodes)
         self._daemons = [one for one in classes if one.workload.behaviour == "daemonset"]
         self._bare: list[Workload] = [c.workload for c in classes if c.workload.key.kind == "Pod"]
-        self.node = cache(self._node)
-        self.daemons_on = cache(self._daemons_on)
-        self.free_on = cache(self._free_on)
-        self.members = lru_cache(256)(self._members)
+        self.node = cached_method(self._node)
+        self.daemons_on = cached_method(self._daemons_on)
+        self.free_on = cached_method(self._free_on)
+        self.members = cached_method(self._members, 256)
 
     def _node(self, pool: str, template: Node, number: int) -> Node:
         return new_node(template, f"{pool}+{self._numbered + number}", self._bare)

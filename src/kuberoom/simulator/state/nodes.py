@@ -1,7 +1,6 @@
 """Nodes as arrays, with the filters that do not depend on other pods."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cache, lru_cache
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -18,6 +17,7 @@ from kuberoom.model.policies import Policies
 from kuberoom.model.resources import Resources
 from kuberoom.model.storage import Binding, Volume, VolumeSupply
 from kuberoom.quantity import ATTACHMENTS, in_order
+from kuberoom.simulator.state.caching import cached_method
 from kuberoom.simulator.state.pod_classes import Mask, PodClass
 
 Ints = NDArray[np.int64]
@@ -67,20 +67,20 @@ class NodeTable:
         for index, node in enumerate(nodes):
             self._by_taints.setdefault(node.taints, []).append(index)
         # Caches that last as long as this table. Callers must not change what they return.
-        self.demand = cache(self._demand)
-        self.share_of_largest = cache(self._share_of_largest)
-        self.domains = cache(self._domains)
-        self.domains_among = lru_cache(64)(self._domains_among)
+        self.demand = cached_method(self._demand)
+        self.share_of_largest = cached_method(self._share_of_largest)
+        self.domains = cached_method(self._domains)
+        self.domains_among = cached_method(self._domains_among, 64)
         self._alike: dict[Constraints, Constraints] = {}
-        self.node_rules = cache(self._node_rules)
+        self.node_rules = cached_method(self._node_rules)
         self.selected = self._by_node_rules(self._selected)
         self.tolerated = self._by_node_rules(self._tolerated)
         self.soft_taints = self._by_node_rules(self._soft_taints)
-        self.in_any = cache(self._in_any)
-        self.pools = cache(self._pools)
-        self.reach = cache(self._reach)
-        self._holding = cache(self._holds)
-        self.extended = lru_cache(8)(self._extended)
+        self.in_any = cached_method(self._in_any)
+        self.pools = cached_method(self._pools)
+        self.reach = cached_method(self._reach)
+        self._holding = cached_method(self._holds)
+        self.extended = cached_method(self._extended, 8)
         self.allocatable: Ints = np.array(list(map(self._row, self.resources)), np.int64)
         # CPU and memory, for scoring to take shares of.
         self.divisors: Floats = np.maximum(self.allocatable[:2], 1).astype(np.float64)
@@ -95,8 +95,8 @@ class NodeTable:
         return self._alike.setdefault(rules, rules)
 
     def _by_node_rules(self, find: Callable[[Constraints], _T]) -> Callable[[Constraints], _T]:
-        cached = cache(find)
-        return lambda constraints: cached(self.node_rules(constraints))
+        cached, node_rules = cached_method(find), self.node_rules
+        return lambda constraints: cached(node_rules(constraints))
 
     def mask(self, positions: Iterable[int]) -> Mask:
         chosen = ~self.everywhere

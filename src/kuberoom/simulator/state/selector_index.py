@@ -1,9 +1,8 @@
 """Which pod classes select which: by affinity, spread, host port, claim or disruption budget."""
 
-import weakref
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import cache, cached_property, partial
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
 from itertools import chain
 from typing import TypeVar
 
@@ -21,6 +20,8 @@ from kuberoom.model.constraints import (
     Selector,
     Spread,
 )
+from kuberoom.model.policies import DisruptionBudget, Policies
+from kuberoom.simulator.state.caching import cached_method
 from kuberoom.simulator.state.pod_classes import PodClass
 from kuberoom.simulator.state.selection import MANY_CLASSES, AllBut, Selection
 
@@ -33,25 +34,23 @@ _Label = TypeVar("_Label")
 class SelectorIndex:
     """Answers selectors over a fixed set of classes. Each index is built when first needed."""
 
-    def __init__(
-        self, pod_classes: Sequence[PodClass], namespace_labels: Mapping[str, Labels]
-    ) -> None:
-        self.pod_classes = pod_classes
-        self._namespace_labels = namespace_labels
+    def __init__(self, pod_classes: Sequence[PodClass], policies: Policies) -> None:
+        self.pod_classes, self._policies = pod_classes, policies
         # For each class, the large selections so far that have it.
         self.in_large: dict[PodClass, list[Selection]] = {}
-        # Caches that held the index would keep all its classes until the collector runs.
-        own = weakref.proxy(self)
-        self._selection = cache(partial(SelectorIndex._new_selection, own))
-        self._without = cache(partial(SelectorIndex._all_but, own))
-        self._namespaces = cache(partial(SelectorIndex._selected_namespaces, own))
-        self._matching = cache(partial(SelectorIndex._match, own))
-        self._by_value = cache(partial(SelectorIndex._index_values, own))
-        self._staying = cache(partial(SelectorIndex._not_terminating, own))
-        self._common = cache(partial(SelectorIndex._in_all, own))
-        self.port_users = cache(partial(SelectorIndex._port_users, own))
-        self.spread_peers = cache(partial(SelectorIndex._spread_peers, own))
-        self.anti_affinity_peers = cache(partial(SelectorIndex._anti_affinity_peers, own))
+        self._selection = cached_method(self._new_selection)
+        self._without = cached_method(self._all_but)
+        self._namespaces = cached_method(self._selected_namespaces)
+        self._matching = cached_method(self._match)
+        self._by_value = cached_method(self._index_values)
+        self._staying = cached_method(self._not_terminating)
+        self._common = cached_method(self._in_all)
+        self.port_users = cached_method(self._port_users)
+        self.spread_peers = cached_method(self._spread_peers)
+        self.anti_affinity_peers = cached_method(self._anti_affinity_peers)
+
+    def including(self, more: Iterable[PodClass]) -> "SelectorIndex":
+        return SelectorIndex([*self.pod_classes, *more], self._policies)
 
     def selected_by(self, term: PodTerm, owner: PodClass) -> Selection:
         names = term.namespaces
@@ -107,6 +106,9 @@ class SelectorIndex:
     def claim_users(self, namespace: str, claim: str) -> Selection:
         return self._selection(tuple(self._by_claim.get((namespace, claim), ())))
 
+    def budgets_of(self, pod_class: PodClass) -> Sequence[DisruptionBudget]:
+        return self._budgets_by_class.get(pod_class, ())
+
     def _port_users(self, port: HostPort) -> Selection:
         users = self._by_port.get((port.port, port.protocol), ())
         clashing = (c for ip, c in users if ip == port.ip or ANY_ADDRESS in {ip, port.ip})
@@ -148,7 +150,7 @@ class SelectorIndex:
         return frozenset([*names, *(n for n in known if matches(selector, self._labels_of(n)))])
 
     def _labels_of(self, namespace: str) -> Labels:
-        return {**self._namespace_labels.get(namespace, {}), NAMESPACE_NAME: namespace}
+        return {**self._policies.namespace_labels.get(namespace, {}), NAMESPACE_NAME: namespace}
 
     def _match(self, namespaces: frozenset[str], selector: Selector | None) -> Selection:
         if selector and (excluding := [r for r in selector if r.operator == "NotIn"]):
@@ -238,6 +240,14 @@ class SelectorIndex:
         for pod_class in self.pod_classes:
             for port in pod_class.shape.constraints.host_ports:
                 index[port.port, port.protocol].append((port.ip, pod_class))
+        return index
+
+    @cached_property
+    def _budgets_by_class(self) -> dict[PodClass, list[DisruptionBudget]]:
+        index = defaultdict(list)
+        for budget in self._policies.disruption_budgets:
+            for pod_class in self.in_namespace(budget.namespace, budget.selector):
+                index[pod_class].append(budget)
         return index
 
     @cached_property

@@ -114,7 +114,7 @@ class Setup:
         for member in self.members:
             groups = (*member.missing, *member.upgraded)
             pod_classes |= dict.fromkeys([member.current, *(group.pod_class for group in groups)])
-        index = SelectorIndex(list(pod_classes), self.policies.namespace_labels)
+        index = SelectorIndex(list(pod_classes), self.policies)
         self.state = ClusterState(self.table, index, self.placed, self._quotas)
         if groups_that_grow := [group for pool in snapshot.pools for group in pool.groups]:
             self.state.growth = Growth(
