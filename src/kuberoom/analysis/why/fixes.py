@@ -115,7 +115,8 @@ class FixSearch(NamedTuple):
         labels = {reason.wanted.key: reason.wanted.values[0] for reason in unmet}
         template = template_of(like)
         template = replace(template, labels={**template.labels, **labels})
-        free = Growth([], self.daemons, self.snapshot.nodes).free_on(template)
+        growth = Growth([], self.daemons, self.snapshot.nodes)
+        free = growth.free_on(template)
         more = (group.pod_class.shape.requests - free).positive()
         template = replace(template, allocatable=template.allocatable + more)
         count, placed = self._grown(
