@@ -16,10 +16,13 @@ from kuberoom.simulator.proof.relaxation import Problem, relax
 from kuberoom.simulator.proof.solver import solve
 from kuberoom.simulator.scheduler import scheduler
 from kuberoom.simulator.scheduler.shortlist import Shortlists
+from kuberoom.simulator.state.cluster import Eviction
+from kuberoom.simulator.state.disruption import Budgets
+from kuberoom.simulator.state.pod_classes import PodGroup
 from kuberoom.simulator.state.selector_index import SelectorIndex
 from tests.scenarios.scenes import away_from, running, spread
 from tests.simulator.scenes import simulate
-from tests.support.objects import HOSTNAME, ZONE, deployment, node, pod_spec
+from tests.support.objects import HOSTNAME, ZONE, deployment, disruption_budget, node, pod_spec
 
 TAINT = {"key": "batch", "effect": "NoSchedule"}
 
@@ -254,3 +257,32 @@ def test_only_the_last_pod_is_held_to_the_skew_that_all_others_leave():
     last = next(g.pod_class for g in setup.missing if g.pod_class.workload.key.name == "last")
 
     assert solve(setup.state, relax(Problem(setup.state, setup.missing, last=last))) == "exists"
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_status_of_a_wide_budget_follows_each_eviction(seed):
+    """Forty Deployments of 1 to 3 pods. One with no pod left, not even Pending, has no say."""
+    chance = random.Random(seed)
+    replicas = {f"w{n}": chance.randint(1, 3) for n in range(40)}
+    pods = [one for name, n in replicas.items() for one in running(name, pod_spec("1m"), "a" * n)]
+    wide = disruption_budget("all", selector={}, maxUnavailable=5)
+    setup = simulate(node("a"), *pods, wide)[1].setup
+    budgets, state = Budgets(setup), setup.state.fork()
+    bound, pending = Counter(replicas), Counter()
+
+    for _ in range(60):
+        state = chance.choice([state, state.fork()])
+        member = chance.choice(setup.members)
+        name, action = member.workload.key.name, chance.random()
+        if action < 0.1:
+            state.add(member.current, {0: 1})
+            bound[name] += 1
+        elif action < 0.2:
+            state.enqueue(PodGroup(member.current, 1))
+            pending[name] += 1
+        elif state.count(member.running[0]):
+            state.evict(Eviction(member.running[0], 0, 1))
+            bound[name] -= 1
+        status = budgets.status(state, setup.policies.disruption_budgets[0])
+        scale = sum(replicas[name] for name in bound + pending)
+        assert (status.healthy, status.expected) == (bound.total(), scale)

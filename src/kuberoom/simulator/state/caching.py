@@ -11,7 +11,10 @@ _T = TypeVar("_T")
 
 
 def cached_method(method: Callable[_P, _T], most: int | None = None) -> Callable[_P, _T]:
-    """For an object to keep of its own method. `functools.cache` would make that a cycle."""
+    """For an object to keep of its own method. `functools.cache` would make that a cycle.
+
+    Unlike a method, the result does not keep its object alive, so a caller must hold the object.
+    """
     assert isinstance(method, MethodType)
     unbound = partial(method.__func__, weakref.proxy(method.__self__))
     return cast("Callable[_P, _T]", lru_cache(most)(unbound))

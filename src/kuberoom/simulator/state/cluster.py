@@ -280,6 +280,9 @@ class ClusterState:
         """Those that have gained or lost pods since the state was made from its input."""
         return self._layer.changed_classes()
 
+    def changed_among(self, selection: Selection) -> list[PodClass]:
+        return self._layer.changed_among(selection)
+
     def spots(self, pod_class: PodClass) -> Spots:
         return self._layer.spots(pod_class)
 
@@ -318,8 +321,10 @@ class ClusterState:
                     counts[codes[node]] += pods
         return counts
 
-    def running(self, pod_classes: Iterable[PodClass]) -> int:
+    def running(self, pod_classes: Selection) -> int:
         """How many of the classes' pods are on nodes that have not failed."""
+        if pod_classes.is_large:
+            return int(self.per_node(pod_classes)[self.reachable].sum())
         reachable, found = self.reachable.data, map(self.spots, pod_classes)
         return sum(pods for spots in found for node, pods in spots.items() if reachable[node])
 

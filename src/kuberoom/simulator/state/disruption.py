@@ -14,6 +14,7 @@ from kuberoom.model.policies import BudgetStatus, DisruptionBudget
 from kuberoom.model.workload import Workload
 from kuberoom.simulator.state.caching import cached_method
 from kuberoom.simulator.state.cluster import ClusterState
+from kuberoom.simulator.state.covered import Covered, scale_of
 from kuberoom.simulator.state.pod_classes import PodClass
 from kuberoom.simulator.state.setup import Setup
 
@@ -31,9 +32,8 @@ def disruptions_allowed(state: ClusterState, budget: DisruptionBudget) -> int:
     """As the scheduler reads it: the listed status, moved by the pods that came or went since."""
     if budget.allowed is None:
         return _status(state, budget).allowed
-    covered = _covered(state, budget)
-    present = state.running(covered)
-    return max(0, budget.allowed + present - sum(len(pod_class.pods) for pod_class in covered))
+    covered = state.index.covered_by(budget)
+    return max(0, budget.allowed + state.running(covered.classes) - covered.pods)
 
 
 class Budgets:
@@ -97,14 +97,14 @@ class Budgets:
     def _as_listed(self, budget: DisruptionBudget) -> BudgetStatus | None:
         """Our status for the pods as listed, where the cluster's still holds and is another."""
         state = self._setup.state
-        owners = (pod_class.workload for pod_class in _covered(state, budget))
+        owners = state.index.covered_by(budget).by_owner
         if budget.allowed is None or not self._released.isdisjoint(owners):
             return None
         status = _status(state, budget, self._elsewhere(budget))
         return None if status.allowed == budget.allowed else status
 
     def _lacks_scale(self, budget: DisruptionBudget) -> bool:
-        owners = (pod_class.workload for pod_class in _covered(self._setup.state, budget))
+        owners = self._setup.state.index.covered_by(budget).by_owner
         return needs_scale(budget) and any(w.from_pods and w.key.kind != "Pod" for w in owners)
 
     def _out_of_view(self, budget: DisruptionBudget) -> list[tuple[Workload, Pod]]:
@@ -117,28 +117,31 @@ def readiness(state: ClusterState, pod_class: PodClass, node: int) -> Readiness:
     return "ready" if not unready else "pending" if unready[0].phase == "Pending" else "unready"
 
 
-def _covered(state: ClusterState, budget: DisruptionBudget) -> list[PodClass]:
-    selected = state.index.in_namespace(budget.namespace, budget.selector)
-    return [pod_class for pod_class in selected if not pod_class.terminating]
-
-
 def _status(
     state: ClusterState, budget: DisruptionBudget, elsewhere: Sequence[tuple[Workload, Pod]] = ()
 ) -> BudgetStatus:
-    covered = set(_covered(state, budget))
-    waiting = [group for group in state.pending if group.pod_class in covered]
-    present = [pod_class for pod_class in covered if state.spots(pod_class)]
-    bound = state.running(present)
+    covered = state.index.covered_by(budget)
+    waiting = [group for group in state.pending if group.pod_class in covered.classes]
+    bound = state.running(covered.classes)
+    present = filter(state.spots, covered.unready)
     unready = sum(len(pods) for one in present for pods in _still_unready(state, one).values())
-    owners = {one.workload for one in (*present, *(group.pod_class for group in waiting))}
-    owners.update(workload for workload, _ in elsewhere)
-    has_scale = not any(owner.batch or owner.behaviour == "daemonset" for owner in owners)
+    others = {*(group.pod_class.workload for group in waiting), *(w for w, _ in elsewhere)}
     return budget_status(
         budget,
         pods=bound + sum(group.pods for group in waiting) + len(elsewhere),
         healthy=bound - unready + sum(pod.ready for _, pod in elsewhere),
-        scale=sum(w.replicas for w in owners if w.key.kind != "Pod") if has_scale else None,
+        scale=_scale(state, covered, others),
     )
+
+
+def _scale(state: ClusterState, covered: Covered, others: set[Workload]) -> int | None:
+    """Of the owners that have pods on nodes, and these others. None if one of them has no scale."""
+    touched = {pod_class.workload for pod_class in state.changed_among(covered.classes)}
+    owners = others | {one for one in touched if any(map(state.spots, covered.by_owner[one]))}
+    come, gone = scale_of(owners - covered.owners), scale_of((touched & covered.owners) - owners)
+    if covered.scale.lacking + come.lacking - gone.lacking:
+        return None
+    return covered.scale.replicas + come.replicas - gone.replicas
 
 
 def _still_unready(state: ClusterState, pod_class: PodClass) -> dict[int, list[Pod]]:

@@ -47,6 +47,9 @@ class Layer:
     def changed_classes(self) -> set[PodClass]:
         return {pod_class for layer in self._upwards()[1:] for pod_class in layer._changed}
 
+    def changed_among(self, selection: Selection) -> list[PodClass]:
+        return [one for layer in self._upwards()[1:] for one in selection.among(layer._changed)]
+
     def _upwards(self) -> list[Layer]:
         layers = [self]
         while below := layers[-1]._below:

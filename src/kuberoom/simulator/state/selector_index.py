@@ -22,6 +22,7 @@ from kuberoom.model.constraints import (
 )
 from kuberoom.model.policies import DisruptionBudget, Policies
 from kuberoom.simulator.state.caching import cached_method
+from kuberoom.simulator.state.covered import Covered
 from kuberoom.simulator.state.pod_classes import PodClass
 from kuberoom.simulator.state.selection import MANY_CLASSES, AllBut, Selection
 
@@ -45,6 +46,7 @@ class SelectorIndex:
         self._by_value = cached_method(self._index_values)
         self._staying = cached_method(self._not_terminating)
         self._common = cached_method(self._in_all)
+        self.covered_by = cached_method(self._covered_by)
         self.port_users = cached_method(self._port_users)
         self.spread_peers = cached_method(self._spread_peers)
         self.anti_affinity_peers = cached_method(self._anti_affinity_peers)
@@ -108,6 +110,9 @@ class SelectorIndex:
 
     def budgets_of(self, pod_class: PodClass) -> Sequence[DisruptionBudget]:
         return self._budgets_by_class.get(pod_class, ())
+
+    def _covered_by(self, budget: DisruptionBudget) -> Covered:
+        return Covered(self._staying(self.in_namespace(budget.namespace, budget.selector)))
 
     def _port_users(self, port: HostPort) -> Selection:
         users = self._by_port.get((port.port, port.protocol), ())
