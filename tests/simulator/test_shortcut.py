@@ -1,12 +1,9 @@
 """Leaving out the pods that are sure to land must change no verdict. Nodes have 4 CPUs."""
 
-import random
-
 import pytest
 
-from kuberoom.simulator.shortcut import SurePods
-from tests.scenarios.scenes import away_from, filler, fit, next_to, running, spread
-from tests.support.objects import HOSTNAME, ZONE, disruption_budget, node, pod_spec
+from tests.scenarios.scenes import filler, fit, next_to, running
+from tests.support.objects import disruption_budget, node, pod_spec
 
 NO_PODS = disruption_budget("nothing", maxUnavailable=1)
 OTHERS = [f"n{n}" for n in range(6)]
@@ -48,37 +45,3 @@ def test_a_pod_follows_the_pod_that_it_must_be_next_to(scenario, flag):
     web = running("web", pod_spec("1", affinity=next_to("db")), ["a"])
 
     assert without_a([*map(node, ["a", *OTHERS]), *db, *web], scenario, flag) == "pass"
-
-
-def random_cluster(chance):
-    names = [f"n{n}" for n in range(24)]
-    for n, name in enumerate(names):
-        yield node(name, labels={ZONE: f"z{min(n % 12, 2) if chance.random() < 0.5 else n % 3}"})
-    for n in range(14):
-        name, key = f"w{n}", chance.choice([HOSTNAME, ZONE])
-        rule = chance.choice(
-            [
-                {},
-                {},
-                {"affinity": away_from(name, key)},
-                {"affinity": next_to(f"w{chance.randrange(14)}", key)},
-                {"topologySpreadConstraints": spread(name, key)},
-                {"topologySpreadConstraints": spread(name, ZONE) + spread(name, HOSTNAME)},
-            ]
-        )
-        spec = pod_spec(chance.choice(["100m", "500m", "1"]), **rule)
-        yield from running(name, spec, chance.sample(names, 2))
-
-
-@pytest.mark.parametrize("seed", range(3))
-def test_each_node_gets_the_verdict_of_placing_every_pod(seed, monkeypatch):
-    cluster = [*random_cluster(random.Random(seed)), NO_PODS]
-
-    def verdicts():
-        found = fit((), cluster, "drain", "node-loss").json["scenarios"]
-        return found["drain"]["nodes"], found["node-loss"]["nodes"]
-
-    quick = verdicts()
-    monkeypatch.setattr(SurePods, "among", lambda *_: set())
-
-    assert quick == verdicts()

@@ -24,10 +24,12 @@ def scale_of(owners: Iterable[Workload]) -> Scale:
 
 
 class Covered:
-    """All but `classes` and `by_owner` describe the pods that the input lists."""
+    """`pods`, `unready`, `owners` and `scale` describe the pods that the input lists."""
 
     def __init__(self, classes: Selection) -> None:
         self.classes = classes
+        # The same again, for a quick test of each group in a long queue.
+        self.members = frozenset(classes)
         self.by_owner: dict[Workload, list[PodClass]] = {}
         for pod_class in classes:
             self.by_owner.setdefault(pod_class.workload, []).append(pod_class)

@@ -121,7 +121,7 @@ def _status(
     state: ClusterState, budget: DisruptionBudget, elsewhere: Sequence[tuple[Workload, Pod]] = ()
 ) -> BudgetStatus:
     covered = state.index.covered_by(budget)
-    waiting = [group for group in state.pending if group.pod_class in covered.classes]
+    waiting = [group for group in state.pending if group.pod_class in covered.members]
     bound = state.running(covered.classes)
     present = filter(state.spots, covered.unready)
     unready = sum(len(pods) for one in present for pods in _still_unready(state, one).values())
@@ -137,11 +137,14 @@ def _status(
 def _scale(state: ClusterState, covered: Covered, others: set[Workload]) -> int | None:
     """Of the owners that have pods on nodes, and these others. None if one of them has no scale."""
     touched = {pod_class.workload for pod_class in state.changed_among(covered.classes)}
-    owners = others | {one for one in touched if any(map(state.spots, covered.by_owner[one]))}
-    come, gone = scale_of(owners - covered.owners), scale_of((touched & covered.owners) - owners)
-    if covered.scale.lacking + come.lacking - gone.lacking:
-        return None
-    return covered.scale.replicas + come.replicas - gone.replicas
+    replicas, lacking = covered.scale
+    if touched or others:
+        owners = others | {one for one in touched if any(map(state.spots, covered.by_owner[one]))}
+        come = scale_of(owners - covered.owners)
+        gone = scale_of((touched & covered.owners) - owners)
+        replicas += come.replicas - gone.replicas
+        lacking += come.lacking - gone.lacking
+    return None if lacking else replicas
 
 
 def _still_unready(state: ClusterState, pod_class: PodClass) -> dict[int, list[Pod]]:
