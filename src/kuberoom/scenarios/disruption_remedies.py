@@ -67,9 +67,7 @@ def _with_budgets(inputs: Inputs, changes: dict[str, DisruptionBudget | None]) -
         budgets = (changes.get(str(budget), budget) for budget in policies.disruption_budgets)
         return replace(policies, disruption_budgets=tuple(filter(None, budgets)))
 
-    snapshot, release = inputs
-    snapshot = replace(snapshot, policies=changed(snapshot.policies))
-    return Inputs(snapshot, release and replace(release, policies=changed(release.policies)))
+    return inputs.with_policies(changed)
 
 
 def _in_words(old: DisruptionBudget, new: DisruptionBudget | None) -> str:

@@ -12,6 +12,7 @@ from kuberoom.findings.volumes import RECREATE
 from kuberoom.kube.rules.volumes import holds_claims_while_rolling
 from kuberoom.kube.rules.zones import zone_name
 from kuberoom.model.cluster import Node, NodeGroup, Release, Snapshot
+from kuberoom.model.policies import Policies
 from kuberoom.model.report import Record, plural, some
 from kuberoom.model.workload import Autoscaler, Strategy, Workload, WorkloadKey
 from kuberoom.quantity import divide_up
@@ -58,6 +59,13 @@ class Inputs(NamedTuple):
         snapshot = replace(self.snapshot, workloads=apply(self.snapshot.workloads))
         release = self.release
         return Inputs(snapshot, release and replace(release, workloads=apply(release.workloads)))
+
+    def with_policies(self, change: Callable[[Policies], Policies]) -> "Inputs":
+        snapshot, release = self
+        return Inputs(
+            replace(snapshot, policies=change(snapshot.policies)),
+            release and replace(release, policies=change(release.policies)),
+        )
 
 
 class RemedySearch:

@@ -32,8 +32,4 @@ def _with_draw(inputs: Inputs, draw: int) -> Inputs:
     def drawn(policies: Policies) -> Policies:
         return replace(policies, storage=replace(policies.storage, draw=draw))
 
-    snapshot, release = inputs
-    return Inputs(
-        replace(snapshot, policies=drawn(snapshot.policies)),
-        release and replace(release, policies=drawn(release.policies)),
-    )
+    return inputs.with_policies(drawn)
