@@ -76,9 +76,10 @@ def test_shortlists_break_no_rule_and_place_what_full_scoring_places(seed, monke
         return left
 
     monkeypatch.setattr(Shortlists, "place", counted)
-    quick = placed(simulate(*objects)[1], seed)
-    monkeypatch.setattr(scheduler, "_MANY_GROUPS", 10**6)
     full = placed(simulate(*objects)[1], seed)
+    assert not dealt, "so short a queue is scored in full"
+    monkeypatch.setattr(scheduler, "_MANY_GROUPS", 50)
+    quick = placed(simulate(*objects)[1], seed)
 
     wanted = {name: replicas for name, (replicas, _, _) in workloads.items()}
     assert sum(dealt) > sum(wanted.values()) / 2

@@ -14,8 +14,9 @@ from kuberoom.simulator.state.pod_classes import Mask, PodGroup
 
 MOST_SINGLE_PODS = 30_000
 
-# With this many groups waiting, they share shortlists of nodes.
-_MANY_GROUPS = 50
+# With this many groups waiting, they share shortlists of nodes. That only approximates scoring,
+# which can change a close verdict, so a queue that is quick to score in full does without.
+_MANY_GROUPS = 500
 _LONG_QUEUE = 1000
 
 
