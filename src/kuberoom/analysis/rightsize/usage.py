@@ -145,7 +145,9 @@ def in_order(containers: Iterable[ContainerUsage]) -> tuple[ContainerUsage, ...]
 
 
 def encode_usage(usage: Usage) -> bytes:
-    return msgspec.json.encode(usage, order="deterministic")
+    """The same bytes as after reading it back, where a share of 1 has become 1.0."""
+    typed = msgspec.convert(msgspec.to_builtins(usage), Usage)
+    return msgspec.json.encode(typed, order="deterministic")
 
 
 class _Versioned(Struct):
