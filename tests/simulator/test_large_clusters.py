@@ -100,8 +100,9 @@ def test_shortlists_break_no_rule_and_place_what_full_scoring_places(seed, monke
     assert max(ports.values()) == 1
 
 
-def test_a_list_made_for_small_pods_does_not_fill_a_node_with_a_large_one():
+def test_a_list_made_for_small_pods_does_not_fill_a_node_with_a_large_one(monkeypatch):
     """Small pods prefer the empty nodes of 2 CPUs. One of 1900m scores a half-empty 32 higher."""
+    monkeypatch.setattr(scheduler, "_MANY_GROUPS", 50)
     small, large = ([f"{size}{n}" for n in range(120)] for size in ("small", "large"))
     nodes = [*(node(name, "2", "8Gi") for name in small), *(node(n, "32", "128Gi") for n in large)]
     waiting = [deployment(f"w{n}", pod_spec("10m", "10Mi"), replicas=1) for n in range(60)]

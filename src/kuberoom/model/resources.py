@@ -153,6 +153,11 @@ def is_resource_name(name: str) -> bool:
     return builtin or name.startswith(("hugepages-", "attachable-volumes-")) or "/" in name
 
 
+def is_extended(name: str) -> bool:
+    """A resource with a domain that is not Kubernetes' own, such as nvidia.com/gpu."""
+    return "/" in name and "kubernetes.io/" not in name
+
+
 def check_unit(name: str, memory: int) -> None:
     if 0 < memory < MI:
         raise InputError(f"{name}: {memory}B of memory is under 1Mi; add a unit, Mi or Gi")

@@ -12,6 +12,7 @@ from kuberoom.model.cluster import Snapshot
 from kuberoom.model.constraints import Selector, Toleration
 from kuberoom.model.pod import PodShape
 from kuberoom.model.policies import Policies
+from kuberoom.model.resources import is_extended
 from kuberoom.model.workload import Workload
 
 PROJECT_SELECTOR = "openshift.io/node-selector"
@@ -22,7 +23,7 @@ _GKE, _EKS, _AKS = "cloud.google.com/gke-", "eks.amazonaws.com/", "kubernetes.az
 
 def extended_tolerations(shape: PodShape) -> tuple[Toleration, ...]:
     """What the ExtendedResourceToleration plugin adds."""
-    names = (name for name in shape.requests if "/" in name and "kubernetes.io/" not in name)
+    names = filter(is_extended, shape.requests)
     return tuple(Toleration(name, "Exists", effect="NoSchedule") for name in names)
 
 

@@ -6,7 +6,7 @@ from kuberoom.kube.rules.pod_resources import LIMITS, REQUESTS, aggregate
 from kuberoom.kube.schema import pod as pod_schema
 from kuberoom.model.pod import Container, Sizing, whole_amounts
 from kuberoom.model.policies import LimitRule
-from kuberoom.model.resources import Resources
+from kuberoom.model.resources import Resources, is_extended
 from kuberoom.quantity import InvalidQuantity, divide_up, format_amount, parse_amount, parse_nanos
 
 _HUGEPAGES = "hugepages-"
@@ -80,7 +80,7 @@ def _shown(exact: Resources, name: str) -> str:
 def _invalid(who: str, requests: Resources, limits: Resources) -> Iterator[str]:
     yield from _lone_hugepages(who, {*requests, *limits})
     for name, request in requests.items():
-        extended = "/" in name and "kubernetes.io/" not in name
+        extended = is_extended(name)
         if name in limits and request > limits[name]:
             asked, limit = _shown(requests, name), _shown(limits, name)
             yield f"{who} requests {asked} of {name}, above its limit of {limit}"
