@@ -8,6 +8,8 @@ from .inputs import LARGEST_CLUSTER, PODS_PER_NODE
 from .running import HERE, expect
 from .table import MIB, Row, at_most
 
+# One slow trial would decide a target, so these commands are repeated for longer than others.
+SECONDS = 60
 # The work, its question, and the most floors of CPU time and the most MiB that it should take.
 WORK = {
     "nodes": ("`nodes`", questions.nodes, 3, 400),
@@ -24,7 +26,7 @@ def _beside_floor(work, question, floors, mebibytes, bench):
     size = bench.sized(LARGEST_CLUSTER)
     dump = bench.inputs.dump(size, workloads=True)
     decode = [sys.executable, HERE / "floor.py", dump.path]
-    ours, floor = questions.ask(bench, question(bench, size), beside=[decode])
+    ours, floor = questions.ask(bench, question(bench, size), beside=[decode], seconds=SECONDS)
     expect("number of pods decoded", floor.json(), size * PODS_PER_NODE)
     goals = [
         at_most(floors, ours.cost.cpu / floor.cost.cpu, "x the CPU"),

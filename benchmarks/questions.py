@@ -14,9 +14,10 @@ class Question(NamedTuple):
     check: Callable
 
 
-def ask(bench, *questions, beside=()):
+def ask(bench, *questions, beside=(), **options):
     """What each question and each command `beside` them costs, once the answers are checked."""
-    runs = bench.runner.measure(*(question.command for question in questions), *beside)
+    commands = [question.command for question in questions]
+    runs = bench.runner.measure(*commands, *beside, **options)
     for question, run in zip(questions, runs, strict=False):
         question.check(run.json())
     return runs

@@ -76,7 +76,7 @@ class Runner:
             if not shutil.which(program, path=self._env["PATH"]):
                 raise BenchmarkError(f"{program} is not installed")
 
-    def measure(self, *commands, lab=None):
+    def measure(self, *commands, lab=None, seconds=TRIAL_SECONDS):
         """Each command's median trial. They take turns, so a slow spell touches them all."""
         trials = [[] for _ in commands]
         for word in {word for command in commands for word in command}:
@@ -84,7 +84,7 @@ class Runner:
                 _read_through(word)
         for _ in range(self._most_trials):
             for command, runs in zip(commands, trials, strict=True):
-                if len(runs) % 2 == 0 or sum(run.cost.wall for run in runs) < TRIAL_SECONDS:
+                if len(runs) % 2 == 0 or sum(run.cost.wall for run in runs) < seconds:
                     runs.append(self.run(command, lab))
         return [sorted(runs, key=lambda run: run.cost.wall)[len(runs) // 2] for runs in trials]
 
