@@ -5,10 +5,10 @@ from functools import partial
 
 from . import questions
 from .inputs import LARGEST_CLUSTER, PODS_PER_NODE
-from .running import HERE, expect
+from .running import HERE, TRIAL_SECONDS, expect
 from .table import MIB, Row, at_most
 
-# One slow trial would decide a target, so these commands are repeated for longer than others.
+# One slow trial would decide a target, so a command that has one is repeated for longer.
 SECONDS = 60
 # The work, its question, and the most floors of CPU time and the most MiB that it should take.
 WORK = {
@@ -26,7 +26,8 @@ def _beside_floor(work, question, floors, mebibytes, bench):
     size = bench.sized(LARGEST_CLUSTER)
     dump = bench.inputs.dump(size, workloads=True)
     decode = [sys.executable, HERE / "floor.py", dump.path]
-    ours, floor = questions.ask(bench, question(bench, size), beside=[decode], seconds=SECONDS)
+    seconds = SECONDS if floors else TRIAL_SECONDS
+    ours, floor = questions.ask(bench, question(bench, size), beside=[decode], seconds=seconds)
     expect("number of pods decoded", floor.json(), size * PODS_PER_NODE)
     goals = [
         at_most(floors, ours.cost.cpu / floor.cost.cpu, "x the CPU"),
